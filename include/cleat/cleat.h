@@ -1,0 +1,17 @@
+/* cleat: neural network training on any OpenCL device. docs/library.md is the guide. */
+#ifndef CLEAT_CLEAT_H
+#define CLEAT_CLEAT_H
+
+#include <cleat/batchnorm.h>
+#include <cleat/context.h>
+#include <cleat/data.h>
+#include <cleat/files.h>
+#include <cleat/layers.h>
+#include <cleat/loss.h>
+#include <cleat/ops.h>
+#include <cleat/optimizer.h>
+#include <cleat/params.h>
+#include <cleat/tape.h>
+#include <cleat/tensor.h>
+
+#endif

@@ -1,0 +1,29 @@
+/* Data sets in host memory, and batches of them on the device. */
+#ifndef CLEAT_DATA_H
+#define CLEAT_DATA_H
+
+#include <cleat/tensor.h>
+
+CLEAT_BEGIN_DECLARATIONS
+
+typedef struct cleat_dataset cleat_dataset;
+typedef struct cleat_batches cleat_batches;
+
+/* Two npy or IDX files, gzipped or not, with examples on the first axis. Inputs become floats, unsigned bytes being
+ * divided by 255. Targets become `target_type`. */
+CLEAT_API cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs, const char *targets,
+                                                   cleat_type target_type);
+CLEAT_API void cleat_dataset_destroy(cleat_dataset *dataset);
+CLEAT_API int cleat_dataset_count(const cleat_dataset *dataset);
+
+/* With `shuffle`, each epoch has an order of its own, which follows from the context's seed. */
+CLEAT_API cleat_batches *cleat_batches_create(cleat_dataset *dataset, int batch_size, bool shuffle);
+CLEAT_API void cleat_batches_destroy(cleat_batches *batches);
+
+/* The tensors last until the next call. An epoch's last batch may be smaller. After it comes one false, and then the
+ * next epoch. */
+CLEAT_API bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets);
+
+CLEAT_END_DECLARATIONS
+
+#endif

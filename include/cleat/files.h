@@ -1,0 +1,17 @@
+/* Parameters on disk, as safetensors files that PyTorch reads and writes. */
+#ifndef CLEAT_FILES_H
+#define CLEAT_FILES_H
+
+#include <cleat/params.h>
+
+CLEAT_BEGIN_DECLARATIONS
+
+/* Replaces the file only once the new one is whole. Refuses if any value is NaN or infinite. */
+CLEAT_API bool cleat_save(cleat_params *params, const char *path);
+
+/* The file must hold exactly the set's parameters, in their shapes. If it does not, nothing changes. */
+CLEAT_API bool cleat_load(cleat_params *params, const char *path);
+
+CLEAT_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,33 @@
+/* Layers: ops together with their parameters, which have PyTorch's names, layouts and initial values.
+ * A layer called NAME adds NAME.weight and so on to its set, and is destroyed with it. */
+#ifndef CLEAT_LAYERS_H
+#define CLEAT_LAYERS_H
+
+#include <cleat/batchnorm.h>
+#include <cleat/params.h>
+
+CLEAT_BEGIN_DECLARATIONS
+
+typedef struct cleat_layer cleat_layer;
+
+CLEAT_API cleat_tensor *cleat_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x);
+
+typedef struct {
+  size_t size;
+  bool bias;                   /* true */
+  cleat_activation activation; /* fused into the product */
+} cleat_dense_options;
+
+CLEAT_API void cleat_dense_options_init_sized(cleat_dense_options *options, size_t size);
+#define cleat_dense_options_init(options) cleat_dense_options_init_sized(options, sizeof *(options))
+
+CLEAT_API cleat_layer *cleat_dense_create(cleat_params *params, const char *name, int inputs, int units,
+                                          const cleat_dense_options *options);
+
+/* Uses its running statistics in inference mode, and for a batch that has only one value a channel. */
+CLEAT_API cleat_layer *cleat_batchnorm_create(cleat_params *params, const char *name, int channels,
+                                              const cleat_batchnorm_options *options);
+
+CLEAT_END_DECLARATIONS
+
+#endif

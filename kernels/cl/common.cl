@@ -1,0 +1,148 @@
+/* What every kernel shares: arguments, vectors of WIDTH floats, and groups of GROUP work-items.
+ *
+ * A kernel is written once. Under the cpu preset a group is one work-item that streams wide vectors; under the gpu
+ * preset it is many work-items with one float each, so that neighbours touch neighbouring addresses. */
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
+/* A tensor arrives as a buffer and an offset, which is negative if the tensor is absent. SEEK applies the offset. */
+#define IN(type, x) global const type *x, int x##_offset
+#define OUT(type, x) global type *x, int x##_offset
+#define HAS(x) (x##_offset >= 0)
+#define SEEK(x) (x += max(x##_offset, 0))
+
+/* An output that is either overwritten or added to. */
+#define SINK(x) OUT(float, x), int x##_adds
+#define POUR(value, x, i, available) store_or_add(value, x + (i), available, x##_adds)
+
+#if WIDTH == 1
+typedef float floatv;
+typedef int intv;
+typedef uint uintv;
+#define VECTOR_OF(name) name
+#else
+typedef JOIN(float, WIDTH) floatv;
+typedef JOIN(int, WIDTH) intv;
+typedef JOIN(uint, WIDTH) uintv;
+#define VECTOR_OF(name) JOIN(name, WIDTH)
+#endif
+#define as_floatv VECTOR_OF(as_float)
+#define as_intv VECTOR_OF(as_int)
+#define as_uintv VECTOR_OF(as_uint)
+#define convert_floatv VECTOR_OF(convert_float)
+
+typedef union {
+  floatv whole;
+  float elements[WIDTH];
+} vector_parts;
+
+/* Each element's position within a vector. */
+#if WIDTH == 16
+#define PLACES ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#elif WIDTH == 8
+#define PLACES ((intv)(0, 1, 2, 3, 4, 5, 6, 7))
+#elif WIDTH == 4
+#define PLACES ((intv)(0, 1, 2, 3))
+#else
+#define PLACES 0
+#endif
+
+#if WIDTH == 1 || defined(__clang__)
+/* PoCL's vload and vstore come out as several narrow moves. */
+typedef floatv __attribute__((aligned(4))) unaligned_floatv;
+#define load_whole(space, p) (*(space const unaligned_floatv *)(p))
+#define store_whole(space, value, p) (*(space unaligned_floatv *)(p) = (value))
+#else
+#define load_whole(space, p) JOIN(vload, WIDTH)(0, p)
+#define store_whole(space, value, p) JOIN(vstore, WIDTH)(value, 0, p)
+#endif
+
+/* Asks a CPU for a cache line ahead of its use. PoCL's own prefetch does nothing. */
+#if WIDTH > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define look_ahead(p) __builtin_prefetch((const void *)(uintptr_t)(p))
+#else
+#define look_ahead(p) ((void)0)
+#endif
+
+/* load and store touch only the first `available` elements, which may be any number. Missing ones read as 0. */
+#if WIDTH == 16 && defined(__clang__) && defined(__AVX512F__)
+/* OpenCL C has no masked access, and on short rows the loop below takes longer than the arithmetic. */
+INLINE ushort first_places(int count) { return (ushort)((1 << (count > 0 ? count : 0)) - 1); }
+
+INLINE floatv load_part(global const float *p, int available) {
+  return __builtin_ia32_loadups512_mask((const float *)(uintptr_t)p, (floatv)0.0f, first_places(available));
+}
+
+INLINE void store_part(floatv value, global float *p, int available) {
+  __builtin_ia32_storeups512_mask((float *)(uintptr_t)p, value, first_places(available));
+}
+#else
+INLINE floatv load_part(global const float *p, int available) {
+  vector_parts part = {(floatv)0.0f};
+  _Pragma("unroll 1") for (int i = 0; i < available && WIDTH > 1; i++) part.elements[i] = p[i];
+  return part.whole;
+}
+
+INLINE void store_part(floatv value, global float *p, int available) {
+  const vector_parts part = {value};
+  _Pragma("unroll 1") for (int i = 0; i < available && WIDTH > 1; i++) p[i] = part.elements[i];
+}
+#endif
+
+INLINE floatv load(global const float *p, int available) {
+  return available >= WIDTH ? load_whole(global, p) : load_part(p, available);
+}
+
+INLINE void store(floatv value, global float *p, int available) {
+  if (available >= WIDTH)
+    store_whole(global, value, p);
+  else
+    store_part(value, p, available);
+}
+
+INLINE void store_or_add(floatv value, global float *p, int available, bool add) {
+  store(add ? value + load(p, available) : value, p, available);
+}
+
+/* Selects rather than multiplies, so that NaN in the other elements is dropped. */
+INLINE floatv keep_first(floatv value, int count, float otherwise) {
+  return PLACES < count ? value : (floatv)otherwise;
+}
+
+/* Unlike fmax and clamp, these let NaN in `x` through, so that divergence shows. */
+INLINE floatv at_least(floatv x, floatv low) { return x < low ? low : x; }
+INLINE floatv at_most(floatv x, floatv high) { return x > high ? high : x; }
+INLINE floatv within(floatv x, float limit) { return at_most(at_least(x, -limit), limit); }
+
+INLINE int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
+
+#if GROUP == 1
+#define LANE 0
+#define group_barrier()
+#else
+#define LANE ((int)get_local_id(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+#define GROUP_INDEX ((int)get_group_id(0))
+
+/* Where this group's equal share of `count` things starts (which = 0) and ends (which = 1). */
+INLINE int share_edge(int count, int which) {
+  return (int)min((uint)(GROUP_INDEX + which) * (uint)divide_up(count, (int)get_num_groups(0)), (uint)count);
+}
+
+/* The whole group takes each `i` of its share together, so the body may hold barriers. */
+#define FOR_SHARE(i, count) for (int i = share_edge(count, 0), i##_end = share_edge(count, 1); i < i##_end; i++)
+
+/* The group's work-items divide a range between them, an element or a vector at a time. */
+#define FOR_LANES(i, count) for (int i = LANE; i < (count); i += GROUP)
+#define FOR_VECTORS(i, begin, end) for (int i = (begin) + LANE * WIDTH; i < (end); i += GROUP * WIDTH)
+
+/* All the groups divide `count` elements between them, a vector at a time. */
+#define FOR_ELEMENTS(i, count)                                                                                         \
+  for (int i = (share_edge(divide_up(count, WIDTH), 0) + LANE) * WIDTH,                                                \
+           i##_end = share_edge(divide_up(count, WIDTH), 1) * WIDTH;                                                   \
+       i < i##_end; i += GROUP * WIDTH)

@@ -1,0 +1,21 @@
+/* Moving elements without arithmetic. */
+#include "common.cl"
+
+/* Copies `rows` runs of `length` elements. Long runs are cut into pieces, so that a few of them still fill a device. */
+KERNEL copy_runs(IN(float, from), int from_stride, SINK(to), int to_stride, int rows, int length, int piece_length) {
+  SEEK(from), SEEK(to);
+  const int pieces = divide_up(length, piece_length);
+  FOR_SHARE(piece, rows * pieces) {
+    const int row = piece / pieces, begin = piece % pieces * piece_length, end = min(begin + piece_length, length);
+    FOR_VECTORS(i, begin, end) POUR(load(from + row * from_stride + i, end - i), to, row * to_stride + i, end - i);
+  }
+}
+
+/* Each run holds `step` elements for every position along the axis that has lengths. */
+KERNEL zero_padding(IN(float, x), SINK(y), IN(int, lengths), int runs, int runs_per_example, int run_length, int step) {
+  SEEK(x), SEEK(y), SEEK(lengths);
+  FOR_SHARE(run, runs) {
+    const int start = run * run_length, filled = lengths[run / runs_per_example] * step;
+    FOR_VECTORS(i, 0, run_length) POUR(load(x + start + i, filled - i), y, start + i, run_length - i);
+  }
+}

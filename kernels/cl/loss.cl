@@ -1,0 +1,71 @@
+/* Losses, for each row or element. The host then sums them. */
+#include "common.cl"
+#include "functions.cl"
+#include "reduce.cl"
+#include "softmax_row.cl"
+
+/* Rows are frames, `frames` to an example. Targets are either labels or probabilities. */
+#define CLASSIFIED_ROWS                                                                                                \
+  IN(float, logits), IN(int, labels), IN(float, targets), IN(int, lengths), int ignore_index, int frames, int rows,    \
+      int classes
+#define ROW_COUNTS(row)                                                                                                \
+  ((!HAS(lengths) || row % frames < lengths[row / frames]) && (!HAS(labels) || labels[row] != ignore_index))
+
+KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, saved)) {
+  local float shared[GROUP];
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved);
+  FOR_SHARE(row, rows) {
+    const int begin = row * classes, end = begin + classes;
+    const softmax_terms terms = softmax_of(logits + begin, classes, shared);
+    /* Measuring from the peak keeps a small loss accurate under large logits. */
+    floatv shortfall = 0.0f, weight = 0.0f;
+    FOR_VECTORS(i, begin, HAS(targets) ? end : begin) {
+      const floatv target = load(targets + i, end - i);
+      shortfall += target == 0.0f ? 0.0f : target * (terms.peak - load(logits + i, end - i));
+      weight += target;
+    }
+    const float soft_loss = group_sum(shortfall, shared) + (1.0f - group_sum(weight, shared)) * terms.peak;
+    if (LANE == 0) {
+      saved[row] = terms;
+      losses[row] = !ROW_COUNTS(row)
+                        ? 0.0f
+                        : log(terms.total) + (HAS(labels) ? terms.peak - logits[begin + labels[row]] : soft_loss);
+    }
+  }
+}
+
+KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(float, dloss), float factor, SINK(dlogits),
+                              SINK(dtargets)) {
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(saved), SEEK(dloss), SEEK(dlogits), SEEK(dtargets);
+  const float scale = factor * *dloss;
+  FOR_SHARE(row, rows) {
+    const bool counts = ROW_COUNTS(row);
+    FOR_VECTORS(k, 0, classes) {
+      const int i = row * classes + k, available = classes - k;
+      const floatv x = load(logits + i, available);
+      const floatv target =
+          HAS(labels) ? (k + PLACES == labels[row] ? (floatv)1.0f : 0.0f) : load(targets + i, available);
+      if (HAS(dlogits)) POUR(counts ? scale * (probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
+      if (HAS(dtargets)) POUR(counts ? -scale * x : 0.0f, dtargets, i, available);
+    }
+  }
+}
+
+KERNEL pointwise_loss(IN(float, x), IN(float, targets), OUT(float, losses), int is_binary, int count) {
+  SEEK(x), SEEK(targets), SEEK(losses);
+  FOR_ELEMENTS(i, count) {
+    const floatv v = load(x + i, count - i), t = load(targets + i, count - i);
+    store(is_binary ? at_least(v, 0.0f) - v * t + log1p(exp_negative(-magnitude(v))) : (v - t) * (v - t), losses + i,
+          count - i);
+  }
+}
+
+KERNEL pointwise_loss_backward(IN(float, x), IN(float, targets), IN(float, dlosses), SINK(dx), SINK(dtargets),
+                               int is_binary, int count) {
+  SEEK(x), SEEK(targets), SEEK(dlosses), SEEK(dx), SEEK(dtargets);
+  FOR_ELEMENTS(i, count) {
+    const floatv v = load(x + i, count - i), t = load(targets + i, count - i), d = load(dlosses + i, count - i);
+    if (HAS(dx)) POUR(d * (is_binary ? logistic(v) - t : 2.0f * (v - t)), dx, i, count - i);
+    if (HAS(dtargets)) POUR(d * (is_binary ? -v : 2.0f * (t - v)), dtargets, i, count - i);
+  }
+}

@@ -1,0 +1,42 @@
+/* The register tile behind every product under the cpu preset: TILE_ROWS rows by TILE_VECTORS vectors. */
+
+#define PANEL (TILE_VECTORS * WIDTH)
+
+/* Kept out of line, or the code around it pushes the sums out of their registers. Such a function must take a floatv,
+ * or LLVM splits its vectors in two. */
+#define TILE_FUNCTION static __attribute__((noinline)) void
+
+/* tile[i][j] = start + the sum over p < depth of a * b, which are expressions in i and p, and in j and p. */
+#define MULTIPLY_TILE(tile, start, rows, vectors, depth, a, b)                                                         \
+  do {                                                                                                                 \
+    floatv sums[rows][vectors];                                                                                        \
+    UNROLLED(i, rows)                                                                                                  \
+      UNROLLED(j, vectors) sums[i][j] = (start);                                                                       \
+    for (long p = 0; p < (depth); p++)                                                                                 \
+      UNROLLED(i, rows)                                                                                                \
+        UNROLLED(j, vectors) sums[i][j] += (a) * (b);                                                                  \
+    UNROLLED(i, rows)                                                                                                  \
+      UNROLLED(j, vectors) (tile)[i * TILE_VECTORS + j] = sums[i][j];                                                  \
+  } while (0)
+
+/* Interleaving the vectors log2(WIDTH) times transposes them without leaving the registers. */
+INLINE void transpose(floatv block[WIDTH]) {
+  _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {
+    floatv mixed[WIDTH];
+    UNROLLED(i, WIDTH / 2) {
+      mixed[i] = (floatv)(block[2 * i].even, block[2 * i + 1].even);
+      mixed[i + WIDTH / 2] = (floatv)(block[2 * i].odd, block[2 * i + 1].odd);
+    }
+    UNROLLED(i, WIDTH) block[i] = mixed[i];
+  }
+}
+
+/* The transpose of the top left corner of a matrix of `rows` by `columns`, padded with zeros. */
+INLINE void load_transposed(floatv block[WIDTH], global const float *from, int stride, int rows, int columns) {
+  if (rows >= WIDTH && columns >= WIDTH) {
+    UNROLLED(i, WIDTH) block[i] = load_whole(global, from + (long)i * stride);
+  } else {
+    UNROLLED(i, WIDTH) block[i] = load(from + (long)i * stride, i < rows ? columns : 0);
+  }
+  transpose(block);
+}

@@ -1,0 +1,10 @@
+/* Elapsed time, for progress reports and benchmarks. */
+#pragma once
+
+#include <time.h>
+
+static inline double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

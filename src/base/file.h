@@ -1,0 +1,31 @@
+/* Whole files: reading them, and replacing them so that a crash or a full disk keeps the old contents. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* `data` is followed by a NUL that `size` does not count. The caller frees it. */
+typedef struct {
+  uint8_t *data;
+  size_t size;
+} bytes;
+
+bool file_read(error_state *err, const char *path, bytes *contents);
+bool file_exists(const char *path);
+bool is_folder(const char *path);
+
+/* Makes a folder and any that it lies in. */
+bool make_folders(error_state *err, const char *path);
+
+typedef struct {
+  FILE *stream;
+  const char *path;
+  char *temporary_path; /* NULL for a pipe or a device, which is written in place */
+} file_writer;
+
+bool file_begin(error_state *err, file_writer *writer, const char *path);
+
+/* Puts the file in place if every write succeeded and `err` is clear. Otherwise removes what was written. */
+bool file_commit(error_state *err, file_writer *writer);

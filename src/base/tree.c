@@ -1,0 +1,152 @@
+#include "base/tree.h"
+
+#include "base/text.h"
+
+static bool copy_text(error_state *err, char **to, const char *text) {
+  char *copy = text ? new_text(err, "%s", text) : NULL;
+  free(*to);
+  *to = copy;
+  return copy || !text;
+}
+
+tree *tree_create(error_state *err, tree_kind kind, const char *text, const char *origin) {
+  tree *node = NEW(err, tree, 1);
+  if (!node) return NULL;
+  node->kind = kind;
+  if (copy_text(err, &node->text, text) && copy_text(err, &node->origin, origin)) return node;
+  tree_destroy(node);
+  return NULL;
+}
+
+tree *tree_copy(error_state *err, const tree *node) {
+  tree *copy = tree_create(err, node->kind, node->text, node->origin);
+  bool ok = copy && copy_text(err, &copy->folder, node->folder);
+  for (int i = 0; ok && i < node->children.count; i++)
+    ok = tree_add(err, copy, node->children.items[i]->key, tree_copy(err, node->children.items[i]));
+  if (ok) return copy;
+  tree_destroy(copy);
+  return NULL;
+}
+
+void tree_destroy(tree *node) {
+  if (!node) return;
+  for (int i = 0; i < node->children.count; i++) tree_destroy(node->children.items[i]);
+  free(node->children.items);
+  free(node->key);
+  free(node->text);
+  free(node->origin);
+  free(node->folder);
+  free(node);
+}
+
+static tree **find_entry(const tree *mapping, const char *key) {
+  if (!mapping || mapping->kind != TREE_MAPPING) return NULL;
+  for (int i = 0; i < mapping->children.count; i++)
+    if (same_text(mapping->children.items[i]->key, key)) return &mapping->children.items[i];
+  return NULL;
+}
+
+tree *tree_get(const tree *mapping, const char *key) {
+  tree **entry = find_entry(mapping, key);
+  return entry ? *entry : NULL;
+}
+
+void tree_remove(tree *mapping, const char *key) {
+  tree **entry = find_entry(mapping, key);
+  if (!entry) return;
+  tree_destroy(*entry);
+  for (tree **last = mapping->children.items + --mapping->children.count; entry < last; entry++) entry[0] = entry[1];
+}
+
+static bool replace(tree **slot, tree *value) {
+  tree_destroy(*slot);
+  *slot = value;
+  return true;
+}
+
+bool tree_add(error_state *err, tree *parent, const char *key, tree *child) {
+  if (parent && child && copy_text(err, &child->key, key)) {
+    tree **earlier = key ? find_entry(parent, key) : NULL;
+    if (earlier) return replace(earlier, child);
+    if (APPEND(err, parent->children, child)) return true;
+  }
+  tree_destroy(child);
+  return false;
+}
+
+bool tree_add_text(error_state *err, tree *parent, const char *key, const char *text) {
+  return parent && tree_add(err, parent, key, tree_create(err, TREE_SCALAR, text, parent->origin));
+}
+
+bool tree_add_int(error_state *err, tree *parent, const char *key, int value) {
+  char text[16];
+  format_text(text, sizeof text, "%d", value);
+  return tree_add_text(err, parent, key, text);
+}
+
+tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind kind) {
+  tree *branch = parent ? tree_create(err, kind, NULL, parent->origin) : NULL;
+  return tree_add(err, parent, key, branch) ? branch : NULL;
+}
+
+bool tree_spell_out(error_state *err, tree *node) {
+  if (node->kind != TREE_SCALAR) return true;
+  if (*node->text && !tree_add_text(err, node, "type", node->text)) return false;
+  node->kind = TREE_MAPPING;
+  return copy_text(err, &node->text, NULL);
+}
+
+static tree **find_item(const tree *list, const char *step) {
+  for (int i = 0; i < list->children.count; i++) {
+    const tree *name = tree_get(list->children.items[i], "name");
+    if (name && name->text && same_text(name->text, step)) return &list->children.items[i];
+  }
+  double position;
+  const bool found = step[strspn(step, "0123456789")] == '\0' && parse_number(step, &position);
+  return found && position < list->children.count ? &list->children.items[(int)position] : NULL;
+}
+
+/* The slot for one step of a path, made if need be. A scalar on the way gives place to a mapping. */
+static tree **step_into(error_state *err, tree *node, const char *step, const char *origin) {
+  if (node->kind == TREE_LIST) {
+    tree **item = find_item(node, step);
+    if (!item) error_set(err, "%s: the list has no item with the name or position \"%s\"", origin, step);
+    return item;
+  }
+  if (!tree_spell_out(err, node)) return NULL;
+  if (!tree_get(node, step)) tree_add(err, node, step, tree_create(err, TREE_MAPPING, NULL, origin));
+  return find_entry(node, step);
+}
+
+bool tree_set_path(error_state *err, tree *root, const char *path, tree *value) {
+  tree **slot = &root;
+  for (const char *rest = path; slot && rest;) {
+    const char *dot = strchr(rest, '.');
+    char *step = new_text(err, "%.*s", (int)strcspn(rest, "."), rest);
+    slot = step ? step_into(err, *slot, step, value->origin) : NULL;
+    free(step);
+    rest = dot ? dot + 1 : NULL;
+  }
+  if (slot && copy_text(err, &value->key, (*slot)->key)) return replace(slot, value);
+  tree_destroy(value);
+  return false;
+}
+
+bool tree_expect(error_state *err, const tree *node, tree_kind kind) {
+  static const char *const kinds[] = {"a single value", "a list", "a mapping of keys to values"};
+  if (node->kind == kind) return true;
+  return FAIL_AT(err, node, "%s must be %s, not %s", node->key ? node->key : "this", kinds[kind], kinds[node->kind]);
+}
+
+tree *tree_require(error_state *err, const tree *mapping, const char *key, tree_kind kind) {
+  if (!tree_expect(err, mapping, TREE_MAPPING)) return NULL;
+  tree *entry = tree_get(mapping, key);
+  if (!entry) FAIL_AT(err, mapping, "the key \"%s\" is missing", key);
+  return entry && tree_expect(err, entry, kind) ? entry : NULL;
+}
+
+char *tree_path(error_state *err, const tree *scalar) {
+  if (!scalar || !tree_expect(err, scalar, TREE_SCALAR)) return NULL;
+  if (!scalar->folder || scalar->text[0] == '/') return new_text(err, "%s", scalar->text);
+  return new_text(err, "%s/%s", scalar->folder, scalar->text);
+}

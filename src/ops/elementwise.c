@@ -1,0 +1,107 @@
+#include "ops/elementwise.h"
+
+#include "ops/layout.h"
+#include "ops/lengths.h"
+
+const char *const activation_names[] = {"identity", "relu", "sigmoid", "tanh", NULL};
+
+bool check_activation(cleat_tape *tape, const char *op, cleat_activation activation) {
+  return (unsigned)activation <= CLEAT_TANH || FAIL(&tape->ctx->error, "%s: unknown activation %d", op, activation);
+}
+
+typedef struct {
+  cleat_tensor *x, *y;
+  cleat_activation activation;
+} activation_node;
+
+static void activation_backward(cleat_context *ctx, const void *saved) {
+  const activation_node *node = saved;
+  const sink dx = gradient_sink(node->x);
+  if (!dx.tensor) return;
+  launch(ctx, KERNEL("elementwise", "activate_backward"), over_elements(ctx, node->y->count),
+         ARGS(tensor_arg(node->y), tensor_arg(gradient_of(node->y)), SINK_ARGS(dx), int_arg((int)node->activation),
+              int_arg(node->y->count)));
+}
+
+cleat_tensor *activate(cleat_tape *tape, cleat_tensor *x, cleat_activation activation) {
+  if (!check_operand(tape, activation_names[activation], "the input", x, CLEAT_FLOAT32)) return NULL;
+  if (activation == CLEAT_IDENTITY) return x;
+  const activation_node node = {x, tape_tensor_like(tape, x, x->shape), activation};
+  launch(tape->ctx, KERNEL("elementwise", "activate"), over_elements(tape->ctx, x->count),
+         ARGS(tensor_arg(x), tensor_arg(node.y), int_arg((int)activation), int_arg(x->count)));
+  return RECORD(tape, activation_backward, node, TENSORS(x), TENSORS(node.y));
+}
+
+cleat_tensor *cleat_relu(cleat_tape *tape, cleat_tensor *x) { return activate(tape, x, CLEAT_RELU); }
+cleat_tensor *cleat_sigmoid(cleat_tape *tape, cleat_tensor *x) { return activate(tape, x, CLEAT_SIGMOID); }
+cleat_tensor *cleat_tanh(cleat_tape *tape, cleat_tensor *x) { return activate(tape, x, CLEAT_TANH); }
+
+typedef struct {
+  cleat_tensor *x, *y;
+  double factor;
+} scale_node;
+
+static void scale_backward(cleat_context *ctx, const void *saved) {
+  (void)ctx;
+  const scale_node *node = saved;
+  write_scaled(gradient_sink(node->x), gradient_of(node->y), node->factor);
+}
+
+cleat_tensor *cleat_scale(cleat_tape *tape, cleat_tensor *x, double factor) {
+  if (!check_operand(tape, "scale", "the input", x, CLEAT_FLOAT32)) return NULL;
+  const scale_node node = {x, tape_tensor_like(tape, x, x->shape), factor};
+  write_scaled(overwriting(node.y), x, factor);
+  return RECORD(tape, scale_backward, node, TENSORS(x), TENSORS(node.y));
+}
+
+typedef struct {
+  cleat_tensor *a, *b, *y;
+} binary_node;
+
+static void combine(const char *op, const cleat_tensor *a, const cleat_tensor *b, sink y) {
+  if (!y.tensor) return;
+  launch(a->ctx, KERNEL("elementwise", op), over_elements(a->ctx, a->count),
+         ARGS(tensor_arg(a), tensor_arg(b), SINK_ARGS(y), int_arg(a->count)));
+}
+
+static void add_backward(cleat_context *ctx, const void *saved) {
+  (void)ctx;
+  const binary_node *node = saved;
+  pass_gradient(node->a, gradient_of(node->y));
+  pass_gradient(node->b, gradient_of(node->y));
+}
+
+static void multiply_backward(cleat_context *ctx, const void *saved) {
+  (void)ctx;
+  const binary_node *node = saved;
+  combine("multiply", node->b, gradient_of(node->y), gradient_sink(node->a));
+  combine("multiply", node->a, gradient_of(node->y), gradient_sink(node->b));
+}
+
+static bool ends_with_shape(shape whole, shape end) {
+  for (int back = 1; back <= end.rank; back++)
+    if (back > whole.rank || whole.dims[whole.rank - back] != end.dims[end.rank - back]) return false;
+  return true;
+}
+
+static cleat_tensor *binary_op(cleat_tape *tape, const char *op, cleat_tensor *a, cleat_tensor *b,
+                               backward_function *backward) {
+  if (!check_operand(tape, op, "a", a, CLEAT_FLOAT32) || !check_operand(tape, op, "b", b, CLEAT_FLOAT32)) return NULL;
+  if (a->shape.rank < b->shape.rank) return binary_op(tape, op, b, a, backward);
+  if (!ends_with_shape(a->shape, b->shape) || (b->shape.rank < a->shape.rank && b->lengths))
+    return FAIL_OP(tape, "%s: the shapes %s and %s%s do not match", op, SHAPE_TEXT(a->shape), SHAPE_TEXT(b->shape),
+                   b->lengths ? " with lengths" : "");
+  if (b->shape.rank < a->shape.rank) b = repeat(tape, b, a->shape);
+  if (!share_lengths(tape, op, &a, &b)) return NULL;
+  const binary_node node = {a, b, tape_tensor_like(tape, a, a->shape)};
+  combine(op, a, b, overwriting(node.y));
+  return RECORD(tape, backward, node, TENSORS(a, b), TENSORS(node.y));
+}
+
+cleat_tensor *cleat_add(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b) {
+  return binary_op(tape, "add", a, b, add_backward);
+}
+
+cleat_tensor *cleat_multiply(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b) {
+  return binary_op(tape, "multiply", a, b, multiply_backward);
+}

@@ -1,0 +1,8 @@
+/* The losses' options. */
+#pragma once
+
+#include "base/options.h"
+
+#include <cleat/loss.h>
+
+extern const option_table loss_option_table;

@@ -1,0 +1,34 @@
+/* Matrix products on either engine, for the ops that are made of them. */
+#pragma once
+
+#include "autograd/tape.h"
+#include "runtime/clblast.h"
+
+#include <cleat/ops.h>
+
+/* c[m, n] = activation(a[m, k] b[k, n] + bias[n]), with the old c in the sum too if `add`. */
+typedef struct {
+  int m, n, k;
+  matrix a, b, c;
+  bool add;
+  const cleat_tensor *bias; /* or NULL */
+  cleat_activation activation;
+} product;
+
+/* Does nothing if `c` is of a NULL tensor, as a gradient that is not wanted is. */
+bool multiply_matrices(cleat_context *ctx, product p);
+
+/* A tensor as stored rows of `stride` elements. */
+static inline matrix matrix_of(const cleat_tensor *tensor, int stride) {
+  return tensor ? (matrix){tensor->storage->memory, tensor->offset, stride, false} : (matrix){0};
+}
+
+static inline matrix transposed(matrix m) {
+  m.transposed = !m.transposed;
+  return m;
+}
+
+static inline matrix advanced(matrix m, int elements) {
+  m.offset += elements;
+  return m;
+}

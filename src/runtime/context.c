@@ -1,0 +1,106 @@
+#include "runtime/context.h"
+
+#include "runtime/clblast.h"
+
+const char *cleat_version(void) { return CLEAT_VERSION; }
+
+static bool choose_device(cleat_context *ctx, const char *wanted) {
+  device_list devices;
+  const int chosen = devices_find(&ctx->error, &devices) ? devices_choose(&ctx->error, &devices, wanted) : -1;
+  if (chosen >= 0) ctx->device = devices.items[chosen];
+  free(devices.items);
+  return chosen >= 0;
+}
+
+static bool open_queue(cleat_context *ctx) {
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)ctx->device.platform_id, 0};
+  cl_int status;
+  ctx->opencl = clCreateContext(properties, 1, &ctx->device.id, NULL, NULL, &status);
+  if (status == CL_SUCCESS) ctx->queue = clCreateCommandQueue(ctx->opencl, ctx->device.id, 0, &status);
+  return check_call(ctx, status, "opening the device");
+}
+
+cleat_context *cleat_open(const char *device) {
+  cleat_context *ctx = calloc(1, sizeof *ctx);
+  if (!ctx) return NULL;
+  ctx->lost =
+      !(choose_device(ctx, device) && preset_choose(&ctx->error, &ctx->device, &ctx->preset) && open_queue(ctx));
+  return ctx;
+}
+
+void cleat_close(cleat_context *ctx) {
+  if (!ctx) return;
+  if (ctx->queue) clFinish(ctx->queue);
+  while (ctx->newest) ctx->newest->destroy(ctx->newest->object);
+  settle_event(ctx, &ctx->launches_behind);
+  staging_close(ctx);
+  pool_drain(ctx);
+  programs_close(&ctx->programs);
+  clblast_close(ctx);
+  if (ctx->queue) clReleaseCommandQueue(ctx->queue);
+  if (ctx->opencl) clReleaseContext(ctx->opencl);
+  free(ctx);
+}
+
+const char *cleat_device_name(const cleat_context *ctx) { return ctx ? ctx->device.name : ""; }
+
+bool cleat_ok(const cleat_context *ctx) { return healthy(ctx); }
+
+const char *cleat_error(const cleat_context *ctx) { return ctx ? ctx->error.message : "out of host memory"; }
+
+bool cleat_clear_error(cleat_context *ctx) {
+  if (!ctx || ctx->lost) return false;
+  ctx->error = (error_state){0};
+  for (const owned *link = ctx->newest; link; link = link->older)
+    if (link->discard_work) link->discard_work(link->object);
+  return true;
+}
+
+void cleat_seed(cleat_context *ctx, uint64_t seed) {
+  if (!ctx) return;
+  ctx->seed = seed;
+  for (int use = 0; use < PURPOSES; use++) ctx->streams_used[use] = 0;
+}
+
+bool cleat_finish(cleat_context *ctx) { return healthy(ctx) && check_wait(ctx, clFinish(ctx->queue)); }
+
+uint64_t cleat_count(const cleat_context *ctx, cleat_counter counter) {
+  return ctx && (unsigned)counter <= CLEAT_DEVICE_BYTES ? ctx->counters[counter] : 0;
+}
+
+void context_own(cleat_context *ctx, owned *link, void *object, void (*destroy)(void *)) {
+  *link = (owned){.older = ctx->newest, .object = object, .destroy = destroy};
+  if (ctx->newest) ctx->newest->newer = link;
+  ctx->newest = link;
+}
+
+void context_disown(cleat_context *ctx, owned *link) {
+  if (link->older) link->older->newer = link->newer;
+  if (link->newer) link->newer->older = link->older;
+  if (ctx->newest == link) ctx->newest = link->older;
+  *link = (owned){0};
+}
+
+random_stream context_random(cleat_context *ctx, purpose use) {
+  return random_open(ctx->seed, use, ctx->streams_used[use]++);
+}
+
+bool check_call(cleat_context *ctx, cl_int status, const char *action) {
+  if (status == CL_SUCCESS) return true;
+  const bool out_of_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES;
+  return FAIL(&ctx->error, "%s failed on %s with %s (%d)%s", action, ctx->device.name, status_name(status), status,
+              out_of_memory ? "; the device may be out of memory, so try a smaller batch or model" : "");
+}
+
+bool check_wait(cleat_context *ctx, cl_int status) {
+  ctx->lost |= status != CL_SUCCESS;
+  return check_call(ctx, status, "the device is lost: waiting for it");
+}
+
+bool settle_event(cleat_context *ctx, cl_event *event) {
+  if (!*event) return true;
+  const cl_int status = clWaitForEvents(1, event);
+  clReleaseEvent(*event);
+  *event = NULL;
+  return check_wait(ctx, status);
+}

@@ -1,0 +1,56 @@
+/* The inside of a context. */
+#pragma once
+
+#include "base/random.h"
+#include "runtime/buffer.h"
+#include "runtime/preset.h"
+#include "runtime/program.h"
+#include "runtime/transfer.h"
+
+#include <cleat/context.h>
+
+/* Embedded in each object that a caller holds, so that the context can free what the caller does not. */
+typedef struct owned {
+  struct owned *older, *newer;
+  void *object;
+  void (*destroy)(void *object);
+  void (*discard_work)(void *object); /* when an error is cleared; may be NULL */
+} owned;
+
+struct cleat_context {
+  error_state error;
+  bool lost;
+  device_info device;
+  preset preset;
+  cl_context opencl;
+  cl_command_queue queue;
+
+  program_cache programs;
+  buffer_pool pool;
+  staging_ring staging;
+  cl_event launches_behind; /* see keep_pace */
+  bool uses_clblast;
+
+  uint64_t counters[CLEAT_DEVICE_BYTES + 1];
+  uint64_t seed;
+  uint32_t streams_used[PURPOSES];
+  uint64_t backward_passes;
+  owned *newest;
+};
+
+static inline bool healthy(const cleat_context *ctx) { return ctx && !ctx->error.failed; }
+
+void context_own(cleat_context *ctx, owned *link, void *object, void (*destroy)(void *));
+void context_disown(cleat_context *ctx, owned *link);
+
+/* A random stream that has not been used since the context was seeded. */
+random_stream context_random(cleat_context *ctx, purpose use);
+
+/* Turns a failed OpenCL call into an error that says what was being done. */
+bool check_call(cleat_context *ctx, cl_int status, const char *action);
+
+/* The same for a wait, after whose failure nothing on the device can be trusted. */
+bool check_wait(cleat_context *ctx, cl_int status);
+
+/* Waits for an event, if there is one, and releases it. */
+bool settle_event(cleat_context *ctx, cl_event *event);

@@ -1,0 +1,113 @@
+#include "runtime/device.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+#include <strings.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 64 };
+
+#define QUERY(device, name, field) clGetDeviceInfo(device, name, sizeof(field), &(field), NULL)
+
+const char *device_kind_name(device_kind kind) {
+  return (const char *[]){"accelerator", "CPU", "integrated GPU", "discrete GPU"}[kind];
+}
+
+static device_kind kind_of(cl_device_id id) {
+  cl_device_type type = 0;
+  cl_bool shares_memory = CL_FALSE;
+  QUERY(id, CL_DEVICE_TYPE, type);
+  QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
+  if (type & CL_DEVICE_TYPE_CPU) return DEVICE_CPU;
+  if (type & CL_DEVICE_TYPE_GPU) return shares_memory ? DEVICE_INTEGRATED_GPU : DEVICE_DISCRETE_GPU;
+  return DEVICE_OTHER;
+}
+
+static const char *why_unusable(const device_info *device) {
+  cl_bool available = CL_FALSE, has_compiler = CL_FALSE;
+  QUERY(device->id, CL_DEVICE_AVAILABLE, available);
+  QUERY(device->id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
+  if (starts_with(device->version, "OpenCL 1.0") || starts_with(device->version, "OpenCL 1.1"))
+    return "it is older than OpenCL 1.2";
+  if (!available) return "its driver reports it unavailable";
+  return has_compiler ? NULL : "it has no kernel compiler";
+}
+
+static device_info describe(cl_platform_id platform, cl_device_id id) {
+  device_info device = {.platform_id = platform, .id = id, .kind = kind_of(id), .compute_units = 1, .largest_group = 1};
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device.platform, device.platform, NULL);
+  QUERY(id, CL_DEVICE_NAME, device.name);
+  QUERY(id, CL_DEVICE_VERSION, device.version);
+  QUERY(id, CL_DRIVER_VERSION, device.driver);
+  QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
+  QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, device.vector_width);
+  QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, device.memory);
+  QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.largest_buffer);
+  QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory);
+  QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.largest_group);
+  device.unusable = why_unusable(&device);
+  return device;
+}
+
+static bool list_devices(error_state *err, device_list *devices) {
+  cl_platform_id platforms[MAX_PLATFORMS];
+  cl_uint platform_count = 0;
+  if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS) return true;
+  for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS) continue;
+    for (cl_uint d = 0; d < count && d < MAX_DEVICES; d++)
+      if (!APPEND(err, *devices, describe(platforms[p], ids[d]))) return false;
+  }
+  return true;
+}
+
+bool devices_find(error_state *err, device_list *devices) {
+  /* Drivers start up on the first query, and some report no device to a second thread that asks meanwhile. */
+  static pthread_mutex_t starting_up = PTHREAD_MUTEX_INITIALIZER;
+  *devices = (device_list){0};
+  pthread_mutex_lock(&starting_up);
+  const bool listed = list_devices(err, devices);
+  pthread_mutex_unlock(&starting_up);
+  if (!listed || devices->count > 0) return listed;
+  return FAIL(err, "no OpenCL device was found. Install a driver: on Debian or Ubuntu, pocl-opencl-icd for any CPU, "
+                   "intel-opencl-icd for an Intel GPU, mesa-opencl-icd or ROCm for an AMD GPU, or NVIDIA's driver");
+}
+
+static bool contains_ignoring_case(const char *text, const char *part) {
+  for (; *text; text++)
+    if (strncasecmp(text, part, strlen(part)) == 0) return true;
+  return false;
+}
+
+static bool matches(const device_list *devices, int index, const char *wanted) {
+  const device_info *device = &devices->items[index];
+  if (!wanted || !*wanted) return true;
+  if (strcasecmp(wanted, "cpu") == 0) return device->kind == DEVICE_CPU;
+  if (strcasecmp(wanted, "gpu") == 0) return device->kind >= DEVICE_INTEGRATED_GPU;
+  /* A longer number, such as 4090, is part of a name. */
+  if (strlen(wanted) <= 2 && wanted[strspn(wanted, "0123456789")] == '\0') return strtol(wanted, NULL, 10) == index;
+  return contains_ignoring_case(device->name, wanted) || contains_ignoring_case(device->platform, wanted);
+}
+
+static bool is_better(const device_info *a, const device_info *b) {
+  return a->kind != b->kind ? a->kind > b->kind : a->kind != DEVICE_CPU && a->memory > b->memory;
+}
+
+int devices_choose(error_state *err, const device_list *devices, const char *wanted) {
+  if (!wanted) wanted = getenv("CLEAT_DEVICE");
+  int best = -1;
+  char all[ERROR_CAPACITY] = "";
+  for (int i = 0; i < devices->count; i++) {
+    const device_info *device = &devices->items[i];
+    append_text(all, sizeof all, "\n  %d: %s (%s)", i, device->name,
+                device->unusable ? device->unusable : device_kind_name(device->kind));
+    if (!device->unusable && matches(devices, i, wanted) && (best < 0 || is_better(device, &devices->items[best])))
+      best = i;
+  }
+  if (best < 0 && wanted && *wanted)
+    error_set(err, "no usable OpenCL device matches \"%s\". There are:%s", wanted, all);
+  if (best < 0) error_set(err, "no OpenCL device is usable. There are:%s", all);
+  return best;
+}

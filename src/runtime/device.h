@@ -1,0 +1,29 @@
+/* Finding OpenCL devices and choosing one. */
+#pragma once
+
+#include "base/memory.h"
+#include "runtime/status.h"
+
+/* In rising order of preference. */
+typedef enum { DEVICE_OTHER, DEVICE_CPU, DEVICE_INTEGRATED_GPU, DEVICE_DISCRETE_GPU } device_kind;
+
+typedef struct {
+  cl_platform_id platform_id;
+  cl_device_id id;
+  char name[256], platform[256], version[256], driver[256];
+  device_kind kind;
+  const char *unusable; /* the reason, or NULL */
+  cl_uint compute_units, vector_width;
+  cl_ulong memory, largest_buffer, local_memory;
+  size_t largest_group;
+} device_info;
+
+typedef LIST(device_info) device_list;
+
+/* Fails, saying what to install, if there is no device. The caller frees `devices->items`. */
+bool devices_find(error_state *err, device_list *devices);
+
+/* The position of the best device that matches `wanted` (see cleat_open), or -1 after an error. */
+int devices_choose(error_state *err, const device_list *devices, const char *wanted);
+
+const char *device_kind_name(device_kind kind);

@@ -1,0 +1,103 @@
+#include "runtime/program.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+#include "runtime/context.h"
+
+extern const embedded_file kernel_sources[];
+
+kernel_id kernel_variant(const char *file, const char *name, const char *defines, ...) {
+  kernel_id id = KERNEL(file, name);
+  va_list arguments;
+  va_start(arguments, defines);
+  format_list(id.defines, sizeof id.defines, defines, arguments);
+  va_end(arguments);
+  return id;
+}
+
+static bool same_program(const kernel_id *a, const kernel_id *b) {
+  return same_text(a->file, b->file) && same_text(a->defines, b->defines);
+}
+
+static void report_build_failure(cleat_context *ctx, cl_program program, const kernel_id *id, cl_int status) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, ctx->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = NEW(&ctx->error, char, size + 1);
+  if (!log) return;
+  clGetProgramBuildInfo(program, ctx->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  error_set(&ctx->error,
+            "building %s.cl %s failed on %s with %s (%d); check that the driver's cache folder is writable\n%s",
+            id->file, id->defines, ctx->device.name, status_name(status), status, log);
+  free(log);
+}
+
+static cl_program build_program(cleat_context *ctx, const kernel_id *id, int group) {
+  const embedded_file *file = kernel_sources;
+  while (file->name && !same_text(file->name, id->file)) file++;
+  const char *source = (const char *)file->data;
+  cl_int status;
+  cl_program program = clCreateProgramWithSource(ctx->opencl, 1, &source, NULL, &status);
+  if (!check_call(ctx, status, id->file)) return NULL;
+
+  /* No fast-math option belongs here: kernels rely on NaN and infinity. -w keeps drivers off the caller's stderr. */
+  const preset *shapes = &ctx->preset;
+  char options[2 * sizeof id->defines];
+  format_text(options, sizeof options,
+              "-cl-std=CL1.2 -cl-single-precision-constant -cl-denorms-are-zero -w -DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d "
+              "-DTILE_ROWS=%d -DTILE_VECTORS=%d %s",
+              shapes->width, group, shapes->columns, shapes->tile_rows, shapes->tile_vectors, id->defines);
+  ctx->counters[CLEAT_BUILDS]++;
+  status = clBuildProgram(program, 1, &ctx->device.id, options, NULL, NULL);
+  if (status == CL_SUCCESS) return program;
+  report_build_failure(ctx, program, id, status);
+  clReleaseProgram(program);
+  return NULL;
+}
+
+static cl_program obtain_program(cleat_context *ctx, const kernel_id *id, int group) {
+  for (int i = 0; i < ctx->programs.count; i++) {
+    const built_kernel *sibling = &ctx->programs.items[i];
+    if (sibling->group == group && same_program(&sibling->id, id)) {
+      clRetainProgram(sibling->program);
+      return sibling->program;
+    }
+  }
+  return build_program(ctx, id, group);
+}
+
+static void release_kernel(const built_kernel *built) {
+  if (built->kernel) clReleaseKernel(built->kernel);
+  clReleaseProgram(built->program);
+}
+
+/* A kernel's limit on its group is known only after the build, so one that allows less is built again. */
+static const built_kernel *build_kernel(cleat_context *ctx, const kernel_id *id, int group) {
+  built_kernel built = {.id = *id, .program = obtain_program(ctx, id, group), .group = group};
+  if (!built.program) return NULL;
+  cl_int status;
+  size_t allowed = 0;
+  built.kernel = clCreateKernel(built.program, id->name, &status);
+  if (status == CL_SUCCESS)
+    status = clGetKernelInfo(built.kernel, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &built.argument_count, NULL);
+  if (status == CL_SUCCESS)
+    status = clGetKernelWorkGroupInfo(built.kernel, ctx->device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof allowed, &allowed,
+                                      NULL);
+  const bool fits = (size_t)group <= allowed || group * ctx->preset.width <= ctx->preset.columns;
+  if (check_call(ctx, status, id->name) && fits && APPEND(&ctx->error, ctx->programs, built))
+    return &ctx->programs.items[ctx->programs.count - 1];
+  release_kernel(&built);
+  return healthy(ctx) ? build_kernel(ctx, id, group / 2) : NULL;
+}
+
+const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id) {
+  for (int i = 0; i < ctx->programs.count; i++) {
+    const built_kernel *built = &ctx->programs.items[i];
+    if (same_text(built->id.name, id->name) && same_program(&built->id, id)) return built;
+  }
+  return build_kernel(ctx, id, ctx->preset.group);
+}
+
+void programs_close(program_cache *programs) {
+  for (int i = 0; i < programs->count; i++) release_kernel(&programs->items[i]);
+  free(programs->items);
+}

@@ -1,0 +1,33 @@
+/* Kernels, built from the embedded sources on first use. Keeping binaries on disk is left to the driver, which alone
+ * knows when they are stale. */
+#pragma once
+
+#include "base/memory.h"
+#include "runtime/status.h"
+
+#include <cleat/context.h>
+
+/* `defines` carries structure only. Numbers are arguments, so that a new value never causes a build. */
+typedef struct {
+  const char *file; /* in kernels/cl, without ".cl" */
+  const char *name;
+  char defines[320];
+} kernel_id;
+
+#define KERNEL(file_name, kernel_name) ((kernel_id){.file = (file_name), .name = (kernel_name)})
+PRINTF_LIKE(3) kernel_id kernel_variant(const char *file, const char *name, const char *defines, ...);
+
+typedef struct {
+  kernel_id id;
+  cl_program program; /* shared by the kernels of one file, defines and group size */
+  cl_kernel kernel;
+  int group;
+  cl_uint argument_count;
+} built_kernel;
+
+typedef LIST(built_kernel) program_cache;
+
+/* Valid until the next call. */
+const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id);
+
+void programs_close(program_cache *programs);

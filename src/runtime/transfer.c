@@ -1,0 +1,60 @@
+#include "runtime/transfer.h"
+
+#include "runtime/context.h"
+
+#include <string.h>
+
+/* Larger uploads go in pieces, which bounds the ring's memory. */
+enum { LARGEST_PIECE = 2 << 20 };
+
+void staging_close(cleat_context *ctx) {
+  for (int i = 0; i < STAGING_SLOTS; i++) {
+    settle_event(ctx, &ctx->staging.slots[i].upload);
+    free(ctx->staging.slots[i].memory);
+  }
+}
+
+static struct staging_slot *next_slot(cleat_context *ctx, size_t size) {
+  struct staging_slot *slot = &ctx->staging.slots[ctx->staging.next];
+  ctx->staging.next = (ctx->staging.next + 1) % STAGING_SLOTS;
+  if (!settle_event(ctx, &slot->upload)) return NULL;
+  if (slot->capacity < size) {
+    free(slot->memory);
+    slot->memory = allocate(&ctx->error, size, 1);
+    slot->capacity = slot->memory ? size : 0;
+  }
+  return slot->memory ? slot : NULL;
+}
+
+bool buffer_write(cleat_context *ctx, const buffer *to, size_t offset, size_t size, const void *from) {
+  for (size_t done = 0; healthy(ctx) && done < size; done += LARGEST_PIECE) {
+    const size_t piece = size - done < LARGEST_PIECE ? size - done : LARGEST_PIECE;
+    struct staging_slot *slot = next_slot(ctx, piece);
+    if (!slot) return false;
+    memcpy(slot->memory, (const char *)from + done, piece);
+    const cl_int status = clEnqueueWriteBuffer(ctx->queue, to->memory, CL_FALSE, offset + done, piece, slot->memory, 0,
+                                               NULL, &slot->upload);
+    check_call(ctx, status, "writing to the device");
+  }
+  return healthy(ctx);
+}
+
+bool buffer_read(cleat_context *ctx, const buffer *from, size_t offset, size_t size, void *to) {
+  if (!healthy(ctx) || size == 0) return healthy(ctx);
+  ctx->counters[CLEAT_BLOCKING_READS]++;
+  return check_wait(ctx, clEnqueueReadBuffer(ctx->queue, from->memory, CL_TRUE, offset, size, to, 0, NULL, NULL));
+}
+
+bool buffer_copy(cleat_context *ctx, const buffer *to, size_t to_offset, const buffer *from, size_t from_offset,
+                 size_t size) {
+  if (!healthy(ctx) || size == 0) return healthy(ctx);
+  const cl_int status =
+      clEnqueueCopyBuffer(ctx->queue, from->memory, to->memory, from_offset, to_offset, size, 0, NULL, NULL);
+  return check_call(ctx, status, "copying on the device");
+}
+
+bool buffer_fill(cleat_context *ctx, const buffer *to, size_t offset, size_t size, const void *word) {
+  if (!healthy(ctx) || size == 0) return healthy(ctx);
+  const cl_int status = clEnqueueFillBuffer(ctx->queue, to->memory, word, sizeof(cl_int), offset, size, 0, NULL, NULL);
+  return check_call(ctx, status, "filling a buffer");
+}

@@ -1,0 +1,75 @@
+/* Moving a tensor's elements between host and device. */
+#include "tensor/tensor.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool check_transfer(const char *call, const cleat_tensor *tensor, const void *data, size_t count) {
+  if (!tensor || !healthy(tensor->ctx)) return false;
+  error_state *err = &tensor->ctx->error;
+  if (count != (size_t)tensor->count)
+    return FAIL(err, "%s: the tensor %s has %d elements, not %zu", call, SHAPE_TEXT(tensor->shape), tensor->count,
+                count);
+  return data || count == 0 || FAIL(err, "%s: data is NULL", call);
+}
+
+/* Where a write to `tensor` must also go on the host, or NULL if nowhere. */
+static int32_t *host_copy_for_write(const cleat_tensor *tensor) {
+  storage *shared = tensor->storage;
+  if (tensor->type == CLEAT_INT32 && !shared->host_copy && tensor->count == shared->capacity)
+    shared->host_copy = NEW(&tensor->ctx->error, int32_t, shared->capacity);
+  return shared->host_copy ? shared->host_copy + tensor->offset : NULL;
+}
+
+bool cleat_write(cleat_tensor *tensor, const void *data, size_t count) {
+  if (!check_transfer("cleat_write", tensor, data, count)) return false;
+  const size_t size = size_of_elements(tensor->count);
+  int32_t *copy = host_copy_for_write(tensor);
+  if (copy && size) memcpy(copy, data, size);
+  return buffer_write(tensor->ctx, tensor->storage->memory, size_of_elements(tensor->offset), size, data);
+}
+
+bool tensor_fill(cleat_tensor *tensor, float value) {
+  if (!tensor || !healthy(tensor->ctx)) return false;
+  int32_t *copy = host_copy_for_write(tensor);
+  const int32_t whole = copy ? (int32_t)value : 0;
+  for (int i = 0; copy && i < tensor->count; i++) copy[i] = whole;
+  return buffer_fill(tensor->ctx, tensor->storage->memory, size_of_elements(tensor->offset),
+                     size_of_elements(tensor->count), copy ? (const void *)&whole : &value);
+}
+
+bool cleat_read(const cleat_tensor *tensor, void *data, size_t count) {
+  return check_transfer("cleat_read", tensor, data, count) &&
+         buffer_read(tensor->ctx, tensor->storage->memory, size_of_elements(tensor->offset),
+                     size_of_elements(tensor->count), data);
+}
+
+void *tensor_download(const cleat_tensor *tensor) {
+  void *data = tensor ? allocate(&tensor->ctx->error, (size_t)tensor->count, ELEMENT_SIZE) : NULL;
+  if (data && cleat_read(tensor, data, (size_t)tensor->count)) return data;
+  free(data);
+  return NULL;
+}
+
+float cleat_item(const cleat_tensor *tensor) {
+  if (tensor && (tensor->type != CLEAT_FLOAT32 || tensor->count != 1))
+    error_set(&tensor->ctx->error, "cleat_item: the tensor %s is not a single float", SHAPE_TEXT(tensor->shape));
+  float value = NAN;
+  return cleat_read(tensor, &value, 1) ? value : NAN;
+}
+
+const int32_t *tensor_integers(const cleat_tensor *tensor) {
+  storage *shared = tensor->storage;
+  if (!shared->host_copy) {
+    cleat_tensor *whole = tensor_over(tensor->ctx, shared, 0, CLEAT_INT32, SHAPE(shared->capacity));
+    shared->host_copy = tensor_download(whole);
+    tensor_release(whole);
+  }
+  return shared->host_copy ? shared->host_copy + tensor->offset : NULL;
+}
+
+void tensor_changed_on_device(cleat_tensor *tensor) {
+  if (!tensor) return;
+  free(tensor->storage->host_copy);
+  tensor->storage->host_copy = NULL;
+}

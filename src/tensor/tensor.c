@@ -1,0 +1,157 @@
+#include "tensor/tensor.h"
+
+#include "base/numeric.h"
+
+storage *storage_create(cleat_context *ctx) {
+  storage *created = healthy(ctx) ? NEW(&ctx->error, storage, 1) : NULL;
+  if (created) created->references = 1;
+  return created;
+}
+
+void storage_release(cleat_context *ctx, storage *released) {
+  if (!released || --released->references > 0) return;
+  buffer_release(ctx, released->memory);
+  free(released->host_copy);
+  free(released);
+}
+
+bool storage_resize(cleat_context *ctx, storage *resized, int capacity) {
+  if (resized->memory && resized->capacity == capacity) return true;
+  buffer *moved = buffer_acquire(ctx, size_of_elements(capacity), BUFFER_EXACT);
+  if (!moved ||
+      !buffer_copy(ctx, moved, 0, resized->memory, 0, size_of_elements(min_int(capacity, resized->capacity)))) {
+    buffer_release(ctx, moved);
+    return false;
+  }
+  buffer_release(ctx, resized->memory);
+  resized->memory = moved;
+  resized->capacity = capacity;
+  return true;
+}
+
+bool storage_extend(cleat_context *ctx, storage *extended, int capacity, float value) {
+  const int kept = extended->capacity;
+  if (extended->memory && capacity <= kept) return true;
+  return storage_resize(ctx, extended, capacity) &&
+         buffer_fill(ctx, extended->memory, size_of_elements(kept), size_of_elements(capacity - kept), &value);
+}
+
+bool check_size(error_state *err, shape s) {
+  shape without_zeros = s; /* so that the product of any of an empty tensor's axes fits too */
+  for (int axis = 0; axis < s.rank; axis++) {
+    if (s.dims[axis] < 0) return FAIL(err, "the shape %s has a negative size", SHAPE_TEXT(s));
+    without_zeros.dims[axis] = max_int(s.dims[axis], 1);
+  }
+  return shape_count(without_zeros) <= MAX_ELEMENTS ||
+         FAIL(err, "a tensor of shape %s is too large: the limit is %d elements", SHAPE_TEXT(s), MAX_ELEMENTS);
+}
+
+bool make_shape(error_state *err, int rank, const int *dims, shape *made) {
+  if (rank < 0 || rank > MAX_RANK) return FAIL(err, "the rank must be from 0 to %d, not %d", MAX_RANK, rank);
+  if (rank > 0 && !dims) return FAIL(err, "dims is NULL");
+  *made = (shape){.rank = rank};
+  for (int axis = 0; axis < rank; axis++) made->dims[axis] = dims[axis];
+  return true;
+}
+
+bool resolve_axis(error_state *err, shape s, int *axis) {
+  if (*axis < -s.rank || *axis >= s.rank) return FAIL(err, "the shape %s has no axis %d", SHAPE_TEXT(s), *axis);
+  if (*axis < 0) *axis += s.rank;
+  return true;
+}
+
+cleat_tensor *tensor_over(cleat_context *ctx, storage *shared, int offset, cleat_type type, shape s) {
+  cleat_tensor *tensor = healthy(ctx) && check_size(&ctx->error, s) ? NEW(&ctx->error, cleat_tensor, 1) : NULL;
+  if (!tensor) return NULL;
+  shared->references++;
+  *tensor = (cleat_tensor){.ctx = ctx,
+                           .references = 1,
+                           .type = type,
+                           .shape = s,
+                           .count = (int)shape_count(s),
+                           .storage = shared,
+                           .offset = offset};
+  return tensor;
+}
+
+cleat_tensor *tensor_view(const cleat_tensor *base, int offset, shape s) {
+  return base ? tensor_over(base->ctx, base->storage, base->offset + offset, base->type, s) : NULL;
+}
+
+static cleat_tensor *create(cleat_context *ctx, cleat_type type, shape s, buffer_life life) {
+  storage *own = storage_create(ctx);
+  cleat_tensor *tensor = own ? tensor_over(ctx, own, 0, type, s) : NULL;
+  if (tensor) {
+    own->capacity = tensor->count;
+    own->memory = buffer_acquire(ctx, size_of_elements(tensor->count), life);
+  }
+  storage_release(ctx, own);
+  if (healthy(ctx)) return tensor;
+  tensor_release(tensor);
+  return NULL;
+}
+
+cleat_tensor *tensor_new(cleat_context *ctx, cleat_type type, shape s) { return create(ctx, type, s, BUFFER_POOLED); }
+
+cleat_tensor *tensor_new_lasting(cleat_context *ctx, cleat_type type, shape s) {
+  return create(ctx, type, s, BUFFER_EXACT);
+}
+
+cleat_tensor *tensor_from_host(cleat_context *ctx, cleat_type type, shape s, const void *data) {
+  cleat_tensor *tensor = tensor_new(ctx, type, s);
+  if (tensor && (data ? cleat_write(tensor, data, (size_t)tensor->count) : tensor_fill(tensor, 0))) return tensor;
+  tensor_release(tensor);
+  return NULL;
+}
+
+cleat_tensor *tensor_retain(cleat_tensor *tensor) {
+  if (tensor) tensor->references++;
+  return tensor;
+}
+
+void tensor_release(cleat_tensor *tensor) {
+  if (!tensor || --tensor->references > 0) return;
+  tensor_release(tensor->lengths);
+  tensor_release(tensor->gradient);
+  tensor_release(tensor->gradient_owner);
+  storage_release(tensor->ctx, tensor->storage);
+  free(tensor);
+}
+
+void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis) {
+  if (!tensor) return;
+  tensor_retain(lengths);
+  tensor_release(tensor->lengths);
+  tensor->lengths = lengths;
+  tensor->length_axis = lengths ? axis : 0;
+}
+
+static void destroy_held(void *tensor) { cleat_tensor_destroy(tensor); }
+
+cleat_tensor *cleat_tensor_create(cleat_context *ctx, cleat_type type, int rank, const int *dims, const void *data) {
+  if (!healthy(ctx)) return NULL;
+  if (type != CLEAT_FLOAT32 && type != CLEAT_INT32) error_set(&ctx->error, "unknown element type %d", type);
+  shape s;
+  cleat_tensor *tensor = make_shape(&ctx->error, rank, dims, &s) ? tensor_from_host(ctx, type, s, data) : NULL;
+  if (tensor) context_own(ctx, &tensor->held, tensor, destroy_held);
+  error_prefix(&ctx->error, "cleat_tensor_create");
+  return tensor;
+}
+
+void cleat_tensor_destroy(cleat_tensor *tensor) {
+  if (!tensor) return;
+  if (!tensor->held.object) {
+    error_set(&tensor->ctx->error, "cleat_tensor_destroy: the tensor did not come from cleat_tensor_create");
+    return;
+  }
+  context_disown(tensor->ctx, &tensor->held);
+  tensor_release(tensor);
+}
+
+cleat_type cleat_tensor_type(const cleat_tensor *tensor) { return tensor ? tensor->type : CLEAT_FLOAT32; }
+int cleat_rank(const cleat_tensor *tensor) { return tensor ? tensor->shape.rank : 0; }
+size_t cleat_elements(const cleat_tensor *tensor) { return tensor ? (size_t)tensor->count : 0; }
+
+int cleat_dim(const cleat_tensor *tensor, int axis) {
+  return tensor && resolve_axis(&tensor->ctx->error, tensor->shape, &axis) ? tensor->shape.dims[axis] : 0;
+}

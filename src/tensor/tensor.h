@@ -1,0 +1,90 @@
+/* The inside of a tensor: shared storage, an offset into it, and a shape. */
+#pragma once
+
+#include "base/shape.h"
+#include "runtime/launch.h"
+
+#include <cleat/tensor.h>
+
+enum { ELEMENT_SIZE = 4 };
+
+#define ELEMENTS_IN(type) ((int)(sizeof(type) / ELEMENT_SIZE))
+
+static inline size_t size_of_elements(int count) { return (size_t)count * ELEMENT_SIZE; }
+
+typedef struct {
+  buffer *memory;
+  int references;
+  int capacity;       /* in elements */
+  int32_t *host_copy; /* of integers, so that labels and lengths are checked without waiting for the device */
+} storage;
+
+/* Counts the backward passes that have reached a set of parameters since its last step. */
+typedef struct {
+  uint64_t latest_pass;
+  int count;
+} micro_batches;
+
+struct cleat_tensor {
+  cleat_context *ctx;
+  int references;
+  owned held; /* in use only while a caller of cleat_tensor_create holds the tensor */
+
+  cleat_type type;
+  shape shape;
+  int count;
+  storage *storage;
+  int offset;
+
+  cleat_tensor *lengths; /* [B], or NULL if nothing is padding */
+  int length_axis;
+
+  cleat_tensor *gradient_owner; /* the tensor that this one is a reshaped view of, or NULL */
+  cleat_tensor *gradient;
+  bool needs_gradient, has_gradient, keeps_gradient;
+  micro_batches *micro_batches; /* of a parameter */
+};
+
+/* Empty storage with one reference. */
+storage *storage_create(cleat_context *ctx);
+void storage_release(cleat_context *ctx, storage *released);
+
+/* Moves long-lived storage to a buffer of exactly `capacity` elements, keeping the contents that fit. */
+bool storage_resize(cleat_context *ctx, storage *resized, int capacity);
+
+/* Grows it, if need be, to `capacity` elements, and sets the new ones to `value`. */
+bool storage_extend(cleat_context *ctx, storage *extended, int capacity, float value);
+
+/* These return a tensor with one reference. A new one's contents are undefined. */
+cleat_tensor *tensor_new(cleat_context *ctx, cleat_type type, shape s);
+cleat_tensor *tensor_new_lasting(cleat_context *ctx, cleat_type type, shape s);
+cleat_tensor *tensor_from_host(cleat_context *ctx, cleat_type type, shape s, const void *data);
+cleat_tensor *tensor_over(cleat_context *ctx, storage *shared, int offset, cleat_type type, shape s);
+cleat_tensor *tensor_view(const cleat_tensor *base, int offset, shape s);
+
+/* Both accept NULL. */
+cleat_tensor *tensor_retain(cleat_tensor *tensor);
+void tensor_release(cleat_tensor *tensor);
+
+/* Checks a caller's shape. */
+bool make_shape(error_state *err, int rank, const int *dims, shape *made);
+bool check_size(error_state *err, shape s);
+
+/* Turns a negative axis into its position, and checks the range. */
+bool resolve_axis(error_state *err, shape s, int *axis);
+
+void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis);
+
+bool tensor_fill(cleat_tensor *tensor, float value);
+
+/* An int32 tensor's values. Waits for the device only after tensor_changed_on_device. */
+const int32_t *tensor_integers(const cleat_tensor *tensor);
+void tensor_changed_on_device(cleat_tensor *tensor);
+
+/* A copy of the elements, which the caller frees. */
+void *tensor_download(const cleat_tensor *tensor);
+
+/* A NULL tensor is absent to the kernel. */
+static inline argument tensor_arg(const cleat_tensor *tensor) {
+  return tensor ? view_arg(tensor->storage->memory, tensor->offset) : view_arg(NULL, 0);
+}
