@@ -1,0 +1,119 @@
+#include "data/batches.h"
+
+#include "base/numeric.h"
+
+#include <math.h>
+#include <string.h>
+
+bool select_all(cleat_dataset *dataset, selection *all) {
+  *all = (selection){dataset, NEW(&dataset->ctx->error, int, dataset->count), dataset->count};
+  for (int i = 0; all->examples && i < all->count; i++) all->examples[i] = i;
+  return all->examples != NULL;
+}
+
+bool selection_split(selection *from, double fraction, selection *part) {
+  cleat_context *ctx = from->dataset->ctx;
+  const int total = from->count, wanted = (int)lround(fraction * total);
+  if (wanted < 1 || wanted >= total)
+    return FAIL(&ctx->error, "holding out %g of %d examples leaves one side with none", fraction, total);
+  *part = (selection){from->dataset, NEW(&ctx->error, int, wanted), 0};
+  if (!part->examples) return false;
+  random_stream random = context_random(ctx, FOR_SPLITTING);
+  from->count = 0;
+  for (int i = 0; i < total; i++) {
+    selection *side = random_below(&random, total - i) < wanted - part->count ? part : from;
+    side->examples[side->count++] = from->examples[i];
+  }
+  return true;
+}
+
+static void destroy_held(void *batches) { cleat_batches_destroy(batches); }
+
+cleat_batches *batches_create(const selection *source, int batch_size, bool shuffle) {
+  cleat_context *ctx = source->dataset->ctx;
+  if (batch_size < 1) error_set(&ctx->error, "batch_size must be at least 1, not %d", batch_size);
+  cleat_batches *batches = healthy(ctx) ? NEW(&ctx->error, cleat_batches, 1) : NULL;
+  if (!batches) return NULL;
+  *batches = (cleat_batches){.ctx = ctx,
+                             .source = {source->dataset, NEW(&ctx->error, int, source->count), source->count},
+                             .batch_size = batch_size,
+                             .shuffle = shuffle,
+                             .order = NEW(&ctx->error, int, source->count)};
+  if (shuffle) batches->shuffling = context_random(ctx, FOR_SHUFFLING).id;
+  source->dataset->references++;
+  context_own(ctx, &batches->held, batches, destroy_held);
+  if (batches->source.examples && batches->order) {
+    memcpy(batches->source.examples, source->examples, (size_t)source->count * sizeof(int));
+    return batches;
+  }
+  cleat_batches_destroy(batches);
+  return NULL;
+}
+
+cleat_batches *cleat_batches_create(cleat_dataset *dataset, int batch_size, bool shuffle) {
+  selection all;
+  if (!dataset || !select_all(dataset, &all)) return NULL;
+  cleat_batches *batches = batches_create(&all, batch_size, shuffle);
+  free(all.examples);
+  return batches;
+}
+
+static void release_batch(cleat_batches *batches) {
+  tensor_release(batches->inputs);
+  tensor_release(batches->targets);
+  batches->inputs = batches->targets = NULL;
+}
+
+void cleat_batches_destroy(cleat_batches *batches) {
+  if (!batches) return;
+  context_disown(batches->ctx, &batches->held);
+  release_batch(batches);
+  dataset_release(batches->source.dataset);
+  free(batches->source.examples);
+  free(batches->order);
+  free(batches->gathered.items);
+  free(batches);
+}
+
+/* The order depends only on the seed and the epoch, never on earlier epochs. */
+static void order_epoch(cleat_batches *batches) {
+  memcpy(batches->order, batches->source.examples, (size_t)batches->source.count * sizeof(int));
+  if (!batches->shuffle) return;
+  random_stream random = {.id = batches->shuffling, .position = (uint64_t)batches->epoch << 32};
+  random_shuffle(&random, batches->order, batches->source.count);
+}
+
+static cleat_tensor *upload(cleat_batches *batches, const field *f, int count) {
+  cleat_context *ctx = batches->ctx;
+  const shape s = field_batch_shape(f, batches->examples, count);
+  if (!check_size(&ctx->error, s) || !RESERVE(&ctx->error, batches->gathered, shape_count(s))) return NULL;
+  field_gather(f, batches->examples, s, batches->gathered.items);
+  cleat_tensor *tensor =
+      tensor_from_host(ctx, f->contents == HOLDS_INTEGERS ? CLEAT_INT32 : CLEAT_FLOAT32, s, batches->gathered.items);
+  if (!f->lengths) return tensor;
+  for (int b = 0; b < count; b++) batches->gathered.items[b] = (uint32_t)f->lengths[batches->examples[b]];
+  cleat_tensor *lengths = tensor_from_host(ctx, CLEAT_INT32, SHAPE(count), batches->gathered.items);
+  tensor_set_lengths(tensor, lengths, f->length_axis + 1);
+  tensor_release(lengths);
+  return tensor;
+}
+
+bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets) {
+  if (!batches || !healthy(batches->ctx)) return false;
+  release_batch(batches);
+  const cleat_dataset *dataset = batches->source.dataset;
+  const int count = min_int(batches->batch_size, batches->source.count - batches->position);
+  if (count == 0) {
+    batches->position = 0;
+    batches->epoch++;
+  } else {
+    if (batches->position == 0) order_epoch(batches);
+    batches->examples = batches->order + batches->position;
+    batches->position += count;
+    batches->inputs = upload(batches, &dataset->inputs, count);
+    if (dataset->targets.values) batches->targets = upload(batches, &dataset->targets, count);
+  }
+  if (inputs) *inputs = batches->inputs;
+  if (targets) *targets = batches->targets;
+  return count > 0 && healthy(batches->ctx);
+}

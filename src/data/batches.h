@@ -1,0 +1,34 @@
+/* The inside of a batch iterator. */
+#pragma once
+
+#include "data/dataset.h"
+
+/* Some of a data set's examples. */
+typedef struct {
+  cleat_dataset *dataset;
+  int *examples;
+  int count;
+} selection;
+
+/* Every example, in order. The caller frees `examples`. */
+bool select_all(cleat_dataset *dataset, selection *all);
+
+/* Moves a random `fraction` of one selection into another. Both stay in order. */
+bool selection_split(selection *from, double fraction, selection *part);
+
+struct cleat_batches {
+  cleat_context *ctx;
+  owned held;
+  selection source;
+  int batch_size;
+  bool shuffle;
+  stream_id shuffling;
+
+  int epoch, position;
+  int *order;          /* this epoch's */
+  const int *examples; /* in the current batch */
+  cleat_tensor *inputs, *targets;
+  LIST(uint32_t) gathered;
+};
+
+cleat_batches *batches_create(const selection *source, int batch_size, bool shuffle);

@@ -1,0 +1,78 @@
+#include "data/dataset.h"
+
+#include <math.h>
+#include <string.h>
+
+static void destroy_held(void *dataset) { cleat_dataset_destroy(dataset); }
+
+cleat_dataset *dataset_create(cleat_context *ctx) {
+  cleat_dataset *dataset = healthy(ctx) ? NEW(&ctx->error, cleat_dataset, 1) : NULL;
+  if (!dataset) return NULL;
+  dataset->ctx = ctx;
+  dataset->references = 1;
+  context_own(ctx, &dataset->held, dataset, destroy_held);
+  return dataset;
+}
+
+void cleat_dataset_destroy(cleat_dataset *dataset) {
+  if (!dataset) return;
+  context_disown(dataset->ctx, &dataset->held);
+  dataset_release(dataset);
+}
+
+void dataset_release(cleat_dataset *dataset) {
+  if (--dataset->references > 0) return;
+  field_clear(&dataset->inputs);
+  field_clear(&dataset->targets);
+  free(dataset);
+}
+
+int cleat_dataset_count(const cleat_dataset *dataset) { return dataset ? dataset->count : 0; }
+
+bool dataset_read_field(cleat_dataset *dataset, field *f, const char *path, field_contents contents) {
+  error_state *err = &dataset->ctx->error;
+  array_file file;
+  if (!array_file_read(err, path, &file)) return false;
+  const bool read = field_from_array(err, f, path, &file.array, contents);
+  free(file.contents.data);
+  if (!read) return false;
+  const int count = file.array.shape.dims[0];
+  if (dataset->count == 0) dataset->count = count;
+  return count == dataset->count ||
+         FAIL(err, "%s has %d examples, but %s has %d", path, count, dataset->inputs.source, dataset->count);
+}
+
+bool dataset_make_labels(cleat_dataset *dataset) {
+  field *targets = &dataset->targets;
+  if (targets->contents == HOLDS_INTEGERS) return true;
+  int32_t *labels = NEW(&dataset->ctx->error, int32_t, dataset->count * shape_count(targets->example));
+  for (int example = 0; labels && example < dataset->count; example++) {
+    const example_layout layout = field_layout(targets, example);
+    for (size_t i = layout.start; i < layout.start + (size_t)layout.filled; i++) {
+      const double value = field_get(targets, i);
+      if (value != floor(value) || fabs(value) > LARGEST_LABEL) {
+        free(labels);
+        return FAIL(&dataset->ctx->error, "%s: example %d has the label %g, which is not a class number",
+                    targets->source, example, value);
+      }
+      labels[i] = (int32_t)value;
+    }
+  }
+  if (!labels) return false;
+  free(targets->values);
+  targets->values = labels;
+  targets->contents = HOLDS_INTEGERS;
+  return true;
+}
+
+cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs, const char *targets,
+                                         cleat_type target_type) {
+  if (healthy(ctx) && (!inputs || !targets)) error_set(&ctx->error, "cleat_dataset_from_arrays: a path is NULL");
+  cleat_dataset *dataset = dataset_create(ctx);
+  if (dataset && dataset_read_field(dataset, &dataset->inputs, inputs, HOLDS_PIXELS) &&
+      dataset_read_field(dataset, &dataset->targets, targets,
+                         target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS))
+    return dataset;
+  cleat_dataset_destroy(dataset);
+  return NULL;
+}

@@ -1,0 +1,26 @@
+/* The inside of a data set. */
+#pragma once
+
+#include "data/field.h"
+
+#include <cleat/data.h>
+
+/* Beyond this a float no longer holds every whole number. */
+enum { LARGEST_LABEL = 1 << 24 };
+
+struct cleat_dataset {
+  cleat_context *ctx;
+  owned held;
+  int references;
+  int count;
+  field inputs, targets; /* `targets.values` is NULL if there are none */
+};
+
+cleat_dataset *dataset_create(cleat_context *ctx);
+void dataset_release(cleat_dataset *dataset);
+
+/* Reads an array into one of the set's fields. The first one fixes the count of examples, and the rest must agree. */
+bool dataset_read_field(cleat_dataset *dataset, field *f, const char *path, field_contents contents);
+
+/* Converts targets that were read as floats. Each must be a whole number. */
+bool dataset_make_labels(cleat_dataset *dataset);

@@ -1,0 +1,85 @@
+#include "data/field.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+
+void field_clear(field *f) {
+  free(f->source);
+  free(f->values);
+  free(f->lengths);
+  free(f->starts);
+  *f = (field){0};
+}
+
+static void *copy_values(error_state *err, const array *a, field_contents contents) {
+  if (contents == HOLDS_INTEGERS) return array_integers(err, a);
+  if (contents == HOLDS_FLOATS) return array_floats(err, a);
+  uint8_t *pixels = NEW(err, uint8_t, a->count);
+  return pixels ? memcpy(pixels, a->data, a->count) : NULL;
+}
+
+bool field_from_array(error_state *err, field *f, const char *source, const array *a, field_contents contents) {
+  if (a->shape.rank == 0) return FAIL(err, "%s: it is a single value, with no axis of examples", source);
+  if (a->count == 0) return FAIL(err, "%s: it is empty, with the shape %s", source, SHAPE_TEXT(a->shape));
+  f->source = new_text(err, "%s", source);
+  f->contents = contents == HOLDS_PIXELS && !is_bytes(a->type) ? HOLDS_FLOATS : contents;
+  f->example = without_batch(a->shape);
+  f->values = check_size(err, f->example) ? copy_values(err, a, f->contents) : NULL;
+  return (f->source && f->values) || FAIL_WITHIN(err, "%s", source);
+}
+
+example_layout field_layout(const field *f, int example) {
+  const shape s = f->example;
+  const int count = (int)shape_count(s);
+  if (!f->lengths) return (example_layout){(size_t)example * (size_t)count, 1, count, count};
+  const int runs = (int)shape_product(s, 0, f->length_axis), step = (int)shape_product(s, f->length_axis + 1, s.rank);
+  const int filled = f->lengths[example] * step;
+  if (f->starts) return (example_layout){f->starts[example], runs, filled, filled};
+  return (example_layout){(size_t)example * (size_t)count, runs, count / runs, filled};
+}
+
+double field_get(const field *f, size_t index) {
+  switch (f->contents) {
+  case HOLDS_FLOATS: return ((const float *)f->values)[index];
+  case HOLDS_INTEGERS: return ((const int32_t *)f->values)[index];
+  default: return ((const uint8_t *)f->values)[index] / 255.0;
+  }
+}
+
+bool field_find_outlier(const field *f, int examples, value_range allowed, int *example, double *value) {
+  for (*example = 0; *example < examples; ++*example) {
+    const example_layout layout = field_layout(f, *example);
+    for (int run = 0; run < layout.runs; run++)
+      for (int i = 0; i < layout.filled; i++) {
+        *value = field_get(f, layout.start + (size_t)(run * layout.stride + i));
+        if (!(*value >= allowed.low && *value <= allowed.high) && *value != allowed.exempt) return true;
+      }
+  }
+  return false;
+}
+
+shape field_batch_shape(const field *f, const int *examples, int count) {
+  int longest = 1;
+  for (int i = 0; f->starts && i < count; i++) longest = max_int(longest, f->lengths[examples[i]]);
+  return with_batch(f->starts ? with_dim(f->example, f->length_axis, longest) : f->example, count);
+}
+
+static void scale_pixels(float *restrict to, const uint8_t *restrict from, int count) {
+  for (int i = 0; i < count; i++) to[i] = (float)from[i] / 255;
+}
+
+void field_gather(const field *f, const int *examples, shape batch, void *out) {
+  uint8_t *to = out;
+  for (int b = 0; b < batch.dims[0]; b++) {
+    const example_layout layout = field_layout(f, examples[b]);
+    const int padded = (int)shape_product(batch, 1, batch.rank) / layout.runs;
+    for (int run = 0; run < layout.runs; run++, to += size_of_elements(padded)) {
+      const size_t from = layout.start + (size_t)(run * layout.stride);
+      if (f->contents == HOLDS_PIXELS)
+        scale_pixels((float *)to, (const uint8_t *)f->values + from, layout.filled);
+      else
+        memcpy(to, (const uint8_t *)f->values + from * ELEMENT_SIZE, size_of_elements(layout.filled));
+      memset(to + size_of_elements(layout.filled), 0, size_of_elements(padded - layout.filled));
+    }
+  }
+}

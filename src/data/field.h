@@ -1,0 +1,44 @@
+/* One side of a data set, its inputs or its targets, in host memory. */
+#pragma once
+
+#include "io/array_file.h"
+#include "tensor/tensor.h"
+
+typedef enum { HOLDS_FLOATS, HOLDS_INTEGERS, HOLDS_PIXELS /* bytes, to be divided by 255 */ } field_contents;
+
+typedef struct {
+  char *source; /* the file or folder, for messages */
+  field_contents contents;
+  shape example;
+  void *values;
+
+  int32_t *lengths; /* NULL if nothing is padding */
+  int length_axis;  /* of an example */
+  size_t *starts;   /* if not NULL, examples are stored without padding, each from its own start */
+} field;
+
+void field_clear(field *f);
+
+/* Copies an array whose first axis is the examples. Bytes stay pixels if `contents` asks for that, and other types
+ * become floats. */
+bool field_from_array(error_state *err, field *f, const char *source, const array *a, field_contents contents);
+
+/* An example as `runs` runs, each `stride` elements after the last, of which `filled` are not padding. */
+typedef struct {
+  size_t start;
+  int runs, stride, filled;
+} example_layout;
+
+example_layout field_layout(const field *f, int example);
+
+double field_get(const field *f, size_t index);
+
+/* The first value outside padding that lies outside [low, high] and is not `exempt`. False if there is none. */
+typedef struct {
+  double low, high, exempt;
+} value_range;
+bool field_find_outlier(const field *f, int examples, value_range allowed, int *example, double *value);
+
+/* The shape of a batch of these examples, and its elements, with zeros for padding. */
+shape field_batch_shape(const field *f, const int *examples, int count);
+void field_gather(const field *f, const int *examples, shape batch, void *out);

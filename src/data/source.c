@@ -1,0 +1,56 @@
+#include "data/source.h"
+
+static bool read_lengths(cleat_dataset *dataset, field *f, const char *path, int axis) {
+  error_state *err = &dataset->ctx->error;
+  if (!path) return true;
+  if (axis >= f->example.rank) return FAIL(err, "%s: %s holds no sequences to give lengths to", path, f->source);
+  field lengths = {0};
+  int example;
+  double value;
+  if (dataset_read_field(dataset, &lengths, path, HOLDS_INTEGERS)) {
+    if (shape_count(lengths.example) != 1)
+      error_set(err, "%s: an example has one length, not %s", path, SHAPE_TEXT(lengths.example));
+    else if (field_find_outlier(&lengths, dataset->count, (value_range){0, f->example.dims[axis], 0}, &example, &value))
+      error_set(err, "%s: example %d has the length %g, outside 0 to %d", path, example, value, f->example.dims[axis]);
+  }
+  if (!err->failed) {
+    f->lengths = lengths.values;
+    f->length_axis = axis;
+    lengths.values = NULL;
+  }
+  field_clear(&lengths);
+  return !err->failed;
+}
+
+static bool read_inputs(cleat_dataset *dataset, array_paths paths, input_kind takes) {
+  field *inputs = &dataset->inputs;
+  if (!dataset_read_field(dataset, inputs, paths.inputs, takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS))
+    return false;
+  /* A lone number is one feature, and a lone plane one channel. */
+  if (inputs->example.rank == 0 || (takes == TAKES_IMAGES && inputs->example.rank == 2))
+    inputs->example = with_batch(inputs->example, 1);
+  return read_lengths(dataset, inputs, paths.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
+}
+
+cleat_dataset *dataset_from_paths(cleat_context *ctx, array_paths paths, input_kind takes) {
+  cleat_dataset *dataset = dataset_create(ctx);
+  if (dataset && read_inputs(dataset, paths, takes) &&
+      (!paths.targets || (dataset_read_field(dataset, &dataset->targets, paths.targets, HOLDS_FLOATS) &&
+                          read_lengths(dataset, &dataset->targets, paths.target_lengths, 0))))
+    return dataset;
+  cleat_dataset_destroy(dataset);
+  return NULL;
+}
+
+cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes) {
+  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", NULL};
+  error_state *err = &ctx->error;
+  if (!check_keys(err, source, keys) || !tree_require(err, source, "inputs", TREE_SCALAR) ||
+      !tree_require(err, source, "targets", TREE_SCALAR))
+    return NULL;
+  char *paths[COUNT_OF(keys) - 1];
+  for (int i = 0; i < COUNT_OF(paths); i++) paths[i] = tree_path(err, tree_get(source, keys[i]));
+  cleat_dataset *dataset = dataset_from_paths(ctx, (array_paths){paths[0], paths[1], paths[2], paths[3]}, takes);
+  for (int i = 0; i < COUNT_OF(paths); i++) free(paths[i]);
+  return dataset;
+}

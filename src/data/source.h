@@ -1,0 +1,17 @@
+/* Loading the data that a model file names. */
+#pragma once
+
+#include "base/notice.h"
+#include "data/dataset.h"
+#include "nn/layer.h"
+
+/* Any but `inputs` may be NULL. */
+typedef struct {
+  const char *inputs, *targets, *lengths, *target_lengths;
+} array_paths;
+
+/* `takes` decides whether inputs are indices, and which axis has lengths. Targets are read as floats. */
+cleat_dataset *dataset_from_paths(cleat_context *ctx, array_paths paths, input_kind takes);
+
+/* From a mapping such as {inputs: F, targets: F}. */
+cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes);

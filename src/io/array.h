@@ -1,0 +1,41 @@
+/* An array as a file stores it, in any of the usual element types. */
+#pragma once
+
+#include "base/file.h"
+#include "base/shape.h"
+
+typedef enum { ELEMENT_FLOAT, ELEMENT_BFLOAT, ELEMENT_SIGNED, ELEMENT_UNSIGNED, ELEMENT_BOOL } element_kind;
+
+typedef struct {
+  element_kind kind;
+  size_t size;
+  bool big_endian;
+} element_type;
+
+/* `data` points into the file's bytes, and may be unaligned. */
+typedef struct {
+  element_type type;
+  shape shape;
+  size_t count;
+  const uint8_t *data;
+} array;
+
+/* Sets `count` and `data`, after checking that the shape needs exactly `size` bytes. */
+bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size);
+
+/* Adds an axis, after checking the rank and the size. */
+bool array_add_axis(error_state *err, array *a, int64_t size);
+
+double array_get(const array *a, size_t index);
+
+/* Copies that the caller frees. A value that is not a 32-bit whole number is an error among integers. */
+float *array_floats(error_state *err, const array *a);
+int32_t *array_integers(error_state *err, const array *a);
+
+static inline bool is_bytes(element_type type) { return type.kind == ELEMENT_UNSIGNED && type.size == 1; }
+
+uint64_t read_unsigned(const uint8_t *data, size_t size, bool big_endian);
+
+/* Writes the low `size` bytes of a value, or 4-byte words, little-endian. */
+void write_unsigned(FILE *stream, uint64_t value, size_t size);
+void write_words(FILE *stream, const void *words, size_t count);

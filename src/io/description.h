@@ -1,0 +1,14 @@
+/* Descriptions as text: YAML from users, and JSON inside saved models. */
+#pragma once
+
+#include "base/tree.h"
+
+/* Each node's origin is "PATH:LINE", and relative paths in it start from the file's folder. */
+tree *yaml_read(error_state *err, const char *path);
+
+/* Applies "dotted.key=value", whose value is YAML. */
+bool yaml_override(error_state *err, tree *root, const char *assignment);
+
+/* The caller frees the text. Every scalar is written as a string, which loses nothing. */
+char *tree_to_json(error_state *err, const tree *root);
+tree *tree_from_json(error_state *err, const char *text, const char *origin);

@@ -1,0 +1,51 @@
+#include "io/description.h"
+
+#include <jansson.h>
+
+static json_t *to_json(const tree *node) {
+  if (node->kind == TREE_SCALAR) return json_string(node->text);
+  json_t *parent = node->kind == TREE_LIST ? json_array() : json_object();
+  for (int i = 0; i < node->children.count; i++) {
+    const tree *child = node->children.items[i];
+    if ((child->key ? json_object_set_new(parent, child->key, to_json(child))
+                    : json_array_append_new(parent, to_json(child))) != 0) {
+      json_decref(parent);
+      return NULL;
+    }
+  }
+  return parent;
+}
+
+char *tree_to_json(error_state *err, const tree *root) {
+  json_t *value = to_json(root);
+  char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
+  if (!text) error_set(err, "the description cannot be written as JSON");
+  json_decref(value);
+  return text;
+}
+
+static tree *from_json(error_state *err, json_t *value, const char *origin) {
+  if (json_is_string(value)) return tree_create(err, TREE_SCALAR, json_string_value(value), origin);
+  if (!json_is_array(value) && !json_is_object(value)) {
+    error_set(err, "%s: the description holds a value that is not a string", origin);
+    return NULL;
+  }
+  tree *node = tree_create(err, json_is_array(value) ? TREE_LIST : TREE_MAPPING, NULL, origin);
+  for (size_t i = 0; i < json_array_size(value); i++)
+    tree_add(err, node, NULL, from_json(err, json_array_get(value, i), origin));
+  const char *key;
+  json_t *child;
+  json_object_foreach(value, key, child) tree_add(err, node, key, from_json(err, child, origin));
+  if (!err->failed) return node;
+  tree_destroy(node);
+  return NULL;
+}
+
+tree *tree_from_json(error_state *err, const char *text, const char *origin) {
+  json_error_t problem;
+  json_t *value = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+  if (!value) error_set(err, "%s: the description is damaged at byte %d: %s", origin, problem.position, problem.text);
+  tree *root = value ? from_json(err, value, origin) : NULL;
+  json_decref(value);
+  return root;
+}

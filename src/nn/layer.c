@@ -1,0 +1,98 @@
+#include "nn/layer.h"
+
+#include "base/text.h"
+#include "tensor/initialize.h"
+
+#include <math.h>
+
+static const layer_type *const layer_types[] = {
+    &dense_layer, &batchnorm_layer, &dropout_layer, &relu_layer,    &sigmoid_layer,
+    &tanh_layer,  &softmax_layer,   &flatten_layer, &reshape_layer,
+};
+
+const layer_type *layer_type_find(error_state *err, const char *name) {
+  const char *names[COUNT_OF(layer_types) + 1] = {0};
+  for (int i = 0; i < COUNT_OF(layer_types); i++) names[i] = layer_types[i]->name;
+  const int found = find_word(names, name);
+  if (found < 0) fail_unknown(err, "layer type", name, names);
+  return found < 0 ? NULL : layer_types[found];
+}
+
+bool layer_blame(const cleat_layer *layer) {
+  error_state *err = &layer->params->ctx->error;
+  const size_t length = strlen(layer->type->name);
+  if (starts_with(err->message, layer->type->name) && starts_with(err->message + length, ": "))
+    memmove(err->message, err->message + length + 2, strlen(err->message + length + 2) + 1);
+  return FAIL_WITHIN(err, "%s \"%s\"", layer->type->name, layer->name);
+}
+
+cleat_layer *layer_begin(cleat_params *params, const layer_type *type, const char *name, const void *options) {
+  if (!params_ready(params)) return NULL;
+  error_state *err = &params->ctx->error;
+  if (!name || !*name) {
+    error_set(err, "%s: the layer's name is empty", type->name);
+    return NULL;
+  }
+  cleat_layer *layer = allocate(err, 1, sizeof *layer + strlen(name) + 1);
+  if (!layer || !APPEND(err, params->layers, layer)) {
+    free(layer);
+    return NULL;
+  }
+  layer->type = type;
+  layer->params = params;
+  memcpy(layer->name, name, strlen(name) + 1);
+  return !type->options || options_adopt(err, type->options, &layer->options, options) || layer_blame(layer) ? layer
+                                                                                                             : NULL;
+}
+
+bool layer_create_params(cleat_layer *layer) {
+  layer->first_param = layer->params->all.count;
+  if (!layer->type->create_params) return true;
+  if (layer->inputs < 1 || layer->units < 1)
+    error_set(&layer->params->ctx->error, "it needs at least 1 input and 1 unit, not %d and %d", layer->inputs,
+              layer->units);
+  const bool created = params_ready(layer->params) && layer->type->create_params(layer);
+  layer->param_count = layer->params->all.count - layer->first_param;
+  return created || layer_blame(layer);
+}
+
+cleat_layer *layer_create(cleat_params *params, const layer_type *type, const char *name, int inputs, int units,
+                          const void *options) {
+  cleat_layer *layer = layer_begin(params, type, name, options);
+  if (!layer) return NULL;
+  layer->inputs = inputs;
+  layer->units = units;
+  return layer_create_params(layer) ? layer : NULL;
+}
+
+cleat_tensor *layer_add(cleat_layer *layer, const char *suffix, cleat_role role, shape s) {
+  char *name = new_text(&layer->params->ctx->error, "%s.%s", layer->name, suffix);
+  /* The only scalars that layers keep are counters. */
+  cleat_tensor *tensor = params_add(layer->params, name, role, s.rank == 0 ? CLEAT_INT32 : CLEAT_FLOAT32, s);
+  free(name);
+  return tensor;
+}
+
+bool layer_add_affine(cleat_layer *layer, shape weight, bool bias) {
+  const double bound = 1 / sqrt((double)shape_product(weight, 1, weight.rank));
+  layer->tensors[WEIGHT] = layer_add(layer, "weight", CLEAT_ROLE_WEIGHT, weight);
+  if (bias) layer->tensors[BIAS] = layer_add(layer, "bias", CLEAT_ROLE_OTHER, SHAPE(weight.dims[0]));
+  return initialize_within(layer->tensors[WEIGHT], bound) && (!bias || initialize_within(layer->tensors[BIAS], bound));
+}
+
+bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *key, int *size) {
+  error_state *err = &layer->params->ctx->error;
+  const tree *value = tree_require(err, entry, key, TREE_SCALAR);
+  return value && read_int(err, value, key, 1, size);
+}
+
+cleat_tensor *cleat_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x) {
+  if (!tape_ready(tape)) return NULL;
+  if (!layer) return FAIL_OP(tape, "cleat_apply: the layer is NULL");
+  if (layer->params->ctx != tape->ctx) return FAIL_OP(tape, "cleat_apply: the layer belongs to another context");
+  const cleat_type type = layer->type->takes == TAKES_INDICES ? CLEAT_INT32 : CLEAT_FLOAT32;
+  cleat_tensor *y =
+      check_operand(tape, layer->type->name, "the input", x, type) ? layer->type->apply(tape, layer, x) : NULL;
+  if (!y) layer_blame(layer);
+  return y;
+}

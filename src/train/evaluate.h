@@ -1,0 +1,12 @@
+/* A model's loss and metric on data with targets. */
+#pragma once
+
+#include "train/inference.h"
+
+typedef struct {
+  int examples;
+  double loss;
+  double metric; /* the one that objective_metric names */
+} evaluation;
+
+bool evaluate(const model *m, const selection *data, int batch_size, evaluation *result);

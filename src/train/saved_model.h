@@ -1,0 +1,11 @@
+/* A trained model as one file: its weights, with its description in the metadata. docs/files.md gives the format. */
+#pragma once
+
+#include "base/notice.h"
+#include "nn/model.h"
+
+bool model_save(const model *m, const char *path);
+model *model_open(cleat_context *ctx, const char *path);
+
+/* Starts a model from whichever of its tensors a safetensors file has. */
+bool model_start_from(model *m, const char *path, const listener *notices);
