@@ -1,0 +1,34 @@
+/* What the subcommands share. Results go to standard output, and everything else to standard error. */
+#pragma once
+
+#include "base/notice.h"
+#include "runtime/context.h"
+
+#include <popt.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct {
+  const char *name, *operands, *summary;
+  int least_operands, most_operands;
+  const struct poptOption *options; /* besides --device and --help */
+  int (*run)(const char *device, const char *const *operands, int count);
+} command;
+
+extern const command train_command, eval_command, predict_command, devices_command, selftest_command, bench_command;
+
+/* Prints a notice on standard error. */
+extern const listener console;
+
+/* Opens the device and says which it is. */
+cleat_context *open_device(const char *device);
+
+/* Prints the context's error, if it has one, closes it, and gives the exit status. */
+int conclude(cleat_context *ctx);
+
+PRINTF_LIKE(2) int wrong_usage(const command *used, const char *format, ...);
+
+/* JSON values on standard output. A number that is not finite is null, and bytes that are not UTF-8 become U+FFFD. */
+void print_json_number(double value);
+void print_json_text(const char *text);

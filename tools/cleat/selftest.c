@@ -1,0 +1,56 @@
+/* cleat selftest */
+#include "command.h"
+
+#include "base/folder.h"
+#include "verify/vector.h"
+
+static char *folder;
+
+typedef struct {
+  int passed, failed;
+} score;
+
+static void record(cleat_context *ctx, score *s) {
+  if (cleat_ok(ctx)) {
+    s->passed++;
+    return;
+  }
+  s->failed++;
+  printf("FAILED %s\n", cleat_error(ctx));
+  cleat_clear_error(ctx);
+}
+
+static void run_folder(cleat_context *ctx, score *s) {
+  path_list paths = {0};
+  if (folder_list(&ctx->error, folder, &paths)) {
+    for (int i = 0; i < paths.count && cleat_ok(ctx); i++) {
+      if (!has_extension(paths.items[i], ".safetensors")) continue;
+      bytes contents;
+      if (file_read(&ctx->error, paths.items[i], &contents))
+        vector_run(ctx, &(embedded_file){paths.items[i], contents.data, contents.size});
+      free(contents.data);
+      record(ctx, s);
+    }
+    if (s->passed + s->failed == 0) error_set(&ctx->error, "%s holds no *.safetensors vectors", folder);
+  }
+  path_list_clear(&paths);
+}
+
+static int run(const char *device, const char *const *operands, int count) {
+  (void)operands, (void)count;
+  cleat_context *ctx = open_device(device);
+  score s = {0};
+  if (folder && cleat_ok(ctx)) run_folder(ctx, &s);
+  for (const embedded_file *file = builtin_vectors; !folder && file->name && cleat_ok(ctx); file++) {
+    vector_run(ctx, file);
+    record(ctx, &s);
+  }
+  if (s.passed + s.failed > 0) printf("%d passed, %d failed\n", s.passed, s.failed);
+  return conclude(ctx) != EXIT_SUCCESS || s.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct poptOption options[] = {
+    {"vectors", 0, POPT_ARG_STRING, &folder, 0, "run a folder's vectors, not the built-in ones", "DIR"}, POPT_TABLEEND};
+
+const command selftest_command = {
+    "selftest", "[OPTION...]", "Check the device's results against reference vectors", 0, 0, options, run};
