@@ -1,0 +1,44 @@
+#include "support/device.h"
+
+SUITE(tape);
+
+Test(tape, backward_can_run_twice_and_outlives_its_inputs) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *w = cleat_param_create(cleat_params_create(ctx), "w", CLEAT_ROLE_OTHER, 1, (int[]){2});
+  cleat_tensor *x = floats(ctx, SHAPE(2), (float[]){2, 3});
+  cleat_tensor *trunk = cleat_multiply(tape, w, x);
+  cleat_tensor_destroy(x);
+  cleat_backward(tape, cleat_sum(tape, trunk));
+  cleat_backward(tape, cleat_mean(tape, cleat_add(tape, trunk, trunk)));
+  EXPECT_VALUES(cleat_gradient(w), 0, 4, 6);
+}
+
+Test(tape, a_given_gradient_is_not_changed) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(2), NULL)), *dy = floats(ctx, SHAPE(2), (float[]){1, 2});
+  cleat_tensor *y = cleat_add(tape, x, cleat_scale(tape, x, 3));
+  cleat_backward_from(tape, &y, &dy, 1);
+  EXPECT_VALUES(cleat_gradient(x), 0, 4, 8);
+  EXPECT_VALUES(dy, 0, 1, 2);
+}
+
+Test(tape, misuse_is_an_error) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx), *other = cleat_tape_create(ctx);
+  cleat_tensor *w = cleat_param_create(cleat_params_create(ctx), "w", CLEAT_ROLE_OTHER, 1, (int[]){2});
+  cleat_backward(tape, cleat_relu(tape, w));
+  expect_error(ctx, "the loss must be a scalar, not [2]");
+  cleat_backward(tape, cleat_sum(tape, cleat_relu(other, w)));
+  expect_error(ctx, "computed on another tape");
+  cleat_tensor_destroy(cleat_relu(tape, w));
+  expect_error(ctx, "did not come from cleat_tensor_create");
+  cleat_relu(tape, floats(test_context(GPU_PRESET), SHAPE(1), NULL));
+  expect_error(ctx, "belongs to another context");
+  cleat_tape_set_mode(tape, CLEAT_INFERENCE);
+  cleat_tensor *loss = cleat_sum(tape, w);
+  cr_assert_eq(tape->nodes.count, 0);
+  cleat_backward(tape, loss);
+  expect_error(ctx, "inference mode");
+}

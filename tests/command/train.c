@@ -1,0 +1,154 @@
+#include "io/array_file.h"
+#include "io/safetensors.h"
+#include "support/files.h"
+
+static void set_up(void) {
+  enter_scratch_folder();
+  write_blobs();
+}
+
+TestSuite(train, .init = set_up, .fini = leave_scratch_folder);
+
+static double last_metric(const char *run, const char *key) {
+  return json_field(succeeds("cat %s/metrics.jsonl", run)->out, key);
+}
+
+/* The norm of a saved tensor's first `count` elements. */
+static double saved_norm(const char *run, const char *name, size_t count) {
+  error_state err = {0};
+  char path[64];
+  format_text(path, sizeof path, "%s/model.safetensors", run);
+  safetensors file;
+  cr_assert(safetensors_read(&err, path, &file) && safetensors_find(&file, name), "%s", err.message);
+  double norm = 0;
+  for (size_t i = 0; i < count; i++) norm = hypot(norm, array_get(safetensors_find(&file, name), i));
+  safetensors_close(&file);
+  return norm;
+}
+
+Test(train, then_eval_and_predict_agree) {
+  succeeds("mkdir elsewhere && cd elsewhere && cleat train ../blobs.yaml --out ../run && grep -q '</svg>' "
+           "../run/curves.svg");
+  cr_assert(last_metric("run", "epoch") == 4 && last_metric("run", "valid_accuracy") == 1);
+  const double valid_loss = last_metric("run", "valid_loss");
+  const outcome *scores = succeeds("cleat eval run/model.safetensors x.npy y.npy --json");
+  cr_assert(json_field(scores->out, "examples") == BLOBS && json_field(scores->out, "accuracy") == 1);
+  cr_assert_float_eq(json_field(scores->out, "loss"), valid_loss, 1e-6);
+  cr_assert(starts_with(succeeds("cleat predict run/model.safetensors x.npy")->out, "0\n1\n2\n0\n"));
+  cr_assert_gt(json_field(succeeds("cleat predict run/model.safetensors x.npy --json")->out, "confidence"), 0.5);
+  succeeds("cleat predict run/model.safetensors x.npy x.npy --out o.npy && grep -aF '(180, 3, )' o.npy");
+  const outcome *partial = fails(1, "absent.npy", "cleat predict run/model.safetensors absent.npy x.npy");
+  cr_assert(starts_with(partial->out, "\n0\n1\n"));
+  fails(1, "examples are [1], and the model was built for [4]", "cleat eval run/model.safetensors y.npy y.npy");
+}
+
+Test(train, a_seed_gives_the_same_bits_and_every_engine_the_same_loss) {
+  const char *train = "cleat train blobs.yaml --set data.valid=0.2 --out";
+  succeeds("%s a && %s b && %s c --set seed=1", train, train, train);
+  cr_assert(same_files("a/model.safetensors", "b/model.safetensors") &&
+            !same_files("a/model.safetensors", "c/model.safetensors"));
+  const char *const settings[] = {"CLEAT_MATMUL=clblast", "CLEAT_PRESET=gpu",
+                                  "CLEAT_PRESET=gpu POCL_MAX_WORK_GROUP_SIZE=64"};
+  for (int i = 0; i < COUNT_OF(settings); i++) {
+    succeeds("%s %s b --overwrite", settings[i], train);
+    cr_assert_float_eq(last_metric("b", "loss"), last_metric("a", "loss"), 1e-6, "%s", settings[i]);
+  }
+}
+
+Test(train, accumulating_halves_equals_whole_batches) {
+  succeeds("cleat train blobs.yaml --out whole --set batch_size=30");
+  succeeds("cleat train blobs.yaml --out halves --set batch_size=15 --set accumulate=2");
+  cr_assert_float_eq(last_metric("halves", "valid_loss"), last_metric("whole", "valid_loss"), 1e-6);
+}
+
+Test(train, init_frozen_layers_and_their_own_options) {
+  succeeds("cleat train blobs.yaml --out first");
+  succeeds("cleat train blobs.yaml --out second --init first/model.safetensors --set model.fc1.frozen=true "
+           "--set 'model.out.optimizer={fixed_norm: 2, vectors: {fixed_norm: 0.5}}'");
+  cr_assert_eq(saved_norm("second", "fc1.weight", 36), saved_norm("first", "fc1.weight", 36));
+  cr_assert_float_eq(saved_norm("second", "out.weight", 9), 2, 1e-5);
+  cr_assert_float_eq(saved_norm("second", "out.bias", 3), 0.5, 1e-5);
+  succeeds("cleat train blobs.yaml --out third --set 'model.0.init={type: constant, value: 2}' --set "
+           "model.0.optimizer.lr_scale=0");
+  cr_assert_eq(saved_norm("third", "fc1.weight", 36), 12);
+  fails(1, "tensor \"fc1.weight\": it is [9, 4], but the model's is [8, 4]",
+        "cleat train blobs.yaml --out bad --init first/model.safetensors --set model.0.units=8");
+}
+
+Test(train, regression_and_binary_losses) {
+  succeeds("cleat train blobs.yaml --out mse --set loss=mse --set epochs=20");
+  cr_assert_lt(last_metric("mse", "valid_rmse"), 0.15);
+  cr_assert_float_eq(pow(last_metric("mse", "valid_rmse"), 2), last_metric("mse", "valid_loss"), 1e-6);
+  fails(1, "example 2 has the probability 2, outside 0 to 1",
+        "cleat train blobs.yaml --out bce --set loss=binary_cross_entropy");
+  float is_first[BLOBS];
+  for (int i = 0; i < BLOBS; i++) is_first[i] = i % 3 == 0 ? 1 : 0;
+  write_npy("y.npy", SHAPE(BLOBS), is_first);
+  const outcome *classes = succeeds("cleat train blobs.yaml --out bce --set loss=binary_cross_entropy >&2 && cleat "
+                                    "predict bce/model.safetensors x.npy");
+  cr_assert(starts_with(classes->out, "1\n0\n0\n1\n"));
+}
+
+Test(train, batchnorm_is_reestimated_and_survives_a_last_batch_of_one) {
+  const char *train = "cleat train blobs.yaml --overwrite --out run --set 'model=[{type: batchnorm}, relu, dense]'";
+  succeeds("%s --set batch_size=%d", train, BLOBS - 1);
+  cr_assert_eq(saved_norm("run", "0.num_batches_tracked", 1), 4);
+  succeeds("%s --set batch_size=30 --set reestimate_batchnorm=true", train);
+  error_state err = {0};
+  array_file x;
+  cr_assert(array_file_read(&err, "x.npy", &x));
+  double mean = 0;
+  for (size_t i = 0; i < BLOBS; i++) mean += array_get(&x.array, 4 * i) / BLOBS;
+  free(x.contents.data);
+  cr_assert_float_eq(saved_norm("run", "0.running_mean", 1), mean, 1e-5);
+  fails(1, "at least 2 examples in a batch", "%s --set batch_size=1", train);
+}
+
+Test(train, a_bad_batch_stops_the_run_unless_a_policy_handles_it) {
+  succeeds("cleat train blobs.yaml --out run && cp run/model.safetensors good && cp x.npy bad.npy");
+  succeeds("printf '\\377\\377\\377\\177' | dd of=bad.npy bs=1 seek=%d conv=notrunc", 128 + 40 * 16);
+  const char *train =
+      "cleat train blobs.yaml --overwrite --out run --set shuffle=false --set data.train.inputs=bad.npy";
+  cr_assert(
+      strstr(fails(1, "NaN or infinite in epoch 1, batch 3", "%s", train)->err, "example 40 is the first that holds"));
+  cr_assert(same_files("good", "run/model.safetensors"));
+  for (int shrink = 0; shrink < 2; shrink++) {
+    succeeds("%s --set optimizer.nonfinite=%s", train, shrink ? "shrink" : "skip");
+    cr_assert(last_metric("run", "nonfinite_steps") == 1 && last_metric("run", "valid_accuracy") == 1);
+  }
+}
+
+Test(train, a_run_is_kept_from_overwriting_and_from_a_full_disk) {
+  succeeds("cleat train blobs.yaml --out run && cp run/model.safetensors good");
+  fails(1, "--overwrite", "cleat train blobs.yaml --out run");
+  succeeds("cleat train blobs.yaml --out warm --set model.0.units=99999 --set epochs=1");
+  fails(1, "run/model.safetensors: cannot write it",
+        "ulimit -f 4000; cleat train blobs.yaml --out run --overwrite --set model.0.units=99999");
+  cr_assert(same_files("good", "run/model.safetensors"));
+  cr_assert_str_eq(succeeds("ls run")->out, "curves.svg\nmetrics.jsonl\nmodel.safetensors\n");
+}
+
+Test(train, a_bad_model_file_gives_the_place_and_the_cause) {
+  const char *const cases[][2] = {
+      {"s/epochs/epocs/", "bad.yaml:10: unknown key \"epocs\"; did you mean \"epochs\"?"},
+      {"s/units: 9/unit: 9/", "bad.yaml:5: unknown key \"unit\"; did you mean \"units\"?"},
+      {"s/tanh/tanhh/", "bad.yaml:6: unknown layer type \"tanhh\""},
+      {"s/, units: 9//", "bad.yaml:5: the key \"units\" is missing"},
+      {"s/name: out/name: fc1/", "bad.yaml:7: dense \"fc1\": parameter \"fc1.weight\": the name is taken"},
+      {"s/name: out/units: 2/", "y.npy: example 2 has the label 2, outside 0 to 1"},
+      {"s/{type: tanh}/{type: reshape, shape: [2, 4]}/", "bad.yaml:6: reshape \"1\": the 9 elements"},
+      {"s/lr: 0.03/lr: -1/", "bad.yaml:9: lr must be at least 0"},
+      {"s/lr: 0.03/rho: 0/", "bad.yaml:9: the rule adam does not use rho"},
+      {"s/rule: adam/variant: sgd_maxnorm/", "bad.yaml:9: optimizer: the variant sgd_maxnorm needs a max_norm"},
+      {"s/batch_size/epochs/", "bad.yaml:11: the key \"epochs\" appears twice"},
+      {"s/0.03}/0.03/", "not valid YAML"},
+      {"s/^model:/model: \\&m\\n  - *m/", "nested or repeated too much"},
+      {"s/units: 9/units: 2000000000/", "too large"},
+  };
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    fails(1, cases[i][1], "sed '%s' blobs.yaml >bad.yaml && cleat train bad.yaml --out run", cases[i][0]);
+  fails(1, "--set optimizer.lrr=1: unknown key \"lrr\"", "cleat train blobs.yaml --out run --set optimizer.lrr=1");
+  write_npy("y.npy", SHAPE(2), (float[]){0, 1});
+  fails(1, "y.npy has 2 examples, but x.npy has 90", "cleat train blobs.yaml --out run");
+  cr_assert_not(file_exists("run"));
+}

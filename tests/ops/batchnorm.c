@@ -1,0 +1,114 @@
+#include "support/op_harness.h"
+
+SUITE(batchnorm);
+
+static cleat_tensor *apply_batchnorm(cleat_tape *tape, cleat_tensor **in, const void *options) {
+  return cleat_batchnorm(tape, in[0], in[1], in[2], in[3], in[4], NULL, options);
+}
+
+static void batchnorm_reference(const host_array *in, host_array out, const void *settings) {
+  const cleat_batchnorm_options *o = settings;
+  const shape s = out.shape;
+  const int axis = s.rank == 3 ? 2 : 1, inner = (int)shape_product(s, axis + 1, s.rank),
+            length_axis = s.rank == 3 ? 1 : 3;
+  for (int c = 0; c < s.dims[axis]; c++) {
+    double count = 0, sum = 0, squares = 0;
+    for (int pass = 0; pass < 2; pass++)
+      for (int i = 0; i < out.count; i++) {
+        if (i / inner % s.dims[axis] != c || is_padding(s, in[0].lengths, length_axis, i)) continue;
+        if (pass == 0) count++, sum += in[0].values[i];
+        if (pass == 1) squares += pow(in[0].values[i] - sum / count, 2);
+      }
+    const bool given = o->stats == CLEAT_STATS_GIVEN;
+    const double mean = given ? in[3].values[c] : sum / count, variance = given ? in[4].values[c] : squares / count;
+    const double gamma = !in[1].values ? 1 : o->scale == CLEAT_SCALE_EXP ? exp(0.2 * in[1].values[c]) : in[1].values[c];
+    for (int i = 0; i < out.count; i++)
+      if (i / inner % s.dims[axis] == c)
+        out.values[i] = activation_reference(gamma * (in[0].values[i] - mean) / sqrt(variance + o->eps) +
+                                                 (in[2].values ? in[2].values[c] : 0),
+                                             o->activation);
+  }
+}
+
+Test(batchnorm, layouts_variants_and_lengths) {
+  const int32_t lengths[] = {19, 0, 4};
+  const struct {
+    operand x;
+    int channels;
+    cleat_batchnorm_stats stats;
+    cleat_batchnorm_scale scale;
+    cleat_activation activation;
+  } cases[] = {
+      {FLOATS(33, 19), 19, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
+      {RAGGED(1, lengths, 3, 19, 5), 5, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
+      {FLOATS(2, 3, 17, 19), 3, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
+      {RAGGED(3, lengths, 3, 2, 3, 19), 2, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
+      {RAGGED(3, lengths, 3, 2, 1, 21), 2, CLEAT_STATS_GIVEN, CLEAT_SCALE_NONE, CLEAT_IDENTITY},
+  };
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    cleat_batchnorm_options options;
+    cleat_batchnorm_options_init(&options);
+    options.stats = cases[i].stats;
+    options.scale = cases[i].scale;
+    options.activation = cases[i].activation;
+    const shape channels = SHAPE(cases[i].channels);
+    const operand affine = {channels, .contents = options.scale == CLEAT_SCALE_NONE ? ABSENT : NORMAL};
+    const operand given = {channels, options.stats == CLEAT_STATS_GIVEN ? FRACTIONS : ABSENT, .constant = true};
+    check_op((op_case){"batchnorm", apply_batchnorm, batchnorm_reference, &options,
+                       .operands = {cases[i].x, affine, affine, given, given}});
+  }
+}
+
+typedef struct {
+  cleat_context *ctx;
+  cleat_tape *tape;
+  cleat_tensor *mean, *variance;
+  cleat_batchnorm_options options;
+} bare_norm;
+
+static bare_norm open_bare(int channels) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  bare_norm n = {ctx, cleat_tape_create(ctx), floats(ctx, SHAPE(channels), NULL),
+                 .variance = floats(ctx, SHAPE(channels), NULL)};
+  cleat_batchnorm_options_init(&n.options);
+  n.options.scale = CLEAT_SCALE_NONE;
+  n.options.momentum = 1;
+  return n;
+}
+
+static cleat_tensor *run_bare(const bare_norm *n, cleat_tensor *x) {
+  return cleat_batchnorm(n->tape, x, NULL, NULL, n->mean, n->variance, NULL, &n->options);
+}
+
+Test(batchnorm, centres_before_squaring) {
+  const bare_norm n = open_bare(1);
+  EXPECT_VALUES(run_bare(&n, floats(n.ctx, SHAPE(2, 1), (float[]){9999.5F, 10000.5F})), 1e-4, -1, 1);
+  EXPECT_VALUES(n.variance, 1e-6, 0.25 * 2);
+}
+
+Test(batchnorm, padding_does_not_count) {
+  const bare_norm n = open_bare(1);
+  cleat_tensor *x = floats(n.ctx, SHAPE(2, 4, 1), (float[]){1, 2, 3, NAN, 4, 7, NAN, 9});
+  run_bare(&n, cleat_with_lengths(n.tape, x, integers(n.ctx, SHAPE(2), (int32_t[]){3, 1}), 1));
+  EXPECT_VALUES(n.mean, 1e-6, 2.5);
+  EXPECT_VALUES(n.variance, 1e-6, 1.25 * 4 / 3);
+}
+
+Test(batchnorm, a_batch_that_is_not_finite_changes_no_running_statistic) {
+  const bare_norm n = open_bare(2);
+  run_bare(&n, floats(n.ctx, SHAPE(2, 2), (float[]){1, NAN, 3, 4}));
+  run_bare(&n, floats(n.ctx, SHAPE(2, 2), (float[]){1, 3e38F, 3, -3e38F}));
+  EXPECT_VALUES(n.mean, 0, 0, 0);
+  EXPECT_VALUES(n.variance, 0, 0, 0);
+}
+
+Test(batchnorm, refuses_one_value_a_channel_and_half_a_pair) {
+  const bare_norm n = open_bare(2);
+  cr_assert_null(run_bare(&n, floats(n.ctx, SHAPE(1, 2), NULL)));
+  expect_error(n.ctx, "one value a channel");
+  cleat_tensor *x = floats(n.ctx, SHAPE(3, 2), NULL);
+  cr_assert_null(cleat_batchnorm(n.tape, x, n.mean, NULL, NULL, NULL, NULL, NULL));
+  expect_error(n.ctx, "the bias is NULL");
+  cr_assert_null(cleat_batchnorm(n.tape, x, NULL, NULL, n.mean, NULL, NULL, &n.options));
+  expect_error(n.ctx, "running_var is NULL");
+}

@@ -1,0 +1,91 @@
+#include "runtime/clblast.h"
+#include "support/op_harness.h"
+
+SUITE(matmul);
+SUITE(dense);
+
+static cleat_tensor *apply_matmul(cleat_tape *tape, cleat_tensor **in, const void *settings) {
+  const bool *transposes = settings;
+  return cleat_matmul(tape, in[0], transposes[0], in[1], transposes[1]);
+}
+
+static void matmul_reference(const host_array *in, host_array out, const void *settings) {
+  const bool *transposes = settings;
+  const int m = out.shape.dims[0], n = out.shape.dims[1], k = in[1].shape.dims[transposes[1]];
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < n; j++)
+      for (int p = 0; p < k; p++)
+        out.values[i * n + j] +=
+            in[0].values[transposes[0] ? p * m + i : i * k + p] * in[1].values[transposes[1] ? j * k + p : p * n + j];
+}
+
+static void check_product(int m, int n, int k, int transposition) {
+  const bool transposes[] = {transposition & 1, transposition & 2};
+  check_op((op_case){
+      "matmul",
+      apply_matmul,
+      matmul_reference,
+      transposes,
+      {FLOATS(transposes[0] ? k : m, transposes[0] ? m : k), FLOATS(transposes[1] ? n : k, transposes[1] ? k : n)},
+      .multiplies = true});
+}
+
+Test(matmul, any_size_and_transposition) {
+  for (int round = 0; round < 16; round++) check_product(awkward_size(129), awkward_size(129), awkward_size(67), round);
+  for (int transposition = 0; transposition < 4; transposition++) check_product(7, 19, 1100, transposition);
+}
+
+Test(matmul, empty_operands) {
+  check_product(0, 3, 2, 0);
+  check_product(3, 0, 2, 1);
+  check_product(3, 2, 0, 2);
+}
+
+Test(matmul, clblast_padded_path) {
+  cr_assert(clblast_force_padded_path(test_context(CLBLAST_ENGINE)));
+  check_product(33, 7, 19, 2);
+}
+
+static cleat_tensor *apply_dense(cleat_tape *tape, cleat_tensor **in, const void *activation) {
+  return cleat_dense(tape, in[0], in[1], in[2], *(const cleat_activation *)activation);
+}
+
+static void dense_reference(const host_array *in, host_array out, const void *activation) {
+  const int units = in[1].shape.dims[0], inputs = in[1].shape.dims[1];
+  for (int i = 0; i < out.count; i++) {
+    double sum = in[2].values ? in[2].values[i % units] : 0;
+    for (int p = 0; p < inputs; p++) sum += in[0].values[i / units * inputs + p] * in[1].values[i % units * inputs + p];
+    out.values[i] = activation_reference(sum, *(const cleat_activation *)activation);
+  }
+}
+
+Test(dense, every_activation) {
+  for (cleat_activation activation = CLEAT_IDENTITY; activation <= CLEAT_TANH; activation++) {
+    const int inputs = awkward_size(33), units = awkward_size(67);
+    op_case test = {"dense",
+                    apply_dense,
+                    dense_reference,
+                    &activation,
+                    {FLOATS(awkward_size(33), inputs), FLOATS(units, inputs), FLOATS(units)},
+                    .multiplies = true};
+    check_op(test);
+    test.operands[0] = (operand)FLOATS(0, inputs);
+    check_op(test);
+    test.operands[0] = (operand)RAGGED(1, ((int32_t[]){5, 0, 2}), 3, 5, inputs);
+    check_op(test);
+    test.operands[2].contents = ABSENT;
+    check_op(test);
+  }
+}
+
+Test(dense, mismatches_name_both_shapes) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = floats(ctx, SHAPE(2, 256), NULL), *weight = floats(ctx, SHAPE(10, 512), NULL);
+  cr_assert_null(cleat_dense(tape, x, weight, NULL, CLEAT_RELU));
+  expect_error(ctx, "has 256 features but the weight [10, 512] expects 512");
+  cr_assert_null(cleat_dense(tape, weight, weight, x, CLEAT_RELU));
+  expect_error(ctx, "the bias must have the shape [10], not [2, 256]");
+  cr_assert_null(cleat_matmul(tape, x, false, weight, true));
+  expect_error(ctx, "cannot multiply [2, 256] by [10, 512] transposed");
+}

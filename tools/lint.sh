@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Checks formatting, static analysis, warnings and the project's own rules. With --fix, formats first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+install_build_packages libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
+python_tools=build-lint/python/bin
+if [[ ! -x $python_tools/mypy ]]; then
+  python3 -m venv build-lint/python
+  $python_tools/pip install --quiet ruff==0.14.0 mypy==1.18.2
+fi
+
+tracked() {
+  git ls-files --cached --others --exclude-standard "$@"
+}
+
+if [[ ${1:-} == --fix ]]; then
+  tracked '*.[ch]' '*.cl' | xargs clang-format -i
+  $python_tools/ruff format --quiet
+  exit
+fi
+
+echo "== formatting, Python and shell"
+tracked '*.[ch]' '*.cl' | xargs clang-format --dry-run --Werror
+$python_tools/ruff format --check --quiet
+$python_tools/ruff check --quiet
+$python_tools/mypy
+tracked '*.sh' .ci/run | xargs shellcheck --external-sources
+
+echo "== kernels use nothing that some devices lack or get wrong"
+if grep -nE '\bdouble\b|\bnative_|[0-9]U?LL\b|\b[0-9]+\.[0-9]*(e[-+]?[0-9]+)?([^0-9fep.]|$)' kernels/cl/* | grep -vE '/\*|: *\* '; then
+  exit 1
+fi
+
+echo "== each folder uses only those before it"
+earlier=cleat
+for folder in base runtime tensor autograd ops optim nn io data train verify; do
+  earlier+="|$folder"
+  if grep -nE '#include "[a-z]+/' "src/$folder"/* | grep -vE "#include \"($earlier)/"; then
+    exit 1
+  fi
+done
+
+echo "== each public header stands alone, in C and C++"
+for header in include/cleat/*.h; do
+  gcc -x c -std=c11 -Iinclude -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"$'\nint unit;'
+  g++ -x c++ -Iinclude -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"
+done
+
+echo "== warnings as errors, and the core alone"
+jobs=$(getconf _NPROCESSORS_ONLN)
+cmake -S . -B build-lint/whole -DCLEAT_WERROR=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null
+cmake --build build-lint/whole --parallel "$jobs" >/dev/null
+cmake -S . -B build-lint/core -DCLEAT_CORE_ONLY=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-undefined >/dev/null
+cmake --build build-lint/core --parallel "$jobs" >/dev/null
+
+echo "== clang-tidy"
+tracked '*.c' | xargs -P "$jobs" -n 1 clang-tidy --quiet -p build-lint/whole 2> >(grep -v ' generated\.$' >&2)

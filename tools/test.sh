@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to Criterion, as in --filter 'matmul/*'.
+# PRESET=sanitizers runs them under AddressSanitizer and UndefinedBehaviorSanitizer.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+preset=${PRESET:-release}
+folder=build
+if [[ $preset == sanitizers ]]; then
+  folder='build-sanitizers'
+  export LSAN_OPTIONS="suppressions=$PWD/tests/driver-leaks.txt:print_suppressions=0"
+fi
+
+install_build_packages libcriterion-dev gnuplot-nox
+build "$preset"
+# One test at a time, since processes that build into PoCL's cache together can corrupt it.
+"$folder/tests/cleat_tests" --jobs 1 "$@" 2>&1 | tee "$folder/tests.log"
+# Criterion only warns of a crash or a leak that comes after a test's last assertion.
+! grep -qE 'crashed during|Sanitizer' "$folder/tests.log"
