@@ -39,7 +39,7 @@ if(NOT CLEAT_CORE_ONLY)
 endif()
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-file(GLOB kernels CONFIGURE_DEPENDS kernels/cl/*)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/cl/*.cl kernels/cl/*.h)
 embed_files(kernel_sources ${kernels} EXPAND_INCLUDES)
 
 # The command and the tests use private functions too, so they link this; the shared library exports only the API.

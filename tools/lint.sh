@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_build_packages libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
+install_packages libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
 python_tools=build-lint/python/bin
 if [[ ! -x $python_tools/mypy ]]; then
   python3 -m venv build-lint/python

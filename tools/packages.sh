@@ -2,14 +2,15 @@
 # Sourced by the other scripts: installs what is missing, and builds.
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev libclblast-dev pocl-opencl-icd libjansson-dev
-  libpopt-dev libutf8proc-dev libyaml-dev zlib1g-dev dataset-fashion-mnist)
+  libpopt-dev libutf8proc-dev libyaml-dev zlib1g-dev)
 
 is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages PACKAGE...
+# install_packages [EXTRA_PACKAGE...]
 install_packages() {
+  set -- "${build_packages[@]}" "$@"
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu. If the build fails, install your system's versions of: $*" >&2
     return
@@ -29,8 +30,4 @@ install_packages() {
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} >/dev/null
-}
-
-install_build_packages() {
-  install_packages "${build_packages[@]}" "$@"
 }

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_build_packages
+install_packages dataset-fashion-mnist
 echo "Building..." >&2
 build release cleat_command
 build/cleat train examples/fashion-mnist.yaml --out runs/fashion-mnist --overwrite

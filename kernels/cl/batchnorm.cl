@@ -2,8 +2,8 @@
  *
  * A group owns its channels outright: one if they lie in planes, or a block if they are the last axis. So each pass is
  * a single launch, and on a CPU its later sweeps find the channel in cache. */
-#include "columns.cl"
 #include "common.cl"
+#include "columns.cl"
 #include "functions.cl"
 #include "reduce.cl"
 

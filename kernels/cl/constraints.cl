@@ -2,9 +2,7 @@
 #include "common.cl"
 #include "reduce.cl"
 #include "step.h"
-
 #include "norm.cl"
-
 #include "constrain.cl"
 
 KERNEL constrain(OUT(float, p), constraint_set limits, int units, int unit_length) {

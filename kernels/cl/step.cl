@@ -5,9 +5,7 @@
 #include "random.cl"
 #include "reduce.cl"
 #include "step.h"
-
 #include "norm.cl"
-
 #include "constrain.cl"
 
 enum { EPS_OUTSIDE, EPS_INSIDE, EPS_FLOOR }; /* as cleat_eps_mode */

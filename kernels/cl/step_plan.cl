@@ -2,7 +2,6 @@
 #include "common.cl"
 #include "reduce.cl"
 #include "step.h"
-
 #include "norm.cl"
 
 KERNEL measure_gradients(step_settings settings, IN(step_tensor, tensors), IN(step_chunk, chunks), int first_chunk,

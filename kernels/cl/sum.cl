@@ -1,6 +1,6 @@
 /* Sums of a whole tensor, and of a matrix's columns. */
-#include "columns.cl"
 #include "common.cl"
+#include "columns.cl"
 #include "functions.cl"
 #include "reduce.cl"
 
