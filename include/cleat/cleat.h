@@ -4,10 +4,13 @@
 
 #include <cleat/batchnorm.h>
 #include <cleat/context.h>
+#include <cleat/ctc.h>
 #include <cleat/data.h>
 #include <cleat/files.h>
+#include <cleat/image.h>
 #include <cleat/layers.h>
 #include <cleat/loss.h>
+#include <cleat/lstm.h>
 #include <cleat/ops.h>
 #include <cleat/optimizer.h>
 #include <cleat/params.h>

@@ -4,6 +4,8 @@
 #define CLEAT_LAYERS_H
 
 #include <cleat/batchnorm.h>
+#include <cleat/image.h>
+#include <cleat/lstm.h>
 #include <cleat/params.h>
 
 CLEAT_BEGIN_DECLARATIONS
@@ -27,6 +29,19 @@ CLEAT_API cleat_layer *cleat_dense_create(cleat_params *params, const char *name
 /* Uses its running statistics in inference mode, and for a batch that has only one value a channel. */
 CLEAT_API cleat_layer *cleat_batchnorm_create(cleat_params *params, const char *name, int channels,
                                               const cleat_batchnorm_options *options);
+
+CLEAT_API cleat_layer *cleat_conv2d_create(cleat_params *params, const char *name, int channels, int filters,
+                                           const cleat_conv2d_options *options);
+
+CLEAT_API cleat_layer *cleat_embedding_create(cleat_params *params, const char *name, int rows, int units);
+
+/* To stack LSTMs, apply one to another's output. */
+CLEAT_API cleat_layer *cleat_lstm_create(cleat_params *params, const char *name, int inputs, int units,
+                                         const cleat_lstm_options *options);
+
+/* cleat_apply with the `states` of cleat_lstm. A NULL state means the layer's own, if it learns one. */
+CLEAT_API cleat_tensor *cleat_lstm_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x,
+                                         cleat_lstm_state *states);
 
 CLEAT_END_DECLARATIONS
 

@@ -16,6 +16,9 @@ CLEAT_API cleat_tensor *cleat_matmul(cleat_tape *tape, cleat_tensor *a, bool tra
 CLEAT_API cleat_tensor *cleat_dense(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
                                     cleat_activation activation);
 
+/* The rows of `table` [rows, units] that int32 `indices` [...] name, as [..., units]. */
+CLEAT_API cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices, cleat_tensor *table);
+
 CLEAT_API cleat_tensor *cleat_relu(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_sigmoid(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_tanh(cleat_tape *tape, cleat_tensor *x);

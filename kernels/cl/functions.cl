@@ -21,6 +21,14 @@ INLINE floatv exp_negative(floatv x) {
 #endif
 }
 
+/* log(1 + x) for x from 0 to 1, as the series of 2 atanh(x / (2 + x)). */
+INLINE floatv log_one_plus(floatv x) {
+  const floatv s = x / (2.0f + x), square = s * s;
+  floatv p = 2.0f / 15;
+  UNROLLED(term, 7) p = p * square + 2.0f / (13 - 2 * term);
+  return p * s;
+}
+
 INLINE floatv magnitude(floatv x) { return as_floatv(as_uintv(x) & 0x7fffffffu); }
 
 INLINE floatv logistic(floatv x) {

@@ -55,8 +55,8 @@ KERNEL pointwise_loss(IN(float, x), IN(float, targets), OUT(float, losses), int 
   SEEK(x), SEEK(targets), SEEK(losses);
   FOR_ELEMENTS(i, count) {
     const floatv v = load(x + i, count - i), t = load(targets + i, count - i);
-    store(is_binary ? at_least(v, 0.0f) - v * t + log1p(exp_negative(-magnitude(v))) : (v - t) * (v - t), losses + i,
-          count - i);
+    store(is_binary ? at_least(v, 0.0f) - v * t + log_one_plus(exp_negative(-magnitude(v))) : (v - t) * (v - t),
+          losses + i, count - i);
   }
 }
 

@@ -19,6 +19,18 @@
       UNROLLED(j, vectors) (tile)[i * TILE_VECTORS + j] = sums[i][j];                                                  \
   } while (0)
 
+/* Tiles of every height, for callers that have few rows and cannot afford to compute spare ones. */
+#define DEFINE_FOR_ROW_COUNTS(DEFINE, name)                                                                            \
+  DEFINE(name##_full, TILE_ROWS) DEFINE(name##_4, 4) DEFINE(name##_2, 2) DEFINE(name##_1, 1)
+#define CALL_FOR_ROW_COUNT(name, rows, arguments)                                                                      \
+  (rows == TILE_ROWS ? name##_full arguments                                                                           \
+   : rows == 4       ? name##_4 arguments                                                                              \
+   : rows == 2       ? name##_2 arguments                                                                              \
+                     : name##_1 arguments)
+
+/* Two tiles of 4 keep the multipliers busier than a full one and one of 2. */
+INLINE int rows_for_tile(int left) { return left >= TILE_ROWS && left != 8 ? TILE_ROWS : left >= 4 ? 4 : min(left, 2); }
+
 /* Interleaving the vectors log2(WIDTH) times transposes them without leaving the registers. */
 INLINE void transpose(floatv block[WIDTH]) {
   _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {

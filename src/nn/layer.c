@@ -6,8 +6,8 @@
 #include <math.h>
 
 static const layer_type *const layer_types[] = {
-    &dense_layer, &batchnorm_layer, &dropout_layer, &relu_layer,    &sigmoid_layer,
-    &tanh_layer,  &softmax_layer,   &flatten_layer, &reshape_layer,
+    &dense_layer,   &batchnorm_layer, &dropout_layer, &relu_layer,    &sigmoid_layer, &tanh_layer,      &softmax_layer,
+    &flatten_layer, &reshape_layer,   &conv2d_layer,  &maxpool_layer, &columns_layer, &embedding_layer, &lstm_layer,
 };
 
 const layer_type *layer_type_find(error_state *err, const char *name) {

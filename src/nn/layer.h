@@ -39,7 +39,8 @@ typedef struct {
 } layer_type;
 
 extern const layer_type dense_layer, batchnorm_layer, dropout_layer, relu_layer, sigmoid_layer, tanh_layer,
-    softmax_layer, flatten_layer, reshape_layer;
+    softmax_layer, flatten_layer, reshape_layer, conv2d_layer, maxpool_layer, columns_layer, embedding_layer,
+    lstm_layer;
 
 enum { MAX_LAYER_TENSORS = 16 };
 
@@ -50,6 +51,9 @@ struct cleat_layer {
     cleat_dense_options dense;
     cleat_batchnorm_options batchnorm;
     dropout_options dropout;
+    cleat_conv2d_options conv2d;
+    cleat_maxpool_options maxpool;
+    cleat_lstm_options lstm;
   } options;
   int inputs, units;
   shape example;                            /* that a reshape gives */

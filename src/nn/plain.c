@@ -1,17 +1,18 @@
 /* The layers of a model file that have no parameters. */
 #include "nn/layer.h"
 
-#define PLAIN_LAYER(op)                                                                                                \
+#define PLAIN_LAYER(op, input)                                                                                         \
   static cleat_tensor *apply_##op(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {                       \
     (void)layer;                                                                                                       \
     return cleat_##op(tape, x);                                                                                        \
   }                                                                                                                    \
-  const layer_type op##_layer = {.name = #op, .apply = apply_##op}
+  const layer_type op##_layer = {.name = #op, .takes = (input), .apply = apply_##op}
 
-PLAIN_LAYER(relu);
-PLAIN_LAYER(sigmoid);
-PLAIN_LAYER(tanh);
-PLAIN_LAYER(softmax);
+PLAIN_LAYER(relu, TAKES_ANYTHING);
+PLAIN_LAYER(sigmoid, TAKES_ANYTHING);
+PLAIN_LAYER(tanh, TAKES_ANYTHING);
+PLAIN_LAYER(softmax, TAKES_ANYTHING);
+PLAIN_LAYER(columns, TAKES_IMAGES);
 
 static const option dropout_rows[] = {REAL_OPTION(dropout_options, rate, 0.5, BELOW_ONE)};
 static const option_table dropout_option_table = OPTION_TABLE("dropout", dropout_options, dropout_rows);

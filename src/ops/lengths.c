@@ -17,6 +17,11 @@ bool check_length_axis(cleat_tape *tape, const char *op, const cleat_tensor *x, 
               SHAPE_TEXT(x->shape), x->length_axis, axis);
 }
 
+bool is_padding(shape s, const int32_t *lengths, int axis, int index) {
+  if (!lengths) return false;
+  return index / shape_product(s, axis + 1, s.rank) % s.dims[axis] >= lengths[index / shape_product(s, 1, s.rank)];
+}
+
 int count_filled(const cleat_tensor *x) {
   const int32_t *lengths = x->lengths ? tensor_integers(x->lengths) : NULL;
   if (!lengths || x->count == 0) return x->count;

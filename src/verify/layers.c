@@ -2,6 +2,7 @@
 #include "ops/batchnorm.h"
 #include "ops/elementwise.h"
 #include "ops/loss.h"
+#include "ops/window.h"
 #include "verify/vector.h"
 
 typedef enum { OUTPUT_IDENTITY, OUTPUT_SIGMOID, OUTPUT_SOFTMAX } output_kind;
@@ -77,6 +78,30 @@ static void run_batch_norm(vector_case *c) {
       "y");
 }
 
+static void run_embedding(vector_case *c) {
+  if (case_options(c, NULL, NULL, NULL))
+    case_output(c, cleat_embedding(c->tape, case_input(c, "index"), case_input(c, "w")), "y");
+}
+
+static void run_conv2d(vector_case *c) {
+  cleat_conv2d_options o;
+  if (!case_options(c, &conv2d_option_table, &o, NULL)) return;
+  case_output(c, cleat_conv2d(c->tape, case_input(c, "x"), case_input(c, "w"), case_optional(c, "b"), &o), "y");
+}
+
+static void run_max_pool2d(vector_case *c) {
+  cleat_maxpool_options o;
+  if (case_options(c, &maxpool_option_table, &o, NULL))
+    case_output(c, cleat_maxpool(c->tape, case_input(c, "x"), &o), "y");
+}
+
 const vector_runner layer_runners[] = {
-    {"dense", run_dense}, {"mlp", run_mlp}, {"cross_entropy", run_cross_entropy}, {"batch_norm", run_batch_norm}, {0},
+    {"embedding", run_embedding},
+    {"conv2d", run_conv2d},
+    {"max_pool2d", run_max_pool2d},
+    {"dense", run_dense},
+    {"mlp", run_mlp},
+    {"cross_entropy", run_cross_entropy},
+    {"batch_norm", run_batch_norm},
+    {0},
 };

@@ -124,7 +124,7 @@ static bool check_tensors(vector_case *c, double tolerance) {
 }
 
 static const vector_runner *find_runner(error_state *err, const char *op) {
-  const vector_runner *const families[] = {layer_runners, optimizer_runners};
+  const vector_runner *const families[] = {layer_runners, sequence_runners, optimizer_runners};
   const char *known[32] = {0};
   int count = 0;
   for (int i = 0; i < COUNT_OF(families); i++)

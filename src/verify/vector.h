@@ -44,4 +44,4 @@ typedef struct {
 } vector_runner;
 
 /* Each list ends with a NULL op. */
-extern const vector_runner layer_runners[], optimizer_runners[];
+extern const vector_runner layer_runners[], sequence_runners[], optimizer_runners[];

@@ -1,7 +1,5 @@
 #include "support/op_harness.h"
 
-#include "ops/lengths.h"
-
 enum { GUARD = 3, PROBES = 12 };
 
 static random_stream randomness;
@@ -18,11 +16,6 @@ static host_array zeros(shape s) {
       .values = calloc((size_t)shape_count(s) + 1, sizeof(double)), .shape = s, .count = (int)shape_count(s)};
   cr_assert(a.values);
   return a;
-}
-
-bool is_padding(shape s, const int32_t *lengths, int axis, int index) {
-  if (!lengths) return false;
-  return index / shape_product(s, axis + 1, s.rank) % s.dims[axis] >= lengths[index / shape_product(s, 1, s.rank)];
 }
 
 static host_array draw(const operand *spec) {

@@ -3,6 +3,7 @@
  * in their padding. */
 #pragma once
 
+#include "ops/lengths.h"
 #include "support/device.h"
 
 enum { MAX_OPERANDS = 14 };
@@ -46,6 +47,5 @@ void check_op(op_case test);
 /* Seeded sizes that favour the awkward: 1, primes, and either side of a vector's width. */
 int awkward_size(int largest);
 
-bool is_padding(shape s, const int32_t *lengths, int axis, int index);
 double activation_reference(double x, cleat_activation activation);
 double log_sum_exp(const double *values, int count);

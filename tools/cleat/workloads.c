@@ -69,6 +69,60 @@ static void prepare_mlp(bench *b, const int *sizes) {
   b->step = mlp_step;
 }
 
+static void cnn_step(bench *b) {
+  cleat_tensor *x = b->x;
+  for (int block = 0; block < 4; block += 2) x = cleat_maxpool(b->tape, forward(b, x, block, block + 2), NULL);
+  x = cleat_reshape(b->tape, x, 2, (int[]){cleat_dim(x, 0), -1});
+  learn(b, cleat_cross_entropy(b->tape, cleat_apply(b->tape, b->layers[4], x), b->y, NULL));
+}
+
+static void prepare_cnn(bench *b, const int *sizes) {
+  cleat_conv2d_options same_size;
+  cleat_conv2d_options_init(&same_size);
+  same_size.padding[0] = same_size.padding[1] = 1;
+  b->layers[0] = cleat_conv2d_create(b->params, "conv1", 1, sizes[0], &same_size);
+  b->layers[1] = normalize_and_rectify(b, "bn1", sizes[0]);
+  b->layers[2] = cleat_conv2d_create(b->params, "conv2", sizes[0], sizes[1], &same_size);
+  b->layers[3] = normalize_and_rectify(b, "bn2", sizes[1]);
+  b->layers[4] = cleat_dense_create(b->params, "out", sizes[1] * 7 * 7, 10, NULL);
+  b->optimizer = cleat_optimizer_create(b->params, NULL);
+  b->x = random_floats(b, SHAPE(64, 1, 28, 28));
+  b->y = random_labels(b, SHAPE(64), 0, 10);
+  b->step = cnn_step;
+}
+
+enum { CTC_CLASSES = 30 };
+
+static void lstm_step(bench *b) {
+  learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, forward(b, b->x, 0, 2), b->y, NULL)));
+}
+
+static void prepare_lstm(bench *b, const int *sizes) {
+  const int batch = sizes[0], frames = sizes[1], inputs = sizes[2], units = sizes[3], directions = sizes[4];
+  cleat_lstm_options options;
+  cleat_lstm_options_init(&options);
+  options.direction = directions == 2 ? CLEAT_BOTH : CLEAT_FORWARD;
+  b->layers[0] = cleat_lstm_create(b->params, "lstm", inputs, units, &options);
+  b->layers[1] = cleat_dense_create(b->params, "out", directions * units, CTC_CLASSES, NULL);
+  cleat_optimizer_options rmsprop;
+  cleat_optimizer_options_init(&rmsprop, "rmsprop");
+  rmsprop.lr = 1e-4;
+  b->optimizer = cleat_optimizer_create(b->params, &rmsprop);
+  b->x = random_floats(b, SHAPE(batch, frames, inputs));
+  b->y = random_labels(b, SHAPE(batch, frames / 5), 1, CTC_CLASSES);
+  b->step = lstm_step;
+}
+
+static void ctc_step(bench *b) {
+  cleat_backward(b->tape, cleat_mean(b->tape, cleat_ctc(b->tape, cleat_watch(b->tape, b->x), b->y, NULL)));
+}
+
+static void prepare_ctc(bench *b, const int *sizes) {
+  b->x = random_floats(b, SHAPE(sizes[0], sizes[1], CTC_CLASSES));
+  b->y = random_labels(b, SHAPE(sizes[0], sizes[2]), 1, CTC_CLASSES);
+  b->step = ctc_step;
+}
+
 static void batchnorm_step(bench *b) {
   cleat_tensor *y = cleat_apply(b->tape, b->layers[0], cleat_watch(b->tape, b->x));
   cleat_backward_from(b->tape, &y, &b->y, 1);
@@ -111,6 +165,12 @@ const workload workloads[] = {
     {"gemm", prepare_gemm, {1024}},
     {"mlp", prepare_mlp, {false}},
     {"mlp-bn", prepare_mlp, {true}},
+    {"cnn", prepare_cnn, {32, 64}},
+    {"lstm-small", prepare_lstm, {10, 20, 11, 50, 1}},
+    {"lstm-bi", prepare_lstm, {32, 100, 40, 128, 2}},
+    {"lstm-medium", prepare_lstm, {32, 100, 128, 256, 1}},
+    {"lstm-large", prepare_lstm, {64, 50, 512, 512, 1}},
+    {"ctc", prepare_ctc, {64, 150, 40}},
     {"batchnorm", prepare_batchnorm, {64, 64, 32, 32}},
     {"adam", prepare_update, {false}},
     {"adadelta-maxnorm", prepare_update, {true}},

@@ -1,0 +1,164 @@
+/* The CTC loss and its gradient, in the log domain.
+ *
+ * A sequence with L labels has blanks 0 to L, and blank v stands between the labels in slots v and v + 1. Slots 0 and
+ * L + 1 are empty. A frame's row of the lattice is `slots` blanks and then `slots` labels. Each row is measured from
+ * the peak of the row before, which keeps long sequences as accurate as short ones. */
+#include "common.cl"
+#include "functions.cl"
+#include "reduce.cl"
+#include "softmax_row.cl"
+
+/* Finite, so that differences of impossible states are not NaN. */
+#define LOG_ZERO -1e30f
+
+typedef struct {
+  int batch, frames, classes, slots, blank;
+} ctc_layout;
+
+/* A sequence's row of `spelling`: its two lengths, then three arrays of `slots`. */
+enum { FRAME_COUNT, LABEL_COUNT, HEADER };
+enum { SYMBOLS, NEXT_SAME /* the next slot with this label, or 0 */, IS_FIRST, SPELLING_ARRAYS };
+#define SPELLING_OF(example) (spelling + (example) * (HEADER + SPELLING_ARRAYS * layout.slots))
+#define LATTICE_ROW(backward, example, frame)                                                                          \
+  (lattice + (((backward)*layout.batch + (example)) * layout.frames + (frame)) * 2 * layout.slots)
+
+KERNEL normalize_frames(IN(float, logits), ctc_layout layout, OUT(softmax_terms, terms)) {
+  local float shared[GROUP];
+  SEEK(logits);
+  FOR_SHARE(row, layout.batch * layout.frames) {
+    const softmax_terms found = softmax_of(logits + row * layout.classes, layout.classes, shared);
+    if (LANE == 0) terms[row] = found;
+  }
+}
+
+INLINE floatv log_add(floatv a, floatv b) { return at_least(a, b) + log_one_plus(exp_negative(-magnitude(a - b))); }
+
+INLINE floatv log_probability(floatv logit, float peak, float log_total) {
+  return at_least((logit - peak) - log_total, LOG_ZERO);
+}
+
+INLINE floatv logits_of_slots(global const float *frame, global const int *symbols, int first, int last) {
+  vector_parts found;
+  UNROLLED(i, WIDTH) found.elements[i] = frame[symbols[min(first + i, last)]];
+  return found.whole;
+}
+
+/* Whether a path may jump over each blank from `first` on. */
+INLINE intv may_skip(global const int *symbols, int first, int last) {
+  global const float *bits = (global const float *)symbols + first;
+  return as_intv(load(bits, last - first)) != as_intv(load(bits + 1, last - first));
+}
+
+/* One group for each sequence going forward, then one for each going backward, which is its mirror image. */
+KERNEL sum_paths(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(softmax_terms, terms), OUT(float, lattice),
+                 float impossible, OUT(float, losses), OUT(int, possible)) {
+  local float shared[GROUP];
+  SEEK(logits), SEEK(losses);
+  const int example = GROUP_INDEX % layout.batch, backward = GROUP_INDEX / layout.batch;
+  const int frames = SPELLING_OF(example)[FRAME_COUNT], labels = SPELLING_OF(example)[LABEL_COUNT];
+  global const int *symbols = SPELLING_OF(example) + HEADER;
+  const int entry = backward ? labels : 0, exit = labels - entry; /* the blanks at either end of a path */
+  const int own = 1 - backward, behind = backward;                /* the slots that follow and precede a blank */
+
+  float peak = 0.0f, offset = 0.0f;
+  for (int step = 0; step < frames; step++) {
+    const int t = backward ? frames - 1 - step : step;
+    global const float *frame = logits + (example * layout.frames + t) * layout.classes;
+    global float *row = LATTICE_ROW(backward, example, t);
+    global const float *previous = row + (backward ? 2 : -2) * layout.slots;
+    const softmax_terms softmax = terms[example * layout.frames + t];
+    const float log_total = log(softmax.total);
+    const floatv blank_emission = log_probability(frame[layout.blank], softmax.peak, log_total);
+    floatv highest = LOG_ZERO;
+    FOR_VECTORS(v, 0, labels + 1) {
+      const int available = labels + 1 - v;
+      floatv blank = v + PLACES == entry ? 0.0f : (floatv)LOG_ZERO, label = LOG_ZERO, earlier = LOG_ZERO;
+      if (step > 0) {
+        blank = load(previous + v, available) - peak;
+        label = load(previous + layout.slots + v + own, available) - peak;
+        earlier = v + PLACES == entry ? LOG_ZERO : load(previous + layout.slots + v + behind, available) - peak;
+      }
+      const floatv into_blank = log_add(blank, earlier);
+      label = log_add(label, may_skip(symbols, v, labels + 1) ? into_blank : blank) +
+              log_probability(logits_of_slots(frame, symbols, v + own, labels + 1), softmax.peak, log_total);
+      label = v + PLACES == exit ? LOG_ZERO : at_least(label, LOG_ZERO);
+      blank = at_least(into_blank + blank_emission, LOG_ZERO);
+      store(blank, row + v, available);
+      store(label, row + layout.slots + v + own, available);
+      highest = at_least(keep_first(at_least(blank, label), available, LOG_ZERO), highest);
+    }
+    if (LANE == 0) row[layout.slots + entry + behind] = LOG_ZERO;
+    offset += peak;
+    peak = group_largest(highest, shared);
+  }
+
+  if (backward || LANE != 0) return;
+  float log_total = labels == 0 ? 0.0f : LOG_ZERO;
+  if (frames > 0) {
+    global const float *last = LATTICE_ROW(0, example, frames - 1);
+    const vector_parts ends = {log_add(last[labels], last[layout.slots + labels])};
+    log_total = offset + ends.elements[0];
+  }
+  possible[example] = !(log_total < 0.1f * LOG_ZERO);
+  losses[example] = possible[example] ? -log_total : impossible;
+}
+
+/* The gradient of each sequence's loss. It uses up the forward half of the lattice. */
+KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(softmax_terms, terms), OUT(float, lattice),
+                 IN(int, possible), OUT(float, gradient)) {
+  local float shared[GROUP];
+  SEEK(logits);
+  FOR_SHARE(at, layout.batch * layout.frames) {
+    const int example = at / layout.frames, t = at % layout.frames;
+    const bool counts = possible[example] && t < SPELLING_OF(example)[FRAME_COUNT];
+    const int labels = counts ? SPELLING_OF(example)[LABEL_COUNT] : -1;
+    global const int *symbols = SPELLING_OF(example) + HEADER;
+    global const float *frame = logits + at * layout.classes, *after = LATTICE_ROW(1, example, t);
+    global float *blanks = LATTICE_ROW(0, example, t), *slots = blanks + layout.slots,
+                 *out = gradient + at * layout.classes;
+    const softmax_terms softmax = terms[at];
+    const float log_total = log(softmax.total);
+
+    /* Both halves of the lattice include this frame's emission, so one is taken out. */
+    floatv highest = LOG_ZERO, blank_sum = 0.0f, label_sum = 0.0f;
+    FOR_VECTORS(v, 0, labels + 1) {
+      const int n = labels + 1 - v;
+      const floatv blank =
+          load(blanks + v, n) + (load(after + v, n) - log_probability(frame[layout.blank], softmax.peak, log_total));
+      const floatv label =
+          load(slots + v, n) + (load(after + layout.slots + v, n) -
+                                log_probability(logits_of_slots(frame, symbols, v, labels), softmax.peak, log_total));
+      const floatv real_label = v + PLACES == 0 ? LOG_ZERO : label;
+      store(blank, blanks + v, n);
+      store(real_label, slots + v, n);
+      highest = at_least(keep_first(at_least(blank, real_label), n, LOG_ZERO), highest);
+    }
+    const float peak = group_largest(highest, shared);
+    FOR_VECTORS(v, 0, labels + 1) {
+      const int n = labels + 1 - v;
+      const floatv label = keep_first(exp_negative(load(slots + v, n) - peak), n, 0.0f);
+      store(label, slots + v, n);
+      label_sum += label;
+      blank_sum += keep_first(exp_negative(load(blanks + v, n) - peak), n, 0.0f);
+    }
+    FOR_VECTORS(k, 0, layout.classes)
+      store(counts ? probability(load(frame + k, layout.classes - k), softmax) : 0.0f, out + k, layout.classes - k);
+    const float blank_total = group_sum(blank_sum, shared), scale = 1.0f / (blank_total + group_sum(label_sum, shared));
+
+    /* A label's first slot adds up its repeats, which fixes the order. Slot 0 stands for the blank. */
+    FOR_LANES(first, labels + 1) {
+      if (!symbols[IS_FIRST * layout.slots + first]) continue;
+      float share = first == 0 ? blank_total : 0.0f;
+      for (int slot = first; slot > 0; slot = symbols[NEXT_SAME * layout.slots + slot]) share += slots[slot];
+      out[symbols[first]] -= share * scale;
+    }
+  }
+}
+
+KERNEL scale_sequences(IN(float, gradient), IN(float, dloss), SINK(dlogits), int rows, int frames, int classes) {
+  SEEK(dloss), SEEK(dlogits);
+  FOR_SHARE(row, rows)
+    FOR_VECTORS(k, 0, classes)
+      POUR(dloss[row / frames] * load(gradient + row * classes + k, classes - k), dlogits, row * classes + k,
+           classes - k);
+}

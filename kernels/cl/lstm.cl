@@ -1,0 +1,35 @@
+/* An LSTM a step at a time: the host alternates these with matrix products. */
+#include "common.cl"
+#include "functions.cl"
+#include "lstm_cell.cl"
+
+/* Sets a pair of states from a pair that may be absent, or one row for all (a stride of 0). Clears any sums. */
+KERNEL start_states(IN(float, h0), int h0_stride, IN(float, c0), int c0_stride, OUT(float, h), OUT(float, c),
+                    int stride, OUT(float, dbias), OUT(float, dpeep), int batch, int units) {
+  SEEK(h0), SEEK(c0), SEEK(h), SEEK(c), SEEK(dbias), SEEK(dpeep);
+  FOR_SHARE(example, batch) {
+    FOR_VECTORS(j, 0, units) {
+      store(HAS(h0) ? load(h0 + example * h0_stride + j, units - j) : 0.0f, h + example * stride + j, units - j);
+      store(HAS(c0) ? load(c0 + example * c0_stride + j, units - j) : 0.0f, c + example * stride + j, units - j);
+    }
+    FOR_VECTORS(j, 0, HAS(dbias) ? GATES * units : 0)
+      store(0.0f, dbias + example * GATES * units + j, GATES * units - j);
+    FOR_VECTORS(j, 0, HAS(dpeep) ? 3 * units : 0) store(0.0f, dpeep + example * 3 * units + j, 3 * units - j);
+  }
+}
+
+/* One group for each example. */
+KERNEL step_forward(SEQUENCE_PARAMETERS, OUT(float, y), int step) {
+  FIND_SEQUENCES(s);
+  SEEK(y);
+  FOR_VECTORS(unit, 0, layout.units) {
+    floatv z[GATES] = {0.0f, 0.0f, 0.0f, 0.0f};
+    advance_cell(&s, GROUP_INDEX, step, unit, z, y);
+  }
+}
+
+KERNEL step_backward(SEQUENCE_PARAMETERS, GRADIENT_PARAMETERS, int step) {
+  FIND_SEQUENCES(s);
+  FIND_GRADIENTS(d);
+  FOR_VECTORS(unit, 0, layout.units) rewind_cell(&s, &d, GROUP_INDEX, step, unit);
+}

@@ -1,0 +1,65 @@
+/* Max pooling, built for one window: the host defines TAPS_, STRIDE_ and PADDING_ for DOWN and ACROSS.
+ * `chosen` holds the position of each maximum within its window, or -1 in padding. */
+#include "common.cl"
+#include "gather.cl"
+#include "window.h"
+
+KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w, int planes, int channels,
+               OUT(float, y), OUT(float, chosen)) {
+  SEEK(x), SEEK(lengths), SEEK(output_lengths), SEEK(y), SEEK(chosen);
+  FOR_SHARE(row, planes * w.down.output) {
+    const int plane = row / w.down.output, top = row % w.down.output * STRIDE_DOWN - PADDING_DOWN;
+    const int filled = HAS(lengths) ? lengths[plane / channels] : w.across.input;
+    const int output_filled = HAS(lengths) ? output_lengths[plane / channels] : w.across.output;
+    FOR_VECTORS(j, 0, w.across.output) {
+      floatv best = 0.0f, best_tap = -1.0f;
+      for (int u = max(0, -top); u < min(TAPS_DOWN, w.down.input - top); u++)
+        for (int v = 0; v < TAPS_ACROSS; v++) {
+          const int first = j * STRIDE_ACROSS - PADDING_ACROSS + v;
+          const intv column = first + PLACES * STRIDE_ACROSS;
+          const floatv value =
+              load_strided(x + (plane * w.down.input + top + u) * w.across.input, first, STRIDE_ACROSS, filled, 0.0f);
+          const intv wins = column >= 0 && column < filled && (best_tap < 0.0f || value > best || value != value);
+          best = wins ? value : best;
+          best_tap = wins ? (floatv)(u * TAPS_ACROSS + v) : best_tap;
+        }
+      const int at = row * w.across.output + j;
+      store(keep_first(best, output_filled - j, 0.0f), y + at, w.across.output - j);
+      if (HAS(chosen)) store(keep_first(best_tap, output_filled - j, -1.0f), chosen + at, w.across.output - j);
+    }
+  }
+}
+
+#define DOUBLED_4 s0011
+#define DOUBLED_8 s00112233
+#define DOUBLED_16 s0011223344556677
+
+/* The outputs of the windows that lie `back` before the last to cover each column from `first` on. */
+INLINE floatv covering(global const float *row, int first, int back, int count) {
+#if WIDTH > 1 && STRIDE_ACROSS == 2 && TAPS_ACROSS == 2 && PADDING_ACROSS == 0
+  return load(row + first / 2, count - first / 2).JOIN(DOUBLED_, WIDTH);
+#else
+  return gather(row, (first + PLACES + PADDING_ACROSS) / STRIDE_ACROSS - back, count, 0.0f);
+#endif
+}
+
+/* Each input gathers from the windows that cover it, so overlaps add up in a fixed order. */
+KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, SINK(dx)) {
+  SEEK(dy), SEEK(chosen), SEEK(dx);
+  FOR_SHARE(row, planes * w.down.input) {
+    const int plane = row / w.down.input, padded_row = row % w.down.input + PADDING_DOWN;
+    FOR_VECTORS(j, 0, w.across.input) {
+      floatv sum = 0.0f;
+      for (int i = min(padded_row / STRIDE_DOWN, w.down.output - 1); i >= 0 && padded_row - i * STRIDE_DOWN < TAPS_DOWN;
+           i--)
+        for (int back = 0; back * STRIDE_ACROSS < TAPS_ACROSS; back++) {
+          const int start = (plane * w.down.output + i) * w.across.output;
+          const intv v = (j + PLACES + PADDING_ACROSS) % STRIDE_ACROSS + back * STRIDE_ACROSS;
+          const floatv tap = convert_floatv((padded_row - i * STRIDE_DOWN) * TAPS_ACROSS + v);
+          const intv won = v < TAPS_ACROSS && covering(chosen + start, j, back, w.across.output) == tap;
+          sum += won ? covering(dy + start, j, back, w.across.output) : 0.0f;
+        }
+      POUR(sum, dx, row * w.across.input + j, w.across.input - j);
+    }
+  }
+}

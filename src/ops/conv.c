@@ -1,0 +1,55 @@
+#include "ops/conv.h"
+
+static const option conv2d_options[] = {
+    PAIR_OPTION(cleat_conv2d_options, kernel, 3, WINDOW_RANGE(1)),
+    PAIR_OPTION(cleat_conv2d_options, stride, 1, WINDOW_RANGE(1)),
+    PAIR_OPTION(cleat_conv2d_options, padding, 0, WINDOW_RANGE(0)),
+    PAIR_OPTION(cleat_conv2d_options, dilation, 1, WINDOW_RANGE(1)),
+    FLAG_OPTION(cleat_conv2d_options, bias, true),
+};
+const option_table conv2d_option_table = OPTION_TABLE("conv2d", cleat_conv2d_options, conv2d_options);
+
+void cleat_conv2d_options_init_sized(cleat_conv2d_options *options, size_t size) {
+  options_init(&conv2d_option_table, options, size);
+}
+
+static window_axis convolution_axis(const cleat_conv2d_options *o, int axis) {
+  return (window_axis){
+      .taps = o->kernel[axis], .stride = o->stride[axis], .padding = o->padding[axis], .dilation = o->dilation[axis]};
+}
+
+window conv2d_window(const cleat_conv2d_options *options) {
+  return (window){convolution_axis(options, 0), convolution_axis(options, 1)};
+}
+
+cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
+                           const cleat_conv2d_options *options) {
+  cleat_conv2d_options o;
+  if (!check_images(tape, "conv2d", x) || !check_operand(tape, "conv2d", "the weight", weight, CLEAT_FLOAT32) ||
+      !options_adopt(&tape->ctx->error, &conv2d_option_table, &o, options))
+    return NULL;
+  const int *dims = weight->shape.dims;
+  if (weight->shape.rank != 4 || weight->count == 0)
+    return FAIL_OP(tape, "conv2d: the weight must be [filters, C, kh, kw], not %s", SHAPE_TEXT(weight->shape));
+  if (dims[1] != x->shape.dims[1])
+    return FAIL_OP(tape, "conv2d: the input %s has %d channels but the weight %s expects %d", SHAPE_TEXT(x->shape),
+                   x->shape.dims[1], SHAPE_TEXT(weight->shape), dims[1]);
+  if (bias && !check_shaped(tape, "conv2d", "the bias", bias, CLEAT_FLOAT32, SHAPE(dims[0]))) return NULL;
+
+  o.kernel[0] = dims[2];
+  o.kernel[1] = dims[3];
+  conv_node node = {.x = x,
+                    .weight = weight,
+                    .bias = bias,
+                    .w = conv2d_window(&o),
+                    .count = x->shape.dims[0],
+                    .channels = dims[1],
+                    .filters = dims[0],
+                    .depth = weight->count / dims[0]};
+  node.y = slide_window(tape, "conv2d", x, &node.w, node.filters);
+  if (!node.y) return NULL;
+  const bool direct = conv_direct_serves(tape->ctx, &node);
+  (direct ? conv_direct_forward : conv_unfolded_forward)(tape, &node);
+  return RECORD(tape, direct ? conv_direct_backward : conv_unfolded_backward, node, TENSORS(x, weight, bias),
+                TENSORS(node.y));
+}

@@ -1,0 +1,90 @@
+/* Convolution without unfolding, under the cpu preset. */
+#include "base/numeric.h"
+#include "ops/conv.h"
+#include "ops/sum.h"
+
+enum { GROUPS_A_CORE = 8 };
+
+/* As in conv_direct.cl. */
+typedef struct {
+  cl_int channels, pitch, area, top, left;
+} bordered;
+
+static int reach_of(window_axis axis) { return axis.dilation * (axis.taps - 1); }
+
+/* The input's gradient is a correlation too, of the output's gradient within a border this wide. */
+static int gradient_border(window_axis axis) { return reach_of(axis) - axis.padding; }
+
+static int bordered_size(window_axis axis) { return axis.input + max_int(2 * axis.padding, reach_of(axis)); }
+
+bool conv_direct_serves(const cleat_context *ctx, const conv_node *node) {
+  const window *w = &node->w;
+  const int terms = max_int(node->depth, node->weight->count / node->channels);
+  return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && node->y->count > 0 &&
+         w->down.stride == 1 && w->across.stride == 1 && gradient_border(w->down) >= 0 &&
+         gradient_border(w->across) >= 0 && terms <= ctx->preset.scratch / 2 &&
+         (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
+}
+
+static bordered layout_for(const conv_node *node, int channels, int top, int left) {
+  const int width = node->x->ctx->preset.width, pitch = bordered_size(node->w.across);
+  /* An odd number of vectors keeps the planes from falling in the same cache sets. */
+  return (bordered){channels, pitch, ((divide_up(bordered_size(node->w.down) * pitch, width) + 1) | 1) * width, top,
+                    left};
+}
+
+static bordered input_layout(const conv_node *node) {
+  return layout_for(node, node->channels, node->w.down.padding, node->w.across.padding);
+}
+
+/* `like` gives the shape and lengths. */
+static cleat_tensor *add_border(const cleat_tensor *values, const cleat_tensor *like, bordered layout) {
+  cleat_context *ctx = like->ctx;
+  const int *dims = like->shape.dims, planes = dims[0] * dims[1];
+  cleat_tensor *copy = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(planes, layout.area));
+  launch(ctx, KERNEL("conv_direct", "add_border"), over_rows(ctx, planes, layout.area),
+         ARGS(tensor_arg(values), tensor_arg(like->lengths), int_arg(planes), int_arg(dims[2]), int_arg(dims[3]),
+              STRUCT_ARG(layout), tensor_arg(copy)));
+  return copy;
+}
+
+static void correlate(const conv_node *node, const cleat_tensor *image, bordered layout, bool backward, sink out) {
+  cleat_context *ctx = node->x->ctx;
+  const cleat_tensor *like = backward ? node->x : node->y;
+  launch(ctx, KERNEL("conv_direct", "correlate"),
+         min_int(over_elements(ctx, like->count), GROUPS_A_CORE * (int)ctx->device.compute_units),
+         ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(node->weight), tensor_arg(backward ? NULL : node->bias),
+              STRUCT_ARG(node->w), int_arg(backward), tensor_arg(like->lengths), int_arg(node->count),
+              int_arg(like->shape.dims[1]), SINK_ARGS(out), scratch_arg(ctx)));
+}
+
+void conv_direct_forward(cleat_tape *tape, conv_node *node) {
+  node->bordered = tape_keep(tape, add_border(node->x, node->x, input_layout(node)));
+  correlate(node, node->bordered, input_layout(node), false, overwriting(node->y));
+}
+
+static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout) {
+  cleat_context *ctx = node->x->ctx;
+  const bordered layout = input_layout(node);
+  const int groups = min_int(node->count, 2 * (int)ctx->device.compute_units);
+  cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
+  cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
+  launch(ctx, KERNEL("conv_direct", "weight_gradients"), groups,
+         ARGS(tensor_arg(node->bordered), STRUCT_ARG(layout), tensor_arg(dy), STRUCT_ARG(dy_layout),
+              STRUCT_ARG(node->w), int_arg(node->count), tensor_arg(dweights), tensor_arg(dbiases), scratch_arg(ctx)));
+  sum_columns(dweights, gradient_sink(node->weight), groups, node->weight->count);
+  sum_columns(dbiases, gradient_sink(node->bias), groups, node->filters);
+  tensor_release(dweights);
+  tensor_release(dbiases);
+}
+
+void conv_direct_backward(cleat_context *ctx, const void *saved) {
+  (void)ctx;
+  const conv_node *node = saved;
+  const bordered dy_layout =
+      layout_for(node, node->filters, gradient_border(node->w.down), gradient_border(node->w.across));
+  cleat_tensor *dy = add_border(gradient_of(node->y), node->y, dy_layout);
+  if (wants_gradient(node->weight) || wants_gradient(node->bias)) pour_weight_gradients(node, dy, dy_layout);
+  if (wants_gradient(node->x)) correlate(node, dy, dy_layout, true, gradient_sink(node->x));
+  tensor_release(dy);
+}

@@ -1,0 +1,100 @@
+/* Convolution as a matrix product, a few examples at a time. */
+#include "base/numeric.h"
+#include "ops/conv.h"
+#include "ops/matmul.h"
+
+/* Elements in the patch matrix. It is made again going backward, and never kept. */
+enum { PATCH_BUDGET = 1 << 23 };
+
+typedef struct {
+  const conv_node *node;
+  int first, count; /* examples */
+  int positions;    /* in one output plane */
+  int columns;      /* of the matrices */
+} portion;
+
+static bool next_portion(portion *part) {
+  const conv_node *node = part->node;
+  part->positions = node->w.down.output * node->w.across.output;
+  part->first += part->count;
+  const int fitting = PATCH_BUDGET / max_int(part->positions, 1) / max_int(node->depth, node->filters);
+  part->count = min_int(max_int(fitting, 1), node->count - part->first);
+  part->columns = part->count * part->positions;
+  return part->count > 0 && healthy(node->x->ctx);
+}
+
+/* The portion's examples within a tensor that has the whole batch. */
+static argument portion_arg(const portion *part, const cleat_tensor *tensor) {
+  if (!tensor) return tensor_arg(NULL);
+  return view_arg(tensor->storage->memory, tensor->offset + part->first * (tensor->count / part->node->count));
+}
+
+static cleat_tensor *unfold(const portion *part) {
+  const conv_node *node = part->node;
+  cleat_context *ctx = node->x->ctx;
+  cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
+  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_rows(ctx, node->depth * part->count, part->positions),
+         ARGS(portion_arg(part, node->x), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w),
+              int_arg(node->channels), int_arg(part->count), tensor_arg(patches)));
+  return patches;
+}
+
+static void swap_planes(const portion *part, argument from, const cleat_tensor *bias, int outer, int inner,
+                        argument to) {
+  cleat_context *ctx = part->node->x->ctx;
+  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_rows(ctx, outer * inner, part->positions),
+         ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(part->positions), to));
+}
+
+void conv_unfolded_forward(cleat_tape *tape, conv_node *node) {
+  for (portion part = {.node = node}; next_portion(&part);) {
+    cleat_tensor *patches = unfold(&part),
+                 *out = tensor_new(tape->ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
+    multiply_matrices(tape->ctx,
+                      (product){node->filters, part.columns, node->depth, matrix_of(node->weight, node->depth),
+                                matrix_of(patches, part.columns), .c = matrix_of(out, part.columns)});
+    swap_planes(&part, tensor_arg(out), node->bias, node->filters, part.count, portion_arg(&part, node->y));
+    tensor_release(patches);
+    tensor_release(out);
+  }
+}
+
+static void pour_weight_gradient(const portion *part, matrix dy, cleat_tensor *dweight) {
+  const conv_node *node = part->node;
+  cleat_tensor *patches = unfold(part);
+  multiply_matrices(node->x->ctx, (product){node->filters, node->depth, part->columns, dy,
+                                            transposed(matrix_of(patches, part->columns)),
+                                            matrix_of(dweight, node->depth), .add = true});
+  tensor_release(patches);
+}
+
+static void pour_input_gradient(const portion *part, matrix dy, sink dx) {
+  const conv_node *node = part->node;
+  cleat_context *ctx = node->x->ctx;
+  cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
+  multiply_matrices(ctx, (product){node->depth, part->columns, node->filters,
+                                   transposed(matrix_of(node->weight, node->depth)), dy,
+                                   .c = matrix_of(patches, part->columns)});
+  launch(ctx, KERNEL("conv_unfolded", "fold"),
+         over_rows(ctx, part->count * node->channels, node->w.down.input * node->w.across.input),
+         ARGS(tensor_arg(patches), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w), int_arg(node->channels),
+              int_arg(part->count), portion_arg(part, dx.tensor), int_arg(dx.add)));
+  tensor_release(patches);
+}
+
+void conv_unfolded_backward(cleat_context *ctx, const void *saved) {
+  const conv_node *node = saved;
+  const cleat_tensor *dy = gradient_of(node->y);
+  const sink dx = gradient_sink(node->x), dbias = gradient_sink(node->bias);
+  cleat_tensor *dweight = gradient_to_add_to(node->weight);
+  launch(ctx, KERNEL("conv_unfolded", "sum_planes"), dbias.tensor ? node->filters : 0,
+         ARGS(tensor_arg(dy), int_arg(node->count), int_arg(node->filters),
+              int_arg(node->w.down.output * node->w.across.output), SINK_ARGS(dbias)));
+  for (portion part = {.node = node}; next_portion(&part);) {
+    cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
+    swap_planes(&part, portion_arg(&part, dy), NULL, part.count, node->filters, tensor_arg(by_filter));
+    if (dweight) pour_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
+    if (dx.tensor) pour_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
+    tensor_release(by_filter);
+  }
+}

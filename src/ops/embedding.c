@@ -1,0 +1,69 @@
+/* Looking indices up in a table of rows. */
+#include "ops/lengths.h"
+
+#include <cleat/ops.h>
+
+typedef struct {
+  cleat_tensor *table, *y;
+  cleat_tensor *rows; /* the checked indices, with -1 for padding */
+} embedding_node;
+
+typedef struct {
+  int32_t row, position;
+} row_use;
+
+static int by_row(const void *a, const void *b) {
+  const row_use *first = a, *second = b;
+  return first->row != second->row ? first->row - second->row : first->position - second->position;
+}
+
+static void embedding_backward(cleat_context *ctx, const void *saved) {
+  const embedding_node *node = saved;
+  cleat_tensor *dtable = gradient_to_add_to(node->table);
+  const int32_t *rows = tensor_integers(node->rows);
+  row_use *uses = dtable && rows ? NEW(&ctx->error, row_use, node->rows->count) : NULL;
+  if (!uses) return;
+  int count = 0;
+  for (int i = 0; i < node->rows->count; i++)
+    if (rows[i] >= 0) uses[count++] = (row_use){rows[i], i};
+  qsort(uses, (size_t)count, sizeof *uses, by_row);
+  cleat_tensor *sorted = tensor_from_host(ctx, CLEAT_INT32, SHAPE(count, 2), uses);
+  const int length = node->table->shape.dims[1];
+  launch(
+      ctx, KERNEL("embedding", "add_to_rows"), over_rows(ctx, count, length),
+      ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(sorted), int_arg(count), int_arg(length), tensor_arg(dtable)));
+  tensor_release(sorted);
+  free(uses);
+}
+
+static cleat_tensor *checked_rows(cleat_tape *tape, const cleat_tensor *indices, int row_count) {
+  error_state *err = &tape->ctx->error;
+  const int32_t *given = tensor_integers(indices),
+                *lengths = indices->lengths ? tensor_integers(indices->lengths) : NULL;
+  int32_t *rows = given ? NEW(err, int32_t, indices->count) : NULL;
+  for (int i = 0; rows && i < indices->count; i++) {
+    const bool padding = is_padding(indices->shape, lengths, indices->length_axis, i);
+    rows[i] = padding ? -1 : given[i];
+    if (!padding && (given[i] < 0 || given[i] >= row_count))
+      error_set(err, "embedding: element %d of the indices is %d, outside 0 to %d", i, given[i], row_count - 1);
+  }
+  cleat_tensor *checked = tape_keep(tape, tensor_from_host(tape->ctx, CLEAT_INT32, SHAPE(indices->count), rows));
+  free(rows);
+  return checked;
+}
+
+cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices, cleat_tensor *table) {
+  if (!check_operand(tape, "embedding", "the indices", indices, CLEAT_INT32) ||
+      !check_operand(tape, "embedding", "the table", table, CLEAT_FLOAT32))
+    return NULL;
+  if (table->shape.rank != 2) return FAIL_OP(tape, "embedding: the table %s is not a matrix", SHAPE_TEXT(table->shape));
+  if (indices->shape.rank == MAX_RANK) return FAIL_OP(tape, "embedding: the result would have over %d axes", MAX_RANK);
+  const int length = table->shape.dims[1];
+  shape s = with_dim(indices->shape, indices->shape.rank, length);
+  s.rank++;
+  const embedding_node node = {table, tape_tensor_like(tape, indices, s),
+                               checked_rows(tape, indices, table->shape.dims[0])};
+  launch(tape->ctx, KERNEL("embedding", "look_up"), over_rows(tape->ctx, indices->count, length),
+         ARGS(tensor_arg(table), tensor_arg(node.rows), int_arg(indices->count), int_arg(length), tensor_arg(node.y)));
+  return RECORD(tape, embedding_backward, node, TENSORS(table), TENSORS(node.y));
+}

@@ -1,0 +1,40 @@
+#include "ops/window.h"
+
+#include "ops/lengths.h"
+
+enum { WIDTH_AXIS = 3 };
+
+int windows_within(window_axis axis, int length) {
+  const int64_t room = (int64_t)length + 2 * axis.padding - (int64_t)axis.dilation * (axis.taps - 1) - 1;
+  return length == 0 || room < 0 ? 0 : (int)(room / axis.stride + 1);
+}
+
+bool check_images(cleat_tape *tape, const char *op, const cleat_tensor *x) {
+  return check_operand(tape, op, "the input", x, CLEAT_FLOAT32) &&
+         (x->shape.rank == 4 ||
+          FAIL(&tape->ctx->error, "%s: the input must be images [B, C, H, W], not %s", op, SHAPE_TEXT(x->shape))) &&
+         check_length_axis(tape, op, x, WIDTH_AXIS);
+}
+
+static cleat_tensor *map_lengths(cleat_tape *tape, const cleat_tensor *lengths, window_axis axis) {
+  const int32_t *before = tensor_integers(lengths);
+  int32_t *after = before ? NEW(&tape->ctx->error, int32_t, lengths->count) : NULL;
+  for (int b = 0; after && b < lengths->count; b++) after[b] = windows_within(axis, before[b]);
+  cleat_tensor *mapped = tape_keep(tape, tensor_from_host(tape->ctx, CLEAT_INT32, lengths->shape, after));
+  free(after);
+  return mapped;
+}
+
+cleat_tensor *slide_window(cleat_tape *tape, const char *op, const cleat_tensor *x, window *w, int channels) {
+  w->down.input = x->shape.dims[2];
+  w->across.input = x->shape.dims[WIDTH_AXIS];
+  w->down.output = windows_within(w->down, w->down.input);
+  w->across.output = windows_within(w->across, w->across.input);
+  /* A line too narrow for any window has no frames, whether it is alone or beside wider ones. */
+  if (w->down.output == 0 || (w->across.output == 0 && !x->lengths))
+    return FAIL_OP(tape, "%s: the %d by %d window does not fit in images of %d by %d", op, w->down.taps, w->across.taps,
+                   w->down.input, w->across.input);
+  cleat_tensor *y = tape_tensor(tape, SHAPE(x->shape.dims[0], channels, w->down.output, w->across.output));
+  if (x->lengths) tensor_set_lengths(y, map_lengths(tape, x->lengths, w->across), WIDTH_AXIS);
+  return tape_ready(tape) ? y : NULL;
+}
