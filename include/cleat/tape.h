@@ -25,7 +25,8 @@ CLEAT_API void cleat_tape_reset(cleat_tape *tape);
  * The ops' inputs must still hold the values that they had in the forward pass. */
 CLEAT_API bool cleat_backward(cleat_tape *tape, cleat_tensor *loss);
 
-/* The same from any results, given the gradient that arrives at each. */
+/* The same from any results, given the gradient that arrives at each. Those are shared, not copied, so leave them
+ * unchanged until the tape is reset. */
 CLEAT_API bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_tensor *const *gradients,
                                    int count);
 

@@ -17,10 +17,12 @@ enum { MEAN, MEAN_REMAINDER, VARIANCE };
 /* A channel is `runs` runs of `run_length` positions, of which lengths[example] * step are not padding. */
 typedef struct {
   int channels, runs, runs_per_example, run_length, step;
+  int positions; /* in all, which may cut the last run short */
 } channel_layout;
 
 #define FOR_RUNS(run) for (int run = 0; run < layout.runs; run++)
-#define FILLED_IN(run) (HAS(lengths) ? lengths[run / layout.runs_per_example] * layout.step : layout.run_length)
+#define LENGTH_OF(run) min(layout.run_length, layout.positions - run * layout.run_length)
+#define FILLED_IN(run) (HAS(lengths) ? lengths[run / layout.runs_per_example] * layout.step : LENGTH_OF(run))
 
 /* In FOR_POSITIONS(j, end), a vector starts at POSITION(run, j), and WITHIN(j, end) of its elements lie before `end`.
  */
@@ -51,9 +53,12 @@ typedef struct {
   floatv mean, mean_remainder, inverse_std, gamma, bias;
 } channel_terms;
 
+/* A variance that has overflowed gives NaN, where 0 would silence the channel unnoticed. */
+INLINE floatv inverse_root(floatv x) { return 1.0f / sqrt(x) + 0.0f * x; }
+
 #define CHANNEL_TERMS(mean, remainder, variance)                                                                       \
   {                                                                                                                    \
-    mean, remainder, 1.0f / sqrt(variance + eps),                                                                      \
+    mean, remainder, inverse_root(variance + eps),                                                                     \
         SCALE == SCALE_NONE  ? 1.0f                                                                                    \
         : SCALE == SCALE_EXP ? exp(EXP_RATE *channel_load(weight))                                                     \
                              : channel_load(weight),                                                                   \
@@ -100,10 +105,10 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, given_mean), IN(float, given_
   const channel_terms c = CHANNEL_TERMS(mean, remainder, variance);
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
-    FOR_POSITIONS(j, layout.run_length) {
+    FOR_POSITIONS(j, LENGTH_OF(run)) {
       const int at = POSITION(start, j);
       const floatv value = output(standardized(load(x + at, WITHIN(j, filled)), c), c);
-      store(keep_first(value, WITHIN(j, filled), 0.0f), y + at, WITHIN(j, layout.run_length));
+      store(keep_first(value, WITHIN(j, filled), 0.0f), y + at, WITHIN(j, LENGTH_OF(run)));
     }
   }
 }
@@ -141,12 +146,12 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), S
 
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
-    FOR_POSITIONS(j, layout.run_length) {
+    FOR_POSITIONS(j, LENGTH_OF(run)) {
       const int at = POSITION(start, j);
       const floatv standard = standardized(load(x + at, WITHIN(j, filled)), c);
       floatv d = gradient_at(dy + at, WITHIN(j, filled), standard, c);
       if (!GIVEN) d = (d - share * plain) - standard * (share * weighted);
-      POUR(keep_first(c.gamma * c.inverse_std * d, WITHIN(j, filled), 0.0f), dx, at, WITHIN(j, layout.run_length));
+      POUR(keep_first(c.gamma * c.inverse_std * d, WITHIN(j, filled), 0.0f), dx, at, WITHIN(j, LENGTH_OF(run)));
     }
   }
 }

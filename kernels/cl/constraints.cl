@@ -10,7 +10,7 @@ KERNEL constrain(OUT(float, p), constraint_set limits, int units, int unit_lengt
   SEEK(p);
   FOR_SHARE(unit, units) {
     const int begin = unit * unit_length, end = begin + unit_length;
-    running_squares sums = {0.0f, 0.0f, 0.0f};
+    running_squares sums = {0.0f, 0.0f, 0.0f, 0.0f};
     FOR_VECTORS(i, begin, end) add_squares(&sums, load(p + i, end - i));
     constrain_unit(p, begin, end, group_squares(sums, shared), limits);
   }

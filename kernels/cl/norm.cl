@@ -5,12 +5,15 @@
 
 typedef struct {
   floatv enlarged, plain, reduced;
+  floatv lost_digits; /* of the plain sum (Kahan), since a unit may have millions of elements */
 } running_squares;
 
 INLINE void add_squares(running_squares *sums, floatv x) {
   const floatv enlarged = x * ENLARGE, reduced = x * REDUCE;
   sums->enlarged += enlarged * enlarged;
-  sums->plain += x * x;
+  const floatv term = x * x - sums->lost_digits, plain = sums->plain + term;
+  sums->lost_digits = (plain - sums->plain) - term;
+  sums->plain = plain;
   sums->reduced += reduced * reduced;
 }
 

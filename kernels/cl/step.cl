@@ -36,20 +36,20 @@ typedef struct {
   const step_chunk chunk = chunks[first_chunk + GROUP_INDEX];                                                          \
   const int offset = tensors[chunk.tensor].offset, state_offset = tensors[chunk.tensor].state_offset;                  \
   stream.number += chunk.tensor;                                                                                       \
-  const chunk_work work = {settings,                                                                                   \
-                           *whole,                                                                                     \
-                           tensors[chunk.tensor],                                                                      \
-                           plans[chunk.tensor],                                                                        \
-                           stream,                                                                                     \
-                           chunk.begin,                                                                                \
-                           chunk.end,                                                                                  \
-                           values + offset,                                                                            \
-                           square + state_offset,                                                                      \
-                           average + state_offset,                                                                     \
-                           velocity + state_offset,                                                                    \
-                           gradients + offset,                                                                         \
-                           noise + offset,                                                                             \
-                           HAS(noise)}
+  const chunk_work work = {.settings = settings,                                                                       \
+                           .step = *whole,                                                                             \
+                           .tensor = tensors[chunk.tensor],                                                            \
+                           .plan = plans[chunk.tensor],                                                                \
+                           .stream = stream,                                                                           \
+                           .begin = chunk.begin,                                                                       \
+                           .end = chunk.end,                                                                           \
+                           .values = values + offset,                                                                  \
+                           .square = square + state_offset,                                                            \
+                           .average = average + state_offset,                                                          \
+                           .velocity = velocity + state_offset,                                                        \
+                           .gradients = gradients + offset,                                                            \
+                           .noise = noise + offset,                                                                    \
+                           .noise_given = HAS(noise)}
 
 /* One vector of the rule's state: the mean or sum of squared gradients, and the mean gradient or AdaDelta's mean
  * squared direction. */
@@ -125,7 +125,7 @@ INLINE floatv updated(const chunk_work *w, int i, int available) {
 KERNEL measure_directions(STEP_PARAMETERS) {
   local float shared[GROUP];
   FIND_WORK(work);
-  running_squares running = {0.0f, 0.0f, 0.0f};
+  running_squares running = {0.0f, 0.0f, 0.0f, 0.0f};
   FOR_VECTORS(i, work.begin, work.end) {
     const int available = work.end - i;
     rule_state state;
@@ -133,7 +133,7 @@ KERNEL measure_directions(STEP_PARAMETERS) {
     add_squares(&running, keep_first(d, available, 0.0f));
   }
   const squares total = group_squares(running, shared);
-  if (LANE == 0) sums[first_chunk + GROUP_INDEX].clipped = total;
+  if (LANE == 0) sums[first_chunk + GROUP_INDEX].measured = total;
 }
 
 KERNEL update(STEP_PARAMETERS) {
@@ -144,7 +144,7 @@ KERNEL update(STEP_PARAMETERS) {
   const int unit_length = work.tensor.unit_length > 0 ? work.tensor.unit_length : work.end - work.begin;
   for (int begin = work.begin; begin < chunk_end; begin += unit_length) {
     const int end = begin + unit_length;
-    running_squares running = {0.0f, 0.0f, 0.0f};
+    running_squares running = {0.0f, 0.0f, 0.0f, 0.0f};
     FOR_VECTORS(i, begin, end) {
       const floatv p = updated(&work, i, end - i);
       store(p, work.values + i, end - i);

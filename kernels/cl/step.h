@@ -33,8 +33,8 @@ typedef struct {
 } factor;
 
 typedef struct {
-  squares clipped;  /* of gradients after clip_value, or of directions */
-  float unclipped;  /* for the test of finiteness */
+  squares measured; /* of gradients after clip_value, or of directions */
+  float unclipped;  /* reduced, so that only NaN or infinity makes it so */
   float parameters; /* for the norm of a shrinking step */
 } chunk_sums;
 

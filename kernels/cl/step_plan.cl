@@ -9,13 +9,13 @@ KERNEL measure_gradients(step_settings settings, IN(step_tensor, tensors), IN(st
   local float shared[GROUP];
   const step_chunk chunk = chunks[first_chunk + GROUP_INDEX];
   values += tensors[chunk.tensor].offset, gradients += tensors[chunk.tensor].offset;
-  running_squares clipped = {0.0f, 0.0f, 0.0f};
+  running_squares clipped = {0.0f, 0.0f, 0.0f, 0.0f};
   floatv unclipped = 0.0f, parameters = 0.0f;
   FOR_VECTORS(i, chunk.begin, chunk.end) {
     const floatv g = settings.grad_scale * load(gradients + i, chunk.end - i);
     const floatv p = settings.measures_parameters ? load(values + i, chunk.end - i) : 0.0f;
     add_squares(&clipped, settings.clip_value > 0.0f ? within(g, settings.clip_value) : g);
-    unclipped += g * g;
+    unclipped += (g * REDUCE) * (g * REDUCE);
     parameters += p * p;
   }
   const chunk_sums total = {group_squares(clipped, shared), group_sum(unclipped, shared),
@@ -26,7 +26,7 @@ KERNEL measure_gradients(step_settings settings, IN(step_tensor, tensors), IN(st
 INLINE chunk_sums sum_chunks(global const chunk_sums *sums, step_tensor tensor) {
   chunk_sums total = {{0.0f, 0.0f, 0.0f}, 0.0f, 0.0f};
   for (int i = tensor.first_chunk; i < tensor.first_chunk + tensor.chunk_count; i++) {
-    total.clipped = both_squares(total.clipped, sums[i].clipped);
+    total.measured = both_squares(total.measured, sums[i].measured);
     total.unclipped += sums[i].unclipped;
     total.parameters += sums[i].parameters;
   }
@@ -55,12 +55,12 @@ INLINE void plan_adam(global tensor_plan *plan, step_settings s) {
 }
 
 INLINE factor global_clip(squares all, step_settings s) {
-  scaled_norm norm = norm_of(all);
-  if (s.clip_global_power != 1.0f) {
-    norm.scaled = pow(norm.scaled, s.clip_global_power);
-    norm.scale = pow(norm.scale, s.clip_global_power);
-  }
-  return limit_factor(norm, s.clip_global_norm);
+  const scaled_norm norm = norm_of(all);
+  if (s.clip_global_power == 1.0f || s.clip_global_norm == 0.0f) return limit_factor(norm, s.clip_global_norm);
+  /* Each part is the factor's square root, which stays within range where the power itself might not. */
+  const float halved = 0.5f * s.clip_global_power, root = pow(norm.scaled, halved) / pow(norm.scale, halved);
+  const factor change = {sqrt(s.clip_global_norm) / root, sqrt(s.clip_global_norm) / root};
+  return change.fine >= 1.0f ? no_change() : change;
 }
 
 /* One group. */
@@ -72,14 +72,17 @@ KERNEL plan_step(step_settings settings, IN(step_tensor, tensors), int tensor_co
   float unclipped = 0.0f;
   FOR_LANES(t, settings.measured ? tensor_count : 0) {
     const chunk_sums total = sum_chunks(sums, tensors[t]);
-    const scaled_norm norm = norm_of(total.clipped);
+    const scaled_norm norm = norm_of(total.measured);
     plans[t].clip = limit_factor(norm, settings.clip_norm);
-    all = both_squares(all, exceeds(norm, settings.clip_norm) ? squares_of(settings.clip_norm) : total.clipped);
+    all = both_squares(all, exceeds(norm, settings.clip_norm) ? squares_of(settings.clip_norm) : total.measured);
     unclipped += total.unclipped;
   }
-  step.clip = global_clip(lanes_squares(all, shared), settings);
+  all = lanes_squares(all, shared);
+  step.clip = global_clip(all, settings);
 
-  const bool finite = isfinite(lanes_sum(unclipped, shared));
+  /* Squares that overflow would ruin a rule's state, so they count too, unless clipping tames them. */
+  const bool finite =
+      isfinite(lanes_sum(unclipped, shared)) && (settings.clip_global_norm > 0.0f || isfinite(all.plain));
   const bool skipped_first = settings.skips_first && step.attempts == 0;
   step.dropped = skipped_first || (settings.skips_nonfinite && !finite);
   step.shrinks = settings.shrinks_nonfinite && !finite;
@@ -93,7 +96,7 @@ KERNEL plan_step(step_settings settings, IN(step_tensor, tensors), int tensor_co
   FOR_LANES(t, tensor_count) {
     if (settings.measured) {
       const chunk_sums total = sum_chunks(sums, tensors[t]);
-      scaled_norm norm = norm_of(total.clipped);
+      scaled_norm norm = norm_of(total.measured);
       if (exceeds(norm, settings.clip_norm)) norm = norm_of(squares_of(settings.clip_norm));
       plans[t].gradient_norm = step.shrinks ? settings.nonfinite_shrink * sqrt(total.parameters)
                                             : norm.scaled * step.clip.fine * (step.clip.coarse / norm.scale);
@@ -108,7 +111,7 @@ KERNEL plan_step(step_settings settings, IN(step_tensor, tensors), int tensor_co
 KERNEL plan_update_limit(float limit, IN(chunk_sums, sums), int chunk_count, OUT(step_plan, whole)) {
   local float shared[GROUP];
   squares all = {0.0f, 0.0f, 0.0f};
-  FOR_LANES(i, chunk_count) all = both_squares(all, sums[i].clipped);
+  FOR_LANES(i, chunk_count) all = both_squares(all, sums[i].measured);
   const factor change = limit_factor(norm_of(lanes_squares(all, shared)), limit);
   if (LANE == 0) whole->update_limit = change;
 }

@@ -19,14 +19,17 @@ KERNEL spread(IN(float, scalar), SINK(y), float factor, int count) {
   FOR_ELEMENTS(i, count) POUR((floatv)(factor * *scalar), y, i, count - i);
 }
 
-/* Sums the columns of `dy`. Given an activation's output `y`, first takes `dy` back through it, into `delta`. */
-KERNEL sum_columns(IN(float, dy), IN(float, y), int activation, OUT(float, delta), SINK(sums), int rows, int columns) {
+/* Sums the columns of each band of `dy`'s rows. Given an activation's output `y`, first takes `dy` back through it,
+ * into `delta`. */
+KERNEL sum_columns(IN(float, dy), IN(float, y), int activation, OUT(float, delta), SINK(sums), int rows, int columns,
+                   int band_rows) {
   local floatv shared[GROUP];
   SEEK(dy), SEEK(y), SEEK(delta), SEEK(sums);
-  const int available = columns - FIRST_COLUMN;
+  const int blocks = divide_up(columns, COLUMNS), band = GROUP_INDEX / blocks;
+  const int column = FIRST_COLUMN_OF(GROUP_INDEX % blocks), available = columns - column;
   floatv sum = 0.0f;
-  FOR_COLUMN_ROWS(row, 0, rows) {
-    const int at = row * columns + FIRST_COLUMN;
+  FOR_COLUMN_ROWS(row, band * band_rows, min(rows, (band + 1) * band_rows)) {
+    const int at = row * columns + column;
     floatv value = load(dy + at, available);
     if (HAS(y)) {
       value = before_activation(load(y + at, available), value, activation);
@@ -35,5 +38,5 @@ KERNEL sum_columns(IN(float, dy), IN(float, y), int activation, OUT(float, delta
     sum += value;
   }
   sum = column_sum(sum, shared);
-  if (HAS(sums) && ROW_LANE == 0) POUR(sum, sums, FIRST_COLUMN, available);
+  if (HAS(sums) && ROW_LANE == 0) POUR(sum, sums, band * columns + column, available);
 }

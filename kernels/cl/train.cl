@@ -2,19 +2,27 @@
 #include "common.cl"
 
 typedef struct {
-  float sum, lost_digits; /* Kahan's, for epochs of millions of batches */
-  int examples, bad_batches, first_bad_batch;
+  float total, lost_digits; /* Kahan's, for epochs of millions of batches */
+} long_sum;
+
+typedef struct {
+  long_sum loss, weight;
+  int bad_batches, first_bad_batch;
 } loss_tally;
 
-KERNEL tally_loss(IN(float, loss), int examples, int batch, OUT(loss_tally, tally)) {
+INLINE void add_to(global long_sum *sum, float value) {
+  const float term = value - sum->lost_digits, total = sum->total + term;
+  sum->lost_digits = (total - sum->total) - term;
+  sum->total = total;
+}
+
+KERNEL tally_loss(IN(float, loss), float factor, float weight, int batch, OUT(loss_tally, tally)) {
   SEEK(loss);
   if (LANE != 0) return;
-  if (!isfinite(*loss)) {
-    if (tally->bad_batches++ == 0) tally->first_bad_batch = batch;
-    return;
+  if (isfinite(*loss * factor)) {
+    add_to(&tally->loss, *loss * factor);
+    add_to(&tally->weight, weight);
+  } else if (tally->bad_batches++ == 0) {
+    tally->first_bad_batch = batch;
   }
-  const float term = *loss * examples - tally->lost_digits, sum = tally->sum + term;
-  tally->lost_digits = (sum - tally->sum) - term;
-  tally->sum = sum;
-  tally->examples += examples;
 }

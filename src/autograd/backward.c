@@ -36,6 +36,8 @@ bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_t
         !check_shaped(tape, "backward", "the gradient", gradients[i], CLEAT_FLOAT32, results[i]->shape))
       return false;
 
+  /* One of them may be a watched result's gradient, which is about to be forgotten. */
+  for (int i = 0; i < count; i++) tape_keep(tape, tensor_retain(gradients[i]));
   for (int i = 0; i < tape->nodes.count; i++)
     if (tape->nodes.items[i].results[0]->keeps_gradient) forget_gradient(tape->nodes.items[i].results[0]);
   tape->ctx->backward_passes++;

@@ -10,7 +10,9 @@ const cleat_tensor *gradient_of(const cleat_tensor *x) {
   return x && OWNER(x)->has_gradient ? OWNER(x)->gradient : NULL;
 }
 
-const cleat_tensor *cleat_gradient(const cleat_tensor *tensor) { return gradient_of(tensor); }
+const cleat_tensor *cleat_gradient(const cleat_tensor *tensor) {
+  return tensor && tensor->has_gradient ? tensor->gradient : NULL;
+}
 
 bool write_scaled(sink to, const cleat_tensor *from, double factor) {
   if (!to.tensor || !from) return false;

@@ -60,12 +60,13 @@ bool file_begin(error_state *err, file_writer *writer, const char *path) {
   *writer = (file_writer){.path = path};
   struct stat status;
   if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) {
-    writer->temporary_path = new_text(err, "%s.%ld.tmp", path, (long)getpid());
-    if (!writer->temporary_path) return false;
+    writer->real_path = realpath(path, NULL);
+    writer->temporary_path = new_text(err, "%s.%ld.tmp", writer->real_path ? writer->real_path : path, (long)getpid());
   }
-  writer->stream = fopen(writer->temporary_path ? writer->temporary_path : path, "wb");
+  if (!err->failed) writer->stream = fopen(writer->temporary_path ? writer->temporary_path : path, "wb");
   if (writer->stream) return true;
   fail_system(err, "write it", path);
+  free(writer->real_path);
   free(writer->temporary_path);
   return false;
 }
@@ -75,8 +76,10 @@ bool file_commit(error_state *err, file_writer *writer) {
   if (ferror(writer->stream) || fflush(writer->stream) != 0 || (temporary && fsync(fileno(writer->stream)) != 0))
     fail_system(err, "write it", writer->path);
   if (fclose(writer->stream) != 0) fail_system(err, "write it", writer->path);
-  if (temporary && !err->failed && rename(temporary, writer->path) != 0) fail_system(err, "replace it", writer->path);
+  if (temporary && !err->failed && rename(temporary, writer->real_path ? writer->real_path : writer->path) != 0)
+    fail_system(err, "replace it", writer->path);
   if (temporary && err->failed) remove(temporary);
+  free(writer->real_path);
   free(writer->temporary_path);
   return !err->failed;
 }

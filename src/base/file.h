@@ -22,6 +22,7 @@ bool make_folders(error_state *err, const char *path);
 typedef struct {
   FILE *stream;
   const char *path;
+  char *real_path;      /* behind any symbolic links; NULL for a new file */
   char *temporary_path; /* NULL for a pipe or a device, which is written in place */
 } file_writer;
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <strings.h>
 
 static size_t width_of(const option *row) {
   switch (row->type) {
@@ -95,9 +96,12 @@ static bool parse_value(error_state *err, const option *row, const char *text, d
     return *value >= 0 || fail_unknown(err, row->name, text, row->words);
   }
   if (row->type == OPTION_FLAG) {
-    const int position = find_word((const char *[]){"false", "true", "False", "True", NULL}, text);
-    *value = position % 2;
-    return position >= 0 || FAIL(err, "%s must be true or false, not \"%s\"", row->name, text);
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
+    for (int i = 0; i < COUNT_OF(spellings); i++) {
+      *value = i % 2;
+      if (strcasecmp(text, spellings[i]) == 0) return true;
+    }
+    return FAIL(err, "%s must be true or false, not \"%s\"", row->name, text);
   }
   if (!parse_number(text, value)) return FAIL(err, "%s must be a number, not \"%s\"", row->name, text);
   return check_value(err, row, *value);
@@ -166,6 +170,10 @@ bool options_read(error_state *err, const option_table *table, void *options, co
 
 bool check_keys(error_state *err, const tree *mapping, const char *const *keys) {
   return options_read(err, &(option_table){0}, NULL, mapping, keys);
+}
+
+bool read_flag(error_state *err, const tree *entry, bool *result) {
+  return option_read(err, &(option){.name = entry->key, .type = OPTION_FLAG}, result, entry);
 }
 
 bool read_int(error_state *err, const tree *value, const char *name, int low, int *result) {

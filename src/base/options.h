@@ -77,7 +77,8 @@ bool options_read(error_state *err, const option_table *table, void *options, co
 /* Checks that a mapping has only the keys in a word list. */
 bool check_keys(error_state *err, const tree *mapping, const char *const *keys);
 
-/* Reads a whole number that stands outside any struct. */
+/* Read a value that stands outside any struct. */
+bool read_flag(error_state *err, const tree *entry, bool *result);
 bool read_int(error_state *err, const tree *value, const char *name, int low, int *result);
 
 /* Reads a list of an example's sizes, each at least `low`. */

@@ -91,7 +91,8 @@ tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind
 
 bool tree_spell_out(error_state *err, tree *node) {
   if (node->kind != TREE_SCALAR) return true;
-  if (*node->text && !tree_add_text(err, node, "type", node->text)) return false;
+  double number;
+  if (*node->text && !parse_number(node->text, &number) && !tree_add_text(err, node, "type", node->text)) return false;
   node->kind = TREE_MAPPING;
   return copy_text(err, &node->text, NULL);
 }

@@ -27,7 +27,7 @@ bool tree_add_text(error_state *err, tree *parent, const char *key, const char *
 /* Adds an empty list or mapping, and returns it. */
 tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind kind);
 
-/* Turns the shorthand `relu` into `{type: relu}`. Leaves a list or a mapping as it is. */
+/* Turns the shorthand `relu` into `{type: relu}`, and a number into `{}`. Leaves a list or a mapping as it is. */
 bool tree_spell_out(error_state *err, tree *node);
 
 /* Takes `value` and puts it at a dotted path. A step into a list is a position or an item's `name`. */

@@ -1,13 +1,15 @@
 #include "data/batches.h"
 
 #include "base/numeric.h"
+#include "data/augment.h"
 
 #include <math.h>
 #include <string.h>
 
 bool select_all(cleat_dataset *dataset, selection *all) {
-  *all = (selection){dataset, NEW(&dataset->ctx->error, int, dataset->count), dataset->count};
-  for (int i = 0; all->examples && i < all->count; i++) all->examples[i] = i;
+  *all = (selection){dataset, NEW(&dataset->ctx->error, int, dataset->count), 0};
+  for (int i = 0; all->examples && i < dataset->count; i++)
+    if (!dataset->skipped || !dataset->skipped[i]) all->examples[all->count++] = i;
   return all->examples != NULL;
 }
 
@@ -75,26 +77,75 @@ void cleat_batches_destroy(cleat_batches *batches) {
   free(batches);
 }
 
+typedef struct {
+  int length, position, example;
+} sized_example;
+
+static int shorter_first(const void *a, const void *b) {
+  const sized_example *first = a, *second = b;
+  return first->length != second->length ? first->length - second->length : first->position - second->position;
+}
+
+/* Sorts pools of a shuffled order by length, so that a batch has little padding, and then shuffles the full batches. */
+static void group_by_length(cleat_batches *batches, random_stream *random) {
+  enum { BATCHES_A_POOL = 20 };
+  const int count = batches->source.count, size = min_int(batches->batch_size, count), full_batches = count / size;
+  const int pool = size * min_int(BATCHES_A_POOL, full_batches + 1);
+  sized_example *sorted = NEW(&batches->ctx->error, sized_example, count);
+  int *places = sorted ? NEW(&batches->ctx->error, int, full_batches + 1) : NULL;
+  if (places) {
+    for (int i = 0; i < count; i++)
+      sorted[i] = (sized_example){batches->source.dataset->inputs.lengths[batches->order[i]], i, batches->order[i]};
+    for (int first = 0; first < count; first += pool)
+      qsort(sorted + first, (size_t)min_int(pool, count - first), sizeof *sorted, shorter_first);
+    for (int i = 0; i <= full_batches; i++) places[i] = i;
+    random_shuffle(random, places, full_batches);
+    for (int i = 0; i < count; i++) batches->order[i] = sorted[places[i / size] * size + i % size].example;
+  }
+  free(sorted);
+  free(places);
+}
+
 /* The order depends only on the seed and the epoch, never on earlier epochs. */
 static void order_epoch(cleat_batches *batches) {
   memcpy(batches->order, batches->source.examples, (size_t)batches->source.count * sizeof(int));
   if (!batches->shuffle) return;
   random_stream random = {.id = batches->shuffling, .position = (uint64_t)batches->epoch << 32};
   random_shuffle(&random, batches->order, batches->source.count);
+  if (batches->source.dataset->inputs.starts) group_by_length(batches, &random);
 }
 
-static cleat_tensor *upload(cleat_batches *batches, const field *f, int count) {
+static cleat_tensor *upload(cleat_batches *batches, const field *f, const int *examples, int count) {
   cleat_context *ctx = batches->ctx;
-  const shape s = field_batch_shape(f, batches->examples, count);
+  const shape s = field_batch_shape(f, examples, count);
   if (!check_size(&ctx->error, s) || !RESERVE(&ctx->error, batches->gathered, shape_count(s))) return NULL;
-  field_gather(f, batches->examples, s, batches->gathered.items);
+  field_gather(f, examples, s, batches->gathered.items);
   cleat_tensor *tensor =
       tensor_from_host(ctx, f->contents == HOLDS_INTEGERS ? CLEAT_INT32 : CLEAT_FLOAT32, s, batches->gathered.items);
   if (!f->lengths) return tensor;
-  for (int b = 0; b < count; b++) batches->gathered.items[b] = (uint32_t)f->lengths[batches->examples[b]];
+  for (int b = 0; b < count; b++) batches->gathered.items[b] = (uint32_t)f->lengths[examples[b]];
   cleat_tensor *lengths = tensor_from_host(ctx, CLEAT_INT32, SHAPE(count), batches->gathered.items);
   tensor_set_lengths(tensor, lengths, f->length_axis + 1);
   tensor_release(lengths);
+  return tensor;
+}
+
+/* A line's distortion depends only on the seed, the epoch and the line. */
+static cleat_tensor *upload_augmented(cleat_batches *batches, int count) {
+  cleat_context *ctx = batches->ctx;
+  const cleat_dataset *lines = batches->source.dataset;
+  field distorted;
+  int *in_order = NEW(&ctx->error, int, count);
+  field_begin_ragged(&ctx->error, &distorted, lines->inputs.source, HOLDS_FLOATS, lines->inputs.example, count);
+  for (int b = 0; b < count && healthy(ctx); b++) {
+    random_stream random = random_open(ctx->seed, FOR_AUGMENTING, (uint32_t)batches->epoch);
+    random.position = (uint64_t)batches->examples[b] << 32;
+    augment_line(lines, batches->examples[b], &random, &distorted, b);
+    in_order[b] = b;
+  }
+  cleat_tensor *tensor = healthy(ctx) ? upload(batches, &distorted, in_order, count) : NULL;
+  field_clear(&distorted);
+  free(in_order);
   return tensor;
 }
 
@@ -110,8 +161,9 @@ bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_ten
     if (batches->position == 0) order_epoch(batches);
     batches->examples = batches->order + batches->position;
     batches->position += count;
-    batches->inputs = upload(batches, &dataset->inputs, count);
-    if (dataset->targets.values) batches->targets = upload(batches, &dataset->targets, count);
+    batches->inputs = batches->augment ? upload_augmented(batches, count)
+                                       : upload(batches, &dataset->inputs, batches->examples, count);
+    if (dataset->targets.values) batches->targets = upload(batches, &dataset->targets, batches->examples, count);
   }
   if (inputs) *inputs = batches->inputs;
   if (targets) *targets = batches->targets;

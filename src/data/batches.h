@@ -10,7 +10,7 @@ typedef struct {
   int count;
 } selection;
 
-/* Every example, in order. The caller frees `examples`. */
+/* Every example that is not skipped, in order. The caller frees `examples`. */
 bool select_all(cleat_dataset *dataset, selection *all);
 
 /* Moves a random `fraction` of one selection into another. Both stay in order. */
@@ -22,6 +22,7 @@ struct cleat_batches {
   selection source;
   int batch_size;
   bool shuffle;
+  bool augment; /* off unless the caller sets it */
   stream_id shuffling;
 
   int epoch, position;

@@ -24,6 +24,10 @@ void dataset_release(cleat_dataset *dataset) {
   if (--dataset->references > 0) return;
   field_clear(&dataset->inputs);
   field_clear(&dataset->targets);
+  field_clear(&dataset->texts);
+  path_list_clear(&dataset->names);
+  free(dataset->skipped);
+  free(dataset->least_widths);
   free(dataset);
 }
 
@@ -71,8 +75,12 @@ cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs,
   cleat_dataset *dataset = dataset_create(ctx);
   if (dataset && dataset_read_field(dataset, &dataset->inputs, inputs, HOLDS_PIXELS) &&
       dataset_read_field(dataset, &dataset->targets, targets,
-                         target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS))
+                         target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS)) {
+    /* Labels are often stored as a column. */
+    if (target_type == CLEAT_INT32 && shape_count(dataset->targets.example) == 1)
+      dataset->targets.example = SCALAR_SHAPE;
     return dataset;
+  }
   cleat_dataset_destroy(dataset);
   return NULL;
 }

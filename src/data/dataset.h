@@ -1,6 +1,7 @@
 /* The inside of a data set. */
 #pragma once
 
+#include "base/folder.h"
 #include "data/field.h"
 
 #include <cleat/data.h>
@@ -14,6 +15,14 @@ struct cleat_dataset {
   int references;
   int count;
   field inputs, targets; /* `targets.values` is NULL if there are none */
+  bool *skipped;         /* examples that cannot be used; may be NULL */
+
+  /* Of text lines */
+  path_list names;
+  field texts;    /* code points, in the order of the page */
+  int unreadable; /* files that were left out */
+  bool augment;
+  int32_t *least_widths; /* that augmentation may shrink each line to */
 };
 
 cleat_dataset *dataset_create(cleat_context *ctx);

@@ -28,6 +28,34 @@ bool field_from_array(error_state *err, field *f, const char *source, const arra
   return (f->source && f->values) || FAIL_WITHIN(err, "%s", source);
 }
 
+bool field_begin_ragged(error_state *err, field *f, const char *source, field_contents contents, shape example,
+                        int most) {
+  *f = (field){.source = new_text(err, "%s", source),
+               .contents = contents,
+               .example = example,
+               .values = allocate(err, 1, ELEMENT_SIZE),
+               .lengths = NEW(err, int32_t, most),
+               .length_axis = example.rank - 1,
+               .starts = NEW(err, size_t, most + 1)};
+  return !err->failed;
+}
+
+void *field_append(error_state *err, field *f, int example, int length) {
+  const size_t size = f->contents == HOLDS_PIXELS ? 1 : ELEMENT_SIZE, start = f->starts[example];
+  const size_t end = start + (size_t)shape_count(with_dim(f->example, f->length_axis, length));
+  if (end > f->capacity) {
+    void *grown = realloc(f->values, 2 * end * size);
+    if (!grown) error_set(err, "out of host memory: %s is too large", f->source);
+    if (!grown) return NULL;
+    f->values = grown;
+    f->capacity = 2 * end;
+  }
+  f->lengths[example] = length;
+  f->starts[example + 1] = end;
+  f->example.dims[f->length_axis] = max_int(f->example.dims[f->length_axis], length);
+  return (uint8_t *)f->values + start * size;
+}
+
 example_layout field_layout(const field *f, int example) {
   const shape s = f->example;
   const int count = (int)shape_count(s);

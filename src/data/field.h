@@ -15,6 +15,7 @@ typedef struct {
   int32_t *lengths; /* NULL if nothing is padding */
   int length_axis;  /* of an example */
   size_t *starts;   /* if not NULL, examples are stored without padding, each from its own start */
+  size_t capacity;  /* of `values` then, in elements */
 } field;
 
 void field_clear(field *f);
@@ -22,6 +23,13 @@ void field_clear(field *f);
 /* Copies an array whose first axis is the examples. Bytes stay pixels if `contents` asks for that, and other types
  * become floats. */
 bool field_from_array(error_state *err, field *f, const char *source, const array *a, field_contents contents);
+
+/* Begins a field of up to `most` examples, whose lengths run along the last axis of `example`. */
+bool field_begin_ragged(error_state *err, field *f, const char *source, field_contents contents, shape example,
+                        int most);
+
+/* Makes room for the next example of such a field, and returns it to be filled. */
+void *field_append(error_state *err, field *f, int example, int length);
 
 /* An example as `runs` runs, each `stride` elements after the last, of which `filled` are not padding. */
 typedef struct {
@@ -32,6 +40,10 @@ typedef struct {
 example_layout field_layout(const field *f, int example);
 
 double field_get(const field *f, size_t index);
+
+static inline const int32_t *field_integers(const field *f, int example) {
+  return (const int32_t *)f->values + field_layout(f, example).start;
+}
 
 /* The first value outside padding that lies outside [low, high] and is not `exempt`. False if there is none. */
 typedef struct {

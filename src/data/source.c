@@ -1,5 +1,7 @@
 #include "data/source.h"
 
+#include "data/lines.h"
+
 static bool read_lengths(cleat_dataset *dataset, field *f, const char *path, int axis) {
   error_state *err = &dataset->ctx->error;
   if (!path) return true;
@@ -29,6 +31,7 @@ static bool read_inputs(cleat_dataset *dataset, array_paths paths, input_kind ta
   /* A lone number is one feature, and a lone plane one channel. */
   if (inputs->example.rank == 0 || (takes == TAKES_IMAGES && inputs->example.rank == 2))
     inputs->example = with_batch(inputs->example, 1);
+  if (takes == TAKES_SEQUENCES && inputs->example.rank == 1) inputs->example = SHAPE(inputs->example.dims[0], 1);
   return read_lengths(dataset, inputs, paths.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
 }
 
@@ -42,8 +45,30 @@ cleat_dataset *dataset_from_paths(cleat_context *ctx, array_paths paths, input_k
   return NULL;
 }
 
-cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes) {
-  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", NULL};
+typedef struct {
+  size_t size;
+  int height;
+  bool augment;
+} line_settings;
+
+static cleat_dataset *described_lines(cleat_context *ctx, const tree *source, int height, const listener *notices) {
+  static const option rows[] = {INT_OPTION(line_settings, height, 0, BETWEEN(1, TALLEST_LINE)),
+                                FLAG_OPTION(line_settings, augment, false)};
+  line_settings settings = {.height = height};
+  if (!options_read(&ctx->error, &(option_table)OPTION_TABLE("lines", line_settings, rows), &settings, source,
+                    (const char *[]){"lines", NULL}))
+    return NULL;
+  char *folder = tree_path(&ctx->error, tree_get(source, "lines"));
+  cleat_dataset *lines = folder ? lines_from_folder(ctx, folder, settings.height, notices) : NULL;
+  if (lines) lines->augment = settings.augment;
+  free(folder);
+  return lines;
+}
+
+cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes, int height,
+                                        const listener *notices) {
+  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "lines", NULL};
+  if (tree_get(source, "lines")) return described_lines(ctx, source, height, notices);
   error_state *err = &ctx->error;
   if (!check_keys(err, source, keys) || !tree_require(err, source, "inputs", TREE_SCALAR) ||
       !tree_require(err, source, "targets", TREE_SCALAR))

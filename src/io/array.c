@@ -27,6 +27,11 @@ bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size) 
   return true;
 }
 
+array array_over_floats(shape s, const float *values) {
+  return (array){
+      {ELEMENT_FLOAT, sizeof(float), HOST_IS_BIG_ENDIAN}, s, (size_t)shape_count(s), (const uint8_t *)values};
+}
+
 uint64_t read_unsigned(const uint8_t *data, size_t size, bool big_endian) {
   uint64_t value = 0;
   for (size_t i = 0; i < size; i++) value = value << 8 | data[big_endian ? i : size - 1 - i];

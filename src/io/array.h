@@ -26,6 +26,8 @@ bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size);
 /* Adds an axis, after checking the rank and the size. */
 bool array_add_axis(error_state *err, array *a, int64_t size);
 
+array array_over_floats(shape s, const float *values);
+
 double array_get(const array *a, size_t index);
 
 /* Copies that the caller frees. A value that is not a 32-bit whole number is an error among integers. */

@@ -27,6 +27,8 @@ static bool inflate_all(error_state *err, z_stream *stream, bytes packed, bytes 
     consumed = (size_t)(stream->next_in - packed.data);
     plain->size = (size_t)(stream->next_out - plain->data);
     plain->data[plain->size] = 0;
+    /* Tape and block devices pad a file with zeros. */
+    while (status == Z_STREAM_END && consumed < packed.size && packed.data[consumed] == 0) consumed++;
     if (status == Z_STREAM_END && consumed == packed.size) return true;
     if (status == Z_BUF_ERROR) return FAIL(err, "it is truncated: the gzip data ends early");
     /* A gzip file may be several members, one after another. */

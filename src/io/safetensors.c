@@ -123,7 +123,7 @@ void safetensors_close(safetensors *file) {
   *file = (safetensors){0};
 }
 
-const array *safetensors_find(const safetensors *file, const char *name) {
+array *safetensors_find(const safetensors *file, const char *name) {
   for (int i = 0; i < file->tensors.count; i++)
     if (same_text(file->tensors.items[i].name, name)) return &file->tensors.items[i].array;
   return NULL;

@@ -21,7 +21,7 @@ bool safetensors_parse(error_state *err, const char *place, const uint8_t *data,
 void safetensors_close(safetensors *file);
 
 /* NULL if absent. */
-const array *safetensors_find(const safetensors *file, const char *name);
+array *safetensors_find(const safetensors *file, const char *name);
 
 /* Floats are stored as F32, and 32-bit integers as I64, which is how PyTorch keeps its counters. */
 typedef struct {

@@ -41,6 +41,19 @@ static bool convert_entry(yaml_reader *reader, tree *mapping, yaml_node_pair_t p
   return !err->failed;
 }
 
+/* YAML's merge key: the entries of a mapping, or of a list of them, serve as defaults. */
+static bool inherit(error_state *err, tree *mapping, const tree *defaults) {
+  if (defaults->kind != TREE_LIST && !tree_expect(err, defaults, TREE_MAPPING)) return false;
+  for (int i = 0; i < defaults->children.count && !err->failed; i++) {
+    const tree *entry = defaults->children.items[i];
+    if (!entry->key)
+      inherit(err, mapping, entry);
+    else if (!tree_get(mapping, entry->key))
+      tree_add(err, mapping, entry->key, tree_copy(err, entry));
+  }
+  return !err->failed;
+}
+
 static bool fill(yaml_reader *reader, tree *node, const yaml_node_t *source, int depth) {
   error_state *err = reader->err;
   if (depth > MAX_DEPTH || ++reader->nodes > MAX_NODES)
@@ -55,6 +68,8 @@ static bool fill(yaml_reader *reader, tree *node, const yaml_node_t *source, int
   if (node->kind == TREE_MAPPING)
     for (const yaml_node_pair_t *pair = source->data.mapping.pairs.start; pair < source->data.mapping.pairs.top; pair++)
       if (!convert_entry(reader, node, *pair, depth + 1)) return false;
+  const tree *merged = tree_get(node, "<<");
+  if (merged && inherit(err, node, merged)) tree_remove(node, "<<");
   return !err->failed;
 }
 

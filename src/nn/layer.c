@@ -52,6 +52,7 @@ bool layer_create_params(cleat_layer *layer) {
     error_set(&layer->params->ctx->error, "it needs at least 1 input and 1 unit, not %d and %d", layer->inputs,
               layer->units);
   const bool created = params_ready(layer->params) && layer->type->create_params(layer);
+  if (!created) params_truncate(layer->params, layer->first_param);
   layer->param_count = layer->params->all.count - layer->first_param;
   return created || layer_blame(layer);
 }

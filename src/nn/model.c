@@ -49,7 +49,7 @@ static bool apply_init(error_state *err, const cleat_layer *layer, const tree *e
 }
 
 static bool apply_frozen(error_state *err, cleat_layer *layer, const tree *entry) {
-  if (!option_read(err, &(option){.name = "frozen", .type = OPTION_FLAG}, &layer->frozen, entry)) return false;
+  if (!read_flag(err, entry, &layer->frozen)) return false;
   const parameter *own = layer->params->all.items + layer->first_param;
   for (int i = 0; i < layer->param_count; i++)
     if (own[i].role != CLEAT_ROLE_STATISTIC) cleat_freeze(own[i].tensor, layer->frozen);
@@ -127,6 +127,15 @@ static bool build_layers(model *m, tree *layers, const target_summary *targets) 
   return healthy(m->ctx);
 }
 
+static bool read_input(model *m, const tree *input, const tree *sizes) {
+  error_state *err = &m->ctx->error;
+  const tree *in_bytes = tree_get(input, "bytes");
+  if (!read_shape(err, sizes, 1, &m->input) || (in_bytes && !read_flag(err, in_bytes, &m->trained_on_bytes)))
+    return false;
+  if (tree_get(m->description, "alphabet")) m->line_height = m->input.dims[1];
+  return true;
+}
+
 static bool build(model *m, const target_summary *targets) {
   error_state *err = &m->ctx->error;
   const tree *input = tree_require(err, m->description, "input", TREE_MAPPING),
@@ -134,7 +143,7 @@ static bool build(model *m, const target_summary *targets) {
   const tree *sizes = input ? tree_require(err, input, "shape", TREE_LIST) : NULL;
   tree *layers = sizes ? tree_require(err, m->description, "model", TREE_LIST) : NULL;
   if (layers && !loss) return FAIL_AT(err, m->description, "the key \"loss\" is missing");
-  return layers && read_shape(err, sizes, 1, &m->input) && objective_read(err, loss, &m->goal) &&
+  return layers && read_input(m, input, sizes) && objective_read(err, loss, &m->goal) &&
          layers_take(err, layers, &m->takes) && build_layers(m, layers, targets);
 }
 
@@ -173,6 +182,9 @@ bool model_output_for(const model *m, shape input, int length_axis, shape *outpu
   if (x && x->lengths && (x->length_axis != 1 || x->shape.rank != 3))
     error_set(&m->ctx->error,
               "an output with lengths must be a sequence [T, F]; end the model with columns or flatten");
+  if (x && m->goal.kind == CTC && x->shape.rank != 3)
+    error_set(&m->ctx->error, "ctc needs the output to be a sequence [T, classes], not %s",
+              SHAPE_TEXT(without_batch(x->shape)));
   if (x) *output = without_batch(x->shape);
   cleat_tape_destroy(tape);
   return x && healthy(m->ctx);

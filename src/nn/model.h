@@ -11,9 +11,11 @@ typedef struct {
   objective goal;
   LIST(cleat_layer *) layers; /* one for each entry; NULL for an activation that the layer before has absorbed */
   input_kind takes;
-  shape input;      /* of one example */
-  int index_limit;  /* the rows of an embedding that takes the input; otherwise 0 */
-  bool needs_pairs; /* a batch norm sees one value a channel from each example */
+  shape input;           /* of one example */
+  bool trained_on_bytes; /* which were divided by 255 */
+  int line_height;       /* 0 unless it reads text lines */
+  int index_limit;       /* the rows of an embedding that takes the input; otherwise 0 */
+  bool needs_pairs;      /* a batch norm sees one value a channel from each example */
 } model;
 
 /* What the targets look like, for a last layer that leaves its units out. */

@@ -4,13 +4,15 @@
 #include "autograd/tape.h"
 #include "base/tree.h"
 
+#include <cleat/ctc.h>
 #include <cleat/loss.h>
 
-typedef enum { CROSS_ENTROPY, BINARY_CROSS_ENTROPY, SQUARED_ERROR } loss_kind;
+typedef enum { CROSS_ENTROPY, BINARY_CROSS_ENTROPY, SQUARED_ERROR, CTC } loss_kind;
 
 typedef struct {
   loss_kind kind;
   cleat_loss_options options;
+  cleat_ctc_options ctc;
 } objective;
 
 /* From a name, or a mapping of `type` and options. */
@@ -28,3 +30,10 @@ bool objective_takes_labels(const objective *goal, shape targets, int output_ran
 int objective_units(const objective *goal, shape targets, int largest_target, int output_rank);
 
 cleat_tensor *objective_loss(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets);
+
+/* Over many batches, the sum of loss * factor divided by the sum of weight is a loss that no batch size changes. */
+typedef struct {
+  double factor, weight;
+} batch_share;
+
+batch_share objective_share(const objective *goal, const cleat_tensor *targets);

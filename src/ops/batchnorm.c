@@ -22,11 +22,11 @@ void cleat_batchnorm_options_init_sized(cleat_batchnorm_options *options, size_t
   options_init(&batchnorm_option_table, options, size);
 }
 
-enum { MOMENT_ROWS = 3 };
+enum { MOMENT_ROWS = 3, ROWS_IN_A_RUN = 256 };
 
 /* As in batchnorm.cl. */
 typedef struct {
-  cl_int channels, runs, runs_per_example, run_length, step;
+  cl_int channels, runs, runs_per_example, run_length, step, positions;
 } channel_layout;
 
 typedef struct {
@@ -80,15 +80,16 @@ static void lay_out(batchnorm_node *node, int axis) {
   channel_layout *layout = &node->layout;
   node->in_planes = x->lengths ? x->length_axis > axis : inner != 1;
   node->values = s.dims[axis] ? count_filled(x) / s.dims[axis] : 0;
-  *layout = (channel_layout){.channels = s.dims[axis], .runs = outer, .runs_per_example = 1, .run_length = inner};
+  *layout = (channel_layout){
+      .channels = s.dims[axis], .runs = outer, .runs_per_example = 1, .run_length = inner, .positions = outer * inner};
   if (node->in_planes && x->lengths) {
     layout->runs_per_example = (int)shape_product(s, axis + 1, x->length_axis);
     layout->runs = outer * layout->runs_per_example;
     layout->run_length = (int)shape_product(s, x->length_axis, s.rank);
     layout->step = (int)shape_product(s, x->length_axis + 1, s.rank);
   } else if (!node->in_planes) {
-    layout->runs = x->lengths ? s.dims[0] : 1;
-    layout->run_length = x->lengths ? (int)shape_product(s, 1, axis) : outer;
+    layout->runs = x->lengths ? s.dims[0] : divide_up(outer, ROWS_IN_A_RUN);
+    layout->run_length = x->lengths ? (int)shape_product(s, 1, axis) : ROWS_IN_A_RUN;
     layout->step = (int)shape_product(s, 2, axis);
   }
 }
@@ -122,8 +123,8 @@ static bool check_tensors(cleat_tape *tape, const batchnorm_node *node) {
                 SHAPE_TEXT(node->x->shape));
   if (!t->count && o->update != CLEAT_UPDATE_CUMULATIVE) return true;
   return check_operand(tape, "batchnorm", "count", t->count, CLEAT_INT32) &&
-         (t->count->count == 1 ||
-          FAIL(err, "batchnorm: count must be one integer, not %s", SHAPE_TEXT(t->count->shape)));
+         (cleat_elements(t->count) == 1 ||
+          FAIL(err, "batchnorm: count must be one integer, not %zu", cleat_elements(t->count)));
 }
 
 static void update_running(const batchnorm_node *node) {

@@ -91,7 +91,7 @@ cleat_tensor *cleat_with_lengths(cleat_tape *tape, cleat_tensor *x, const cleat_
                      x->shape.dims[axis]);
   /* A copy, since kernels trust these values until the tape is reset. */
   cleat_tensor *checked = tape_keep(tape, tensor_from_host(tape->ctx, CLEAT_INT32, lengths->shape, values));
-  return checked ? attach(tape, x, checked, axis) : NULL;
+  return checked && (x = zero_padding(tape, x)) ? attach(tape, x, checked, axis) : NULL;
 }
 
 const cleat_tensor *cleat_lengths(const cleat_tensor *x) { return x ? x->lengths : NULL; }

@@ -55,8 +55,8 @@ static bool check_classified(cleat_tape *tape, cleat_tensor **logits, cleat_tens
     return false;
   shape wanted = (*logits)->shape;
   if (last_dim(wanted) == 0) return FAIL(&tape->ctx->error, "%s: the logits have no classes", op);
-  if (wanted.rank != 3 && (*logits)->lengths)
-    return FAIL(&tape->ctx->error, "%s: logits with lengths must be [B, T, C], not %s", op, SHAPE_TEXT(wanted));
+  if (wanted.rank != 3 && ((*logits)->lengths || cleat_lengths(*targets)))
+    return FAIL(&tape->ctx->error, "%s: with lengths, the logits must be [B, T, C], not %s", op, SHAPE_TEXT(wanted));
   const cleat_type type = cleat_tensor_type(*targets);
   wanted.rank -= type == CLEAT_INT32;
   return check_shaped(tape, op, type == CLEAT_INT32 ? "the labels" : "the target probabilities", *targets, type,

@@ -15,11 +15,20 @@ bool sum_into(cleat_tensor *total, const cleat_tensor *x, double factor) {
   return healthy(ctx);
 }
 
+/* A tall matrix is summed in bands, which keeps the sum accurate and each work-item short. */
 static bool launch_columns(const cleat_tensor *dy, const cleat_tensor *y, cleat_activation activation,
                            cleat_tensor *delta, sink sums, int rows, int columns) {
-  return launch(dy->ctx, KERNEL("sum", "sum_columns"), over_columns(dy->ctx, columns),
-                ARGS(tensor_arg(dy), tensor_arg(y), int_arg((int)activation), tensor_arg(delta), SINK_ARGS(sums),
-                     int_arg(rows), int_arg(columns)));
+  enum { BAND_ROWS = 256 };
+  cleat_context *ctx = dy->ctx;
+  const int bands = max_int(divide_up(rows, BAND_ROWS), 1);
+  cleat_tensor *partial = bands > 1 && sums.tensor ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(bands, columns)) : NULL;
+  const sink to = partial ? overwriting(partial) : sums;
+  launch(ctx, KERNEL("sum", "sum_columns"), bands * over_columns(ctx, columns),
+         ARGS(tensor_arg(dy), tensor_arg(y), int_arg((int)activation), tensor_arg(delta), SINK_ARGS(to), int_arg(rows),
+              int_arg(columns), int_arg(BAND_ROWS)));
+  sum_columns(partial, sums, bands, columns);
+  tensor_release(partial);
+  return healthy(ctx);
 }
 
 bool sum_columns(const cleat_tensor *x, sink sums, int rows, int columns) {

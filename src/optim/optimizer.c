@@ -59,10 +59,11 @@ bool optimizer_follow_params(cleat_optimizer *optimizer) {
 
 bool optimizer_check_complete(cleat_optimizer *optimizer) {
   if (!ready(optimizer) || !optimizer_follow_params(optimizer)) return false;
-  if (!optimizer->recipe->needs_max_norm || optimizer->options.max_norm > 0) return true;
+  if (!optimizer->recipe->needs_max_norm) return true;
   for (int i = 0; i < optimizer->parameters.count; i++)
     if (optimizer->parameters.items[i].options.max_norm > 0) return true;
-  return FAIL(&optimizer->ctx->error, "optimizer: the variant %s needs a max_norm", optimizer->recipe->name);
+  return FAIL(&optimizer->ctx->error, "optimizer: the variant %s needs a max_norm on at least one weight",
+              optimizer->recipe->name);
 }
 
 bool cleat_optimizer_set(cleat_optimizer *optimizer, const cleat_tensor *param, const char *name, double value) {

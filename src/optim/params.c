@@ -25,16 +25,21 @@ void cleat_params_destroy(cleat_params *params) {
   params_release(params);
 }
 
-void params_release(cleat_params *params) {
-  if (--params->references > 0) return;
-  for (int i = 0; i < params->all.count; i++) {
-    cleat_tensor *tensor = params->all.items[i].tensor;
+void params_truncate(cleat_params *params, int count) {
+  while (params->all.count > count) {
+    const parameter *last = &params->all.items[--params->all.count];
+    cleat_tensor *tensor = last->tensor;
     /* A tape may still hold the tensor, which lives on as a constant. */
     tensor->needs_gradient = tensor->has_gradient = false;
     tensor->micro_batches = NULL;
     tensor_release(tensor);
-    free(params->all.items[i].name);
+    free(last->name);
   }
+}
+
+void params_release(cleat_params *params) {
+  if (--params->references > 0) return;
+  params_truncate(params, 0);
   for (int i = 0; i < params->arenas.count; i++) {
     storage_release(params->ctx, params->arenas.items[i].values);
     storage_release(params->ctx, params->arenas.items[i].gradients);

@@ -40,6 +40,9 @@ const parameter *params_find(const cleat_params *params, const char *name);
 /* Gives back the room that the arenas kept for more parameters. */
 bool params_trim(cleat_params *params);
 
+/* Removes the parameters from `count` on, which no optimizer may have seen. */
+void params_truncate(cleat_params *params, int count);
+
 void params_release(cleat_params *params);
 
 /* Elements, rounded up so that the next tensor of an arena starts on a cache line. */

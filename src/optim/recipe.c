@@ -20,7 +20,7 @@ static const option optimizer_options[] = {
     AMOUNT(clip_value, 0),
     AMOUNT(clip_norm, 0),
     AMOUNT(clip_global_norm, 0),
-    REAL_OPTION(cleat_optimizer_options, clip_global_power, 1, UP_TO_ONE),
+    REAL_OPTION(cleat_optimizer_options, clip_global_power, 1, POSITIVE),
     FLAG(report_norms),
     AMOUNT(noise_eta, 0),
     AMOUNT(noise_gamma, 0.55),
@@ -44,7 +44,7 @@ static const option optimizer_options[] = {
     REAL_OPTION(cleat_optimizer_options, beta1, 0, BELOW_ONE),
     REAL_OPTION(cleat_optimizer_options, beta2, 0, BELOW_ONE),
     REAL_OPTION(cleat_optimizer_options, beta1_decay, 1, UP_TO_ONE),
-    REAL_OPTION(cleat_optimizer_options, momentum, 0, BELOW_ONE),
+    REAL_OPTION(cleat_optimizer_options, momentum, 0, BETWEEN(0, 1)),
     FLAG(nesterov),
     FLAG(lr_in_velocity),
     AMOUNT(max_update_norm, 0),
@@ -150,6 +150,10 @@ void cleat_optimizer_options_init_sized(cleat_optimizer_options *options, size_t
 static bool check_together(error_state *err, const cleat_optimizer_options *o, int rule) {
   for (const option *row = optimizer_options; row < optimizer_options + COUNT_OF(optimizer_options); row++)
     if (option_get(row, o) != row->initial && !check_used(err, rule, row->name)) return false;
+  if (rule == RULE_ADADELTA && o->eps == 0)
+    return FAIL(err, "eps must be above 0 for adadelta, whose first step it sets");
+  if (same_text(o->name, "adadelta_limited") && o->max_update_norm == 0)
+    return FAIL(err, "the variant %s needs a max_update_norm", o->name);
   if (o->cosine_steps > 0 && o->cosine_steps <= o->warmup_steps)
     return FAIL(err, "cosine_steps, %d, includes the warm-up and must exceed warmup_steps, %d", o->cosine_steps,
                 o->warmup_steps);

@@ -83,7 +83,7 @@ static cl_int create_memory(cleat_context *ctx, size_t size, cl_mem *memory) {
   if (pages) status = clSetMemObjectDestructorCallback(*memory, free_pages, pages);
   /* Drivers allocate at first use. A write makes them do it now, when a failure can still name its cause. */
   if (status == CL_SUCCESS)
-    status = clEnqueueFillBuffer(ctx->queue, *memory, &(cl_int){0}, sizeof(cl_int), 0, sizeof(cl_int), 0, NULL, NULL);
+    status = clEnqueueWriteBuffer(ctx->queue, *memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0, NULL, NULL);
   if (status != CL_SUCCESS) clReleaseMemObject(*memory);
   return status;
 }

@@ -25,9 +25,9 @@ static void report_build_failure(cleat_context *ctx, cl_program program, const k
   char *log = NEW(&ctx->error, char, size + 1);
   if (!log) return;
   clGetProgramBuildInfo(program, ctx->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  error_set(&ctx->error,
-            "building %s.cl %s failed on %s with %s (%d); check that the driver's cache folder is writable\n%s",
-            id->file, id->defines, ctx->device.name, status_name(status), status, log);
+  error_set(&ctx->error, "building %s.cl %s failed on %s with %s (%d)%s\n%s", id->file, id->defines, ctx->device.name,
+            status_name(status), status,
+            strstr(log, ".cl:") ? "" : "; check that the driver's cache folder is writable", log);
   free(log);
 }
 

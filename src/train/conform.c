@@ -1,5 +1,8 @@
 #include "train/conform.h"
 
+#include "data/alphabet.h"
+#include "train/transcripts.h"
+
 #include <math.h>
 
 static shape without_ones(shape s) {
@@ -23,6 +26,37 @@ static void warn_if_not_finite(const cleat_dataset *dataset, const field *f, con
     notify(notices, "%s: example %d is the first that holds %g", f->source, example, value);
 }
 
+/* Only bytes are divided by 255, so the same numbers in another type would mean something else. */
+static bool check_scale(const model *m, const cleat_dataset *dataset, const listener *notices) {
+  const field *inputs = &dataset->inputs;
+  int example;
+  double value;
+  if (!m->trained_on_bytes && inputs->contents == HOLDS_PIXELS)
+    notify(notices, "%s: its bytes are divided by 255, which the model's training inputs were not", inputs->source);
+  if (m->trained_on_bytes && inputs->contents == HOLDS_FLOATS &&
+      field_find_outlier(inputs, dataset->count, (value_range){-INFINITY, 2, 0}, &example, &value) && isfinite(value))
+    return FAIL(
+        &m->ctx->error,
+        "%s: example %d holds %g, but the model was trained on bytes divided by 255; store it as uint8, or divide it",
+        inputs->source, example, value);
+  return true;
+}
+
+static bool check_alphabet(const model *m, const cleat_dataset *dataset, shape output) {
+  error_state *err = &m->ctx->error;
+  alphabet known;
+  alphabet_of(err, m->description, &known);
+  free(known.characters.items);
+  if (dataset->names.count && !m->line_height)
+    return FAIL(err, "%s: the model was not trained on text lines", dataset->inputs.source);
+  if (m->line_height && (m->goal.kind != CTC || last_dim(output) != known.characters.count + 1))
+    return FAIL_AT(err, model_entry(m, m->layers.count - 1),
+                   "the model has %d outputs, but ctc needs %d for the alphabet and the blank; end it with a dense "
+                   "layer without units",
+                   last_dim(output), known.characters.count + 1);
+  return !err->failed;
+}
+
 static bool conform_inputs(const model *m, cleat_dataset *dataset, shape *output) {
   error_state *err = &m->ctx->error;
   field *inputs = &dataset->inputs;
@@ -31,8 +65,10 @@ static bool conform_inputs(const model *m, cleat_dataset *dataset, shape *output
   const bool only_length_differs =
       m->input.rank > 1 - (m->takes == TAKES_INDICES) &&
       same_shape(with_dim(inputs->example, free_axis, 0), with_dim(m->input, free_axis, 0));
-  if (!(same_shape(inputs->example, m->input) || only_length_differs) ||
+  const bool same = same_shape(inputs->example, m->input);
+  if (!(same || only_length_differs) ||
       !model_output_for(m, inputs->example, inputs->lengths ? inputs->length_axis : -1, output)) {
+    if (same) return FAIL_WITHIN(err, "%s", tree_get(m->description, "model")->origin);
     error_set(err, "the shapes differ");
     return FAIL_WITHIN(err, "%s: its examples are %s, and the model was built for %s", inputs->source,
                        SHAPE_TEXT(inputs->example), SHAPE_TEXT(m->input));
@@ -79,22 +115,31 @@ static bool conform_targets(const model *m, cleat_dataset *dataset, shape output
   shape wanted = output;
   wanted.rank -= labels;
   if (!spells_same(targets->example, wanted))
-    return FAIL(&m->ctx->error, "%s: each target is %s, but %s on the model's output, %s, needs %s", targets->source,
-                SHAPE_TEXT(targets->example), objective_name(&m->goal), SHAPE_TEXT(output), SHAPE_TEXT(wanted));
+    return FAIL(&m->ctx->error, "%s: each target is %s, but %s on the model's output, %s, needs %s%s", targets->source,
+                SHAPE_TEXT(targets->example), objective_name(&m->goal), SHAPE_TEXT(output), SHAPE_TEXT(wanted),
+                output.rank > 1 ? "; for one answer an example, use flatten, or an lstm's `output: last`" : "");
   targets->example = wanted;
   if (!follow_output_lengths(m, dataset, output)) return false;
+  const double ignored = labels ? (double)m->goal.options.ignore_index : NAN;
+  int example;
+  double value;
+  if (!field_find_outlier(targets, dataset->count, (value_range){ignored, ignored, ignored}, &example, &value))
+    return FAIL(&m->ctx->error, "%s: every target is ignored or padding", targets->source);
   if (labels)
     return dataset_make_labels(dataset) &&
-           check_range(m, dataset, "label", (value_range){0, last_dim(output) - 1, m->goal.options.ignore_index});
+           check_range(m, dataset, "label", (value_range){0, last_dim(output) - 1, ignored});
   return m->goal.kind == SQUARED_ERROR || check_range(m, dataset, "probability", (value_range){0, 1, 0});
 }
 
 bool conform_dataset(const model *m, cleat_dataset *dataset, const listener *notices) {
   shape output;
-  if (!conform_inputs(m, dataset, &output) || (dataset->targets.values && !conform_targets(m, dataset, output)))
+  if (!conform_inputs(m, dataset, &output) || !check_scale(m, dataset, notices) || !check_alphabet(m, dataset, output))
+    return false;
+  if (!dataset->targets.values && !dataset->texts.values) return true;
+  if (!(m->goal.kind == CTC ? conform_transcripts(m, dataset, output, notices) : conform_targets(m, dataset, output)))
     return false;
   warn_if_not_finite(dataset, &dataset->inputs, notices);
-  if (dataset->targets.values) warn_if_not_finite(dataset, &dataset->targets, notices);
+  warn_if_not_finite(dataset, &dataset->targets, notices);
   return true;
 }
 

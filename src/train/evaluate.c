@@ -1,13 +1,16 @@
 #include "train/evaluate.h"
 
+#include "data/alphabet.h"
+#include "ops/ctc.h"
+
 #include <math.h>
 
 typedef struct {
   const model *model;
   const cleat_dataset *dataset;
+  alphabet alphabet;
   double score, scored; /* the metric's sum, and the things summed */
-  double batch_weight;  /* what the current batch's loss is a mean over */
-  double loss, loss_weight;
+  edit_list *edits;
 } tally;
 
 static void score_classes(tally *t, const example_output *output, size_t targets_at) {
@@ -22,7 +25,6 @@ static void score_classes(tally *t, const example_output *output, size_t targets
     const float *logits = output->values + row * (size_t)classes;
     t->score += likeliest(logits, classes, NULL) == wanted && !isnan(logits[wanted]);
     t->scored++;
-    t->batch_weight++;
   }
 }
 
@@ -32,12 +34,29 @@ static void score_elements(tally *t, const example_output *output, size_t target
     t->score += t->model->goal.kind == SQUARED_ERROR ? (value - target) * (value - target)
                                                      : (target > 0.5 ? value > 0 : value <= 0);
     t->scored++;
-    t->batch_weight++;
   }
+}
+
+static bool score_transcript(tally *t, const example_output *output) {
+  error_state *err = &t->model->ctx->error;
+  const bool is_text = t->dataset->texts.lengths != NULL;
+  const field *wanted = is_text ? &t->dataset->texts : &t->dataset->targets;
+  cleat_transcript got = {0};
+  /* An output that is not finite reads as nothing. */
+  if (output_is_finite(output))
+    transcribe(err, output->values, output->shape.dims[0], output->shape.dims[1], &t->model->goal.ctc, &got);
+  for (int i = 0; is_text && i < got.length; i++) got.labels[i] = alphabet_character(&t->alphabet, got.labels[i]);
+  find_edits(err, field_integers(wanted, output->example), wanted->lengths[output->example], got.labels, got.length,
+             t->edits);
+  transcript_clear(&got);
+  t->score = t->edits->count;
+  t->scored += wanted->lengths[output->example];
+  return !err->failed;
 }
 
 static bool score_example(void *user, const example_output *output) {
   tally *t = user;
+  if (t->model->goal.kind == CTC) return score_transcript(t, output);
   const example_layout targets = field_layout(&t->dataset->targets, output->example);
   example_output scored = *output;
   if (t->dataset->targets.lengths) scored.shape.dims[0] = t->dataset->targets.lengths[output->example];
@@ -45,18 +64,14 @@ static bool score_example(void *user, const example_output *output) {
   return true;
 }
 
-static void add_loss(void *user, double loss) {
-  tally *t = user;
-  const double weight = t->model->goal.options.reduction == CLEAT_MEAN ? t->batch_weight : 1;
-  t->loss += weight * loss;
-  t->loss_weight += weight;
-  t->batch_weight = 0;
-}
-
 bool evaluate(const model *m, const selection *data, int batch_size, evaluation *result) {
-  tally t = {.model = m, .dataset = data->dataset};
-  if (!infer(m, data, batch_size, (output_consumer){score_example, add_loss, &t})) return false;
-  const double mean = t.score / t.scored;
-  *result = (evaluation){data->count, t.loss / t.loss_weight, m->goal.kind == SQUARED_ERROR ? sqrt(mean) : mean};
-  return true;
+  *result = (evaluation){.examples = data->count};
+  tally t = {.model = m, .dataset = data->dataset, .edits = &result->confusions};
+  const bool evaluated = alphabet_of(&m->ctx->error, m->description, &t.alphabet) &&
+                         infer(m, data, batch_size, (output_consumer){score_example, &result->loss, &t});
+  free(t.alphabet.characters.items);
+  rank_edits(&result->confusions);
+  const double mean = t.score / fmax(t.scored, 1);
+  result->metric = m->goal.kind == SQUARED_ERROR ? sqrt(mean) : mean;
+  return evaluated;
 }

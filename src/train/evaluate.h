@@ -1,12 +1,14 @@
 /* A model's loss and metric on data with targets. */
 #pragma once
 
+#include "train/edits.h"
 #include "train/inference.h"
 
 typedef struct {
   int examples;
   double loss;
-  double metric; /* the one that objective_metric names */
+  double metric;        /* the one that objective_metric names */
+  edit_list confusions; /* under CTC, of characters or else labels; the caller frees the items */
 } evaluation;
 
 bool evaluate(const model *m, const selection *data, int batch_size, evaluation *result);

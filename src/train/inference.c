@@ -1,5 +1,7 @@
 #include "train/inference.h"
 
+#include "base/numeric.h"
+
 #include <math.h>
 
 static bool hand_over(const cleat_batches *batches, const cleat_tensor *outputs, output_consumer consumer) {
@@ -21,12 +23,17 @@ bool infer(const model *m, const selection *data, int batch_size, output_consume
   cleat_tape *tape = cleat_tape_create(m->ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
   bool ok = true;
+  double loss_sum = 0, weight_sum = 0;
   for (cleat_tensor *x, *targets; ok && cleat_batches_next(batches, &x, &targets); cleat_tape_reset(tape)) {
     cleat_tensor *outputs = model_apply(tape, m, x);
-    const cleat_tensor *loss = consumer.batch_loss ? objective_loss(tape, &m->goal, outputs, targets) : NULL;
+    const cleat_tensor *loss = consumer.loss ? objective_loss(tape, &m->goal, outputs, targets) : NULL;
     ok = hand_over(batches, outputs, consumer);
-    if (ok && loss) consumer.batch_loss(consumer.user, cleat_item(loss));
+    if (!loss) continue;
+    const batch_share share = objective_share(&m->goal, targets);
+    loss_sum += share.factor * cleat_item(loss);
+    weight_sum += share.weight;
   }
+  if (consumer.loss) *consumer.loss = loss_sum / weight_sum;
   cleat_tape_destroy(tape);
   cleat_batches_destroy(batches);
   return ok && healthy(m->ctx);
@@ -40,11 +47,16 @@ static void set_estimating(const model *m, bool estimating) {
 bool reestimate_statistics(const model *m, cleat_batches *batches) {
   cleat_tape *tape = cleat_tape_create(m->ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
+  batches->augment = false;
   set_estimating(m, true);
   for (cleat_tensor *x; cleat_batches_next(batches, &x, NULL); cleat_tape_reset(tape)) model_apply(tape, m, x);
   set_estimating(m, false);
   cleat_tape_destroy(tape);
   return healthy(m->ctx);
+}
+
+bool output_is_finite(const example_output *output) {
+  return all_finite(output->values, (int)shape_count(output->shape));
 }
 
 int likeliest(const float *logits, int classes, double *probability) {

@@ -4,7 +4,7 @@
 #include "data/batches.h"
 #include "nn/model.h"
 
-enum { DEFAULT_INFERENCE_BATCH = 64 };
+enum { DEFAULT_INFERENCE_BATCH = 32 };
 
 typedef struct {
   int example;
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   bool (*output)(void *user, const example_output *output);
-  void (*batch_loss)(void *user, double loss); /* after the batch's outputs; NULL if no loss is wanted */
+  double *loss; /* gets the loss over all the data; NULL if none is wanted */
   void *user;
 } output_consumer;
 
@@ -23,6 +23,8 @@ bool infer(const model *m, const selection *data, int batch_size, output_consume
 
 /* Replaces each batch norm's running statistics by their average over the data, without dropout. */
 bool reestimate_statistics(const model *m, cleat_batches *batches);
+
+bool output_is_finite(const example_output *output);
 
 /* The likeliest class of a row of logits, and its probability. */
 int likeliest(const float *logits, int classes, double *probability);

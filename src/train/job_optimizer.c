@@ -52,7 +52,9 @@ static tree *spelled_out(const job *j, const tree *given) {
   const bool named = given && given->kind == TREE_SCALAR;
   tree *mapping =
       given && !named ? tree_copy(err, given) : tree_create(err, TREE_MAPPING, NULL, given ? given->origin : "");
-  if (named) tree_add_text(err, mapping, "variant", given->text);
+  const tree *name = named ? given : tree_get(given, "type");
+  if (name) tree_add(err, mapping, "variant", tree_copy(err, name));
+  tree_remove(mapping, "type");
   const tree *cosine = tree_get(mapping, "cosine_steps");
   if (cosine && cosine->text && same_text(cosine->text, "all")) {
     const job_settings *s = &j->settings;
@@ -62,12 +64,28 @@ static tree *spelled_out(const job *j, const tree *given) {
   return mapping;
 }
 
+/* An option that only modifies another is a mistake without it. */
+static bool check_partners(error_state *err, const tree *mapping, const cleat_optimizer_options *options) {
+  static const char *const needs[][2] = {{"nesterov", "momentum"},         {"lr_gamma", "lr_step"},
+                                         {"noise_gamma", "noise_eta"},     {"nonfinite_shrink", "nonfinite"},
+                                         {"cosine_floor", "cosine_steps"}, {"clip_global_power", "clip_global_norm"}};
+  for (int i = 0; i < COUNT_OF(needs); i++) {
+    const tree *entry = tree_get(mapping, needs[i][0]);
+    const option *row = option_find(&optimizer_option_table, needs[i][0]);
+    if (entry && option_get(row, options) != row->initial &&
+        option_get(option_find(&optimizer_option_table, needs[i][1]), options) == 0)
+      return FAIL_AT(err, entry, "%s has no effect without %s", needs[i][0], needs[i][1]);
+  }
+  return true;
+}
+
 bool job_create_optimizer(job *j, const tree *given) {
   error_state *err = &j->ctx->error;
   const model *m = j->model;
   tree *mapping = spelled_out(j, given);
   cleat_optimizer_options options;
-  if (!err->failed && recipe_read(err, &options, mapping, (const char *[]){"rule", "variant", vectors_key, NULL}))
+  if (!err->failed && recipe_read(err, &options, mapping, (const char *[]){"rule", "variant", vectors_key, NULL}) &&
+      check_partners(err, mapping, &options))
     j->optimizer = cleat_optimizer_create(m->params, &options);
   bool ok = j->optimizer && set_all(j, tree_get(mapping, vectors_key), 0, m->params->all.count, true);
   for (int i = 0; ok && i < m->layers.count; i++) {

@@ -18,7 +18,10 @@ bool model_save(const model *m, const char *path) {
   return saved;
 }
 
-static tree *read_description(error_state *err, const tree *metadata) {
+bool holds_model(const safetensors *file) { return tree_get(file->metadata, description_key) != NULL; }
+
+tree *stored_description(error_state *err, const safetensors *file) {
+  const tree *metadata = file->metadata;
   const tree *version = tree_get(metadata, version_key), *description = tree_get(metadata, description_key);
   int number = 0;
   if (!version || !description)
@@ -39,7 +42,7 @@ static void drop_initializers(const tree *description) {
 
 model *model_open(cleat_context *ctx, const char *path) {
   safetensors file;
-  tree *description = safetensors_read(&ctx->error, path, &file) ? read_description(&ctx->error, file.metadata) : NULL;
+  tree *description = safetensors_read(&ctx->error, path, &file) ? stored_description(&ctx->error, &file) : NULL;
   drop_initializers(description);
   model *m = model_create(ctx, description, NULL);
   if (m && !weights_load_all(m->params, &file)) {
@@ -48,11 +51,4 @@ model *model_open(cleat_context *ctx, const char *path) {
   }
   safetensors_close(&file);
   return m;
-}
-
-bool model_start_from(model *m, const char *path, const listener *notices) {
-  safetensors file;
-  const bool loaded = safetensors_read(&m->ctx->error, path, &file) && weights_load_shared(m->params, &file, notices);
-  safetensors_close(&file);
-  return loaded;
 }

@@ -2,10 +2,15 @@
 #pragma once
 
 #include "base/notice.h"
+#include "io/safetensors.h"
 #include "nn/model.h"
 
 bool model_save(const model *m, const char *path);
 model *model_open(cleat_context *ctx, const char *path);
 
-/* Starts a model from whichever of its tensors a safetensors file has. */
+/* Whether a file has a description as well as weights, and that description. */
+bool holds_model(const safetensors *file);
+tree *stored_description(error_state *err, const safetensors *file);
+
+/* Starts a model from whichever of its tensors a safetensors file has. Output rows follow their characters. */
 bool model_start_from(model *m, const char *path, const listener *notices);

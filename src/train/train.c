@@ -16,8 +16,10 @@ static const double seconds_between_reports = 0.25;
 
 /* As in train.cl. */
 typedef struct {
-  cl_float sum, lost_digits;
-  cl_int examples, bad_batches, first_bad_batch;
+  struct {
+    cl_float total, lost_digits;
+  } loss, weight;
+  cl_int bad_batches, first_bad_batch;
 } loss_tally;
 
 typedef struct {
@@ -34,7 +36,7 @@ static bool read_loss(const trainer *t, progress *now) {
   error_state *err = &t->job->ctx->error;
   loss_tally tally;
   if (!cleat_read(t->tally, &tally, ELEMENTS_IN(loss_tally))) return false;
-  now->loss = tally.examples ? (double)tally.sum / tally.examples : NAN;
+  now->loss = tally.weight.total > 0 ? (double)tally.loss.total / tally.weight.total : NAN;
   if (tally.bad_batches > 0 && !t->history.counts_nonfinite)
     return FAIL(err,
                 "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
@@ -53,8 +55,10 @@ static bool report(const trainer *t, progress *now, double start) {
 static void learn_from_batch(const trainer *t, cleat_tensor *x, cleat_tensor *targets, int batch) {
   const model *m = t->job->model;
   cleat_tensor *loss = objective_loss(t->tape, &m->goal, model_apply(t->tape, m, x), targets);
-  launch(m->ctx, KERNEL("train", "tally_loss"), 1,
-         ARGS(tensor_arg(loss), int_arg(x->shape.dims[0]), int_arg(batch), tensor_arg(t->tally)));
+  const batch_share share = objective_share(&m->goal, targets);
+  launch(
+      m->ctx, KERNEL("train", "tally_loss"), 1,
+      ARGS(tensor_arg(loss), float_arg(share.factor), float_arg(share.weight), int_arg(batch), tensor_arg(t->tally)));
   cleat_backward(t->tape, loss);
   if (batch % t->job->settings.accumulate == 0 || t->batches->position == t->job->train.count)
     cleat_optimizer_step(t->job->optimizer);
@@ -73,7 +77,7 @@ static bool run_epoch(trainer *t, epoch_record *record) {
     if (seconds_now() - start > now.seconds + seconds_between_reports) report(t, &now, start);
   }
   if (!report(t, &now, start)) return false;
-  if (isnan(now.loss)) return FAIL(&j->ctx->error, "every batch of epoch %d had a NaN or infinite loss", now.epoch);
+  if (isnan(now.loss)) return FAIL(&j->ctx->error, "no batch of epoch %d had a finite loss on any target", now.epoch);
   record->seconds = now.seconds;
   record->loss = now.loss;
   record->nonfinite_steps = cleat_optimizer_nonfinite_steps(j->optimizer) - t->nonfinite_steps;
@@ -83,10 +87,11 @@ static bool run_epoch(trainer *t, epoch_record *record) {
 
 static bool validate(const job *j, epoch_record *record) {
   evaluation result = {0};
-  if (j->valid.count > 0 && !evaluate(j->model, &j->valid, j->settings.batch_size, &result)) return false;
+  if (j->valid.count > 0) evaluate(j->model, &j->valid, j->settings.batch_size, &result);
+  free(result.confusions.items);
   record->valid_loss = result.loss;
   record->valid_metric = result.metric;
-  return true;
+  return healthy(j->ctx);
 }
 
 static bool write_files(const trainer *t, const char *folder) {
@@ -122,6 +127,7 @@ bool train(job *j, const char *folder, train_observer observer) {
                .history = {.metric = j->valid.count ? objective_metric(&j->model->goal) : NULL,
                            .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE}};
   bool ok = healthy(ctx) && make_folders(&ctx->error, folder);
+  if (ok) t.batches->augment = j->train.dataset->augment;
   for (int epoch = 1; ok && epoch <= settings->epochs; epoch++) {
     epoch_record record = {.epoch = epoch};
     const bool reestimates = settings->reestimate_batchnorm && epoch == settings->epochs;

@@ -1,15 +1,10 @@
 #include "train/weights.h"
 
+#include "base/numeric.h"
 #include "base/text.h"
 
 #include <cleat/files.h>
 #include <math.h>
-
-static bool all_finite(const float *values, int count) {
-  for (int i = 0; i < count; i++)
-    if (!isfinite(values[i])) return false;
-  return true;
-}
 
 bool weights_save(cleat_params *params, const char *path, const tree *metadata) {
   error_state *err = &params->ctx->error;

@@ -72,7 +72,8 @@ static bool create_optimizer(stepping *s) {
 
   for (int i = 0; i < s->count && !err->failed; i++) {
     const cleat_tensor *start = case_input(c, "p%d", i);
-    if (start->shape.rank == MAX_RANK) return FAIL(err, "in.p%d has too many axes", i);
+    if (start->shape.rank == MAX_RANK || start->type != CLEAT_FLOAT32)
+      return FAIL(err, "in.p%d must be floats with under %d axes", i, MAX_RANK);
     char name[NAME_CAPACITY];
     format_text(name, sizeof name, "p%d", i);
     cleat_tensor *p = params_add(s->params, name, CLEAT_ROLE_OTHER, CLEAT_FLOAT32, start->shape);
@@ -132,6 +133,9 @@ static void run_optimizer(vector_case *c) {
   if (case_input(c, "p0") && !err->failed && create_optimizer(&s))
     for (int step = 0; step < s.steps && !err->failed; step++)
       run_step(&s, step, micro_batch_counts ? tensor_integers(micro_batch_counts)[step] : 1);
+  for (int i = 0; i < s.count && !err->failed; i++)
+    if (cleat_dim(case_input(c, "g%d", i), 0) != s.gradients_used)
+      error_set(err, "in.g%d must stack the %d gradients that the steps take", i, s.gradients_used);
   cleat_optimizer_destroy(s.optimizer);
   cleat_params_destroy(s.params);
   free(s.trajectories);

@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "train/saved_model.h"
+
 #include <math.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -31,6 +33,15 @@ cleat_context *open_device(const char *device) {
     fprintf(stderr, "device: %s (%s, %s preset, %s matmul)\n", ctx->device.name, device_kind_name(ctx->device.kind),
             preset_names[ctx->preset.kind], engine_names[ctx->preset.engine]);
   return ctx;
+}
+
+model *open_model(cleat_context *ctx, const char *path, int beam_width) {
+  model *m = cleat_ok(ctx) ? model_open(ctx, path) : NULL;
+  if (m && beam_width) m->goal.ctc.beam_width = beam_width;
+  if (!m || !beam_width || m->goal.kind == CTC) return m;
+  error_set(&ctx->error, "%s: --beam is for models trained with ctc", path);
+  model_destroy(m);
+  return NULL;
 }
 
 int conclude(cleat_context *ctx) {

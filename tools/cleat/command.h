@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
-#include "runtime/context.h"
+#include "nn/model.h"
 
 #include <popt.h>
 #include <stdio.h>
@@ -23,6 +23,9 @@ extern const listener console;
 
 /* Opens the device and says which it is. */
 cleat_context *open_device(const char *device);
+
+/* A saved model. A `beam_width` of 0 leaves its decoding as it is. */
+model *open_model(cleat_context *ctx, const char *path, int beam_width);
 
 /* Prints the context's error, if it has one, closes it, and gives the exit status. */
 int conclude(cleat_context *ctx);

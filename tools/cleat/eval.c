@@ -1,39 +1,80 @@
 /* cleat eval */
 #include "command.h"
 
+#include "base/text.h"
+#include "data/lines.h"
 #include "data/source.h"
+#include "io/unicode.h"
 #include "train/conform.h"
 #include "train/evaluate.h"
-#include "train/saved_model.h"
 
-static int as_json, batch_size = DEFAULT_INFERENCE_BATCH;
+static int as_json, beam_width, batch_size = DEFAULT_INFERENCE_BATCH;
 static char *lengths, *target_lengths;
+
+enum { CONFUSIONS_SHOWN = 10 };
+
+/* A character, a label, or nothing. */
+static void print_symbol(const model *m, int32_t symbol) {
+  char *text = symbol == NO_SYMBOL ? new_text(&m->ctx->error, "%s", "")
+               : m->line_height    ? encode_utf8(&m->ctx->error, &symbol, 1)
+                                   : new_text(&m->ctx->error, "%d", symbol);
+  if (text) print_json_text(text);
+  free(text);
+}
+
+static void print_confusions(const model *m, const edit_list *confusions) {
+  fputs(as_json             ? ", \"confusions\": ["
+        : confusions->count ? "\ncommonest confusions (count, wanted -> got)\n"
+                            : "",
+        stdout);
+  for (int i = 0; i < confusions->count && i < CONFUSIONS_SHOWN; i++) {
+    const edit *confusion = &confusions->items[i];
+    if (as_json)
+      printf("%s{\"count\": %d, \"wanted\": ", i ? ", " : "", confusion->count);
+    else
+      printf("%8d  ", confusion->count);
+    print_symbol(m, confusion->wanted);
+    fputs(as_json ? ", \"got\": " : " -> ", stdout);
+    print_symbol(m, confusion->got);
+    putchar(as_json ? '}' : '\n');
+  }
+  if (as_json) putchar(']');
+}
 
 static void print_result(const model *m, const evaluation *result) {
   const char *metric = objective_metric(&m->goal);
-  if (!as_json) {
+  if (as_json) {
+    printf("{\"examples\": %d, \"loss\": ", result->examples);
+    print_json_number(result->loss);
+    printf(", \"%s\": ", metric);
+    print_json_number(result->metric);
+  } else {
     printf("examples  %d\nloss      %.6g\n%-8s  %.6g\n", result->examples, result->loss, metric, result->metric);
-    return;
   }
-  printf("{\"examples\": %d, \"loss\": ", result->examples);
-  print_json_number(result->loss);
-  printf(", \"%s\": ", metric);
-  print_json_number(result->metric);
-  puts("}");
+  if (m->goal.kind == CTC) print_confusions(m, &result->confusions);
+  if (as_json) puts("}");
+}
+
+static cleat_dataset *load(const model *m, const char *inputs, const char *targets) {
+  if (targets) return dataset_from_paths(m->ctx, (array_paths){inputs, targets, lengths, target_lengths}, m->takes);
+  if (m->line_height) return lines_from_folder(m->ctx, inputs, m->line_height, &console);
+  error_set(&m->ctx->error, "%s: the model was not trained on text lines; give it INPUTS and TARGETS", inputs);
+  return NULL;
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  if (batch_size < 1) return wrong_usage(&eval_command, "--batch-size must be at least 1");
-  (void)count;
+  if (batch_size < 1 || beam_width < 0) return wrong_usage(&eval_command, "--batch-size and --beam must be at least 1");
+  if (count == 2 && file_exists(operands[1]) && !is_folder(operands[1]))
+    return wrong_usage(&eval_command, "%s is not a folder of lines, so TARGETS must follow it", operands[1]);
   cleat_context *ctx = open_device(device);
-  model *m = cleat_ok(ctx) ? model_open(ctx, operands[0]) : NULL;
-  cleat_dataset *dataset =
-      m ? dataset_from_paths(ctx, (array_paths){operands[1], operands[2], lengths, target_lengths}, m->takes) : NULL;
+  model *m = open_model(ctx, operands[0], beam_width);
+  cleat_dataset *dataset = m ? load(m, operands[1], count == 3 ? operands[2] : NULL) : NULL;
   selection all = {0};
-  evaluation result;
+  evaluation result = {0};
   if (dataset && conform_dataset(m, dataset, &console) && select_all(dataset, &all) &&
       evaluate(m, &all, batch_size, &result))
     print_result(m, &result);
+  free(result.confusions.items);
   free(all.examples);
   model_destroy(m);
   return conclude(ctx);
@@ -41,15 +82,16 @@ static int run(const char *device, const char *const *operands, int count) {
 
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON", NULL},
+    {"beam", 0, POPT_ARG_INT, &beam_width, 0, "decode CTC by a beam search of this width", "N"},
     {"lengths", 0, POPT_ARG_STRING, &lengths, 0, "an array of the input sequences' lengths", "FILE"},
     {"target-lengths", 0, POPT_ARG_STRING, &target_lengths, 0, "an array of the target sequences' lengths", "FILE"},
     {"batch-size", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &batch_size, 0, "examples at a time", "N"},
     POPT_TABLEEND};
 
 const command eval_command = {"eval",
-                              "MODEL.safetensors INPUTS TARGETS [OPTION...]",
+                              "MODEL.safetensors {INPUTS TARGETS | LINES_FOLDER} [OPTION...]",
                               "Measure a trained model on data with targets",
-                              3,
+                              2,
                               3,
                               options,
                               run};

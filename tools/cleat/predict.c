@@ -3,67 +3,107 @@
 #include "prediction.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
+#include "data/lines.h"
 #include "data/source.h"
+#include "io/image.h"
 #include "train/conform.h"
-#include "train/saved_model.h"
 
 #include <math.h>
 #include <string.h>
 
-static int as_json, batch_size = DEFAULT_INFERENCE_BATCH;
+static int as_json, beam_width, batch_size = DEFAULT_INFERENCE_BATCH;
 static char *out_path, *lengths;
 
 typedef struct {
-  float *values; /* NULL for an input that could not be read */
+  float *values;
   shape shape;
 } kept_output;
 
 typedef struct {
   const model *model;
   const cleat_dataset *dataset;
+  cleat_dataset *waiting; /* lines that do not yet fill a batch */
   LIST(kept_output) kept; /* for --out */
   int failures;
 } predictor;
 
 /* Keeps the lines of output in step with the inputs. */
-static void report_failure(predictor *p, const char *source, int index) {
-  cleat_context *ctx = p->model->ctx;
-  notify(&console, "%s", cleat_error(ctx));
-  if (!out_path) print_missing_prediction(source, index, cleat_error(ctx), as_json);
+static void report_failure(predictor *p, const char *source, int index, const char *reason) {
+  notify(&console, "%s", reason);
+  if (!out_path) print_missing_prediction(source, index, reason, as_json);
   p->failures++;
-  cleat_clear_error(ctx);
 }
 
 static bool take_output(void *user, const example_output *output) {
   predictor *p = user;
   error_state *err = &p->model->ctx->error;
-  const char *source = p->dataset->inputs.source;
-  const size_t count = (size_t)shape_count(output->shape);
-  for (size_t i = 0; i < count; i++) {
-    if (isfinite(output->values[i])) continue;
-    notify(&console, "%s: example %d gives an output that is not finite", source, output->example);
-    if (!out_path) print_missing_prediction(source, output->example, "the output is not finite", as_json);
-    p->failures++;
+  const bool named = p->dataset->names.count > 0;
+  const char *source = named ? p->dataset->names.items[output->example] : p->dataset->inputs.source;
+  const int index = named ? -1 : output->example;
+  if (!output_is_finite(output)) {
+    char reason[ERROR_CAPACITY];
+    format_text(reason, sizeof reason, "%s: the output for example %d is not finite", source, max_int(index, 0));
+    report_failure(p, source, index, reason);
     return true;
   }
-  if (!out_path) return print_prediction(p->model, source, output->example, output, as_json);
+  if (!out_path) return print_prediction(p->model, source, index, output, as_json);
+  const size_t count = (size_t)shape_count(output->shape);
   const kept_output kept = {NEW(err, float, count), output->shape};
   if (kept.values && APPEND(err, p->kept, kept)) return memcpy(kept.values, output->values, count * sizeof(float));
   free(kept.values);
   return false;
 }
 
+/* Takes a set that conforms to the model. */
+static void predict_all(predictor *p, cleat_dataset *dataset) {
+  selection all;
+  p->dataset = dataset;
+  if (select_all(dataset, &all)) infer(p->model, &all, batch_size, (output_consumer){.output = take_output, .user = p});
+  free(all.examples);
+  cleat_dataset_destroy(dataset);
+}
+
 static void predict_array(predictor *p, const char *path) {
   cleat_context *ctx = p->model->ctx;
   cleat_dataset *dataset = dataset_from_paths(ctx, (array_paths){.inputs = path, .lengths = lengths}, p->model->takes);
-  selection all = {0};
-  p->dataset = dataset;
-  if (dataset && conform_dataset(p->model, dataset, NULL) && select_all(dataset, &all))
-    infer(p->model, &all, batch_size, (output_consumer){.output = take_output, .user = p});
-  else
-    report_failure(p, path, -1);
-  free(all.examples);
+  if (dataset && conform_dataset(p->model, dataset, &console)) {
+    predict_all(p, dataset);
+    return;
+  }
+  report_failure(p, path, -1, cleat_error(ctx));
+  cleat_clear_error(ctx);
   cleat_dataset_destroy(dataset);
+}
+
+static void predict_waiting(predictor *p) {
+  if (p->waiting && p->waiting->count > 0 && conform_dataset(p->model, p->waiting, &console))
+    predict_all(p, p->waiting);
+  else
+    cleat_dataset_destroy(p->waiting);
+  p->waiting = NULL;
+}
+
+static void predict_line(predictor *p, const char *path) {
+  error_state problem = {0};
+  if (!p->waiting) p->waiting = lines_create(p->model->ctx, path, p->model->line_height, batch_size);
+  if (p->waiting && (!lines_add_image(p->waiting, path, &problem) || p->waiting->count == batch_size))
+    predict_waiting(p);
+  if (problem.failed) report_failure(p, path, -1, problem.message);
+}
+
+static void predict_lines(predictor *p, const char *operand) {
+  error_state problem = {0};
+  path_list images = {0};
+  if (!is_folder(operand)) {
+    predict_line(p, operand);
+  } else if (images_list(&problem, operand, &images)) {
+    for (int i = 0; i < images.count && cleat_ok(p->model->ctx); i++) predict_line(p, images.items[i]);
+  } else {
+    predict_waiting(p);
+    report_failure(p, operand, -1, problem.message);
+  }
+  path_list_clear(&images);
 }
 
 /* Sequences are padded with zeros to the longest. */
@@ -89,13 +129,16 @@ static void write_outputs(error_state *err, const predictor *p) {
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  if (batch_size < 1) return wrong_usage(&predict_command, "--batch-size must be at least 1");
+  if (batch_size < 1 || beam_width < 0)
+    return wrong_usage(&predict_command, "--batch-size and --beam must be at least 1");
   if (out_path && as_json) return wrong_usage(&predict_command, "--out and --json exclude each other");
   if (lengths && count != 2) return wrong_usage(&predict_command, "--lengths goes with exactly one input");
   cleat_context *ctx = open_device(device);
-  model *m = cleat_ok(ctx) ? model_open(ctx, operands[0]) : NULL;
+  model *m = open_model(ctx, operands[0], beam_width);
   predictor p = {.model = m};
-  for (int i = 1; m && i < count && cleat_ok(ctx); i++) predict_array(&p, operands[i]);
+  for (int i = 1; m && i < count && cleat_ok(ctx); i++)
+    (m->line_height ? predict_lines : predict_array)(&p, operands[i]);
+  predict_waiting(&p);
   if (out_path && cleat_ok(ctx)) write_outputs(&ctx->error, &p);
   for (int i = 0; i < p.kept.count; i++) free(p.kept.items[i].values);
   free(p.kept.items);
@@ -106,6 +149,7 @@ static int run(const char *device, const char *const *operands, int count) {
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print a JSON object a line, with source and confidence", NULL},
     {"out", 0, POPT_ARG_STRING, &out_path, 0, "write the last layer's outputs instead", "FILE.npy"},
+    {"beam", 0, POPT_ARG_INT, &beam_width, 0, "decode CTC by a beam search of this width", "N"},
     {"lengths", 0, POPT_ARG_STRING, &lengths, 0, "an array of the input sequences' lengths", "FILE"},
     {"batch-size", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &batch_size, 0, "examples at a time", "N"},
     POPT_TABLEEND};

@@ -58,7 +58,8 @@ static int run(const char *device, const char *const *operands, int count) {
   (void)count;
   if (!folder) return wrong_usage(&train_command, "--out is missing");
   for (const char **override = overrides; override && *override; override++)
-    if (!strchr(*override, '=')) return wrong_usage(&train_command, "--set %s: expected KEY=VALUE", *override);
+    if (**override == '=' || !strchr(*override, '='))
+      return wrong_usage(&train_command, "--set %s: expected KEY=VALUE", *override);
   if (!overwrite && folder_holds_run(folder)) {
     notify(&console, "%s already holds a run; choose another folder, or replace it with --overwrite", folder);
     return EXIT_FAILURE;

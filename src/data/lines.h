@@ -1,0 +1,16 @@
+/* Text-line images as a data set. A pixel is 1 for black ink and 0 for white paper. */
+#pragma once
+
+#include "base/notice.h"
+#include "data/dataset.h"
+
+enum { DEFAULT_LINE_HEIGHT = 32, TALLEST_LINE = 1024 };
+
+/* An empty set with room for `capacity` lines. */
+cleat_dataset *lines_create(cleat_context *ctx, const char *source, int height, int capacity);
+
+/* Adds a line without its text. What is wrong with the file goes to `problem`, not to the context. */
+bool lines_add_image(cleat_dataset *lines, const char *path, error_state *problem);
+
+/* Every image under a folder, with its transcription. Bad pairs are named and skipped. */
+cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, const listener *notices);

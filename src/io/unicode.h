@@ -1,0 +1,20 @@
+/* Lines of text as code points. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+typedef LIST(int32_t) code_points;
+
+/* Each appends to `text`, whose items the caller frees. */
+bool decode_utf8(error_state *err, const char *utf8, size_t size, code_points *text);
+
+/* One line of UTF-8, trimmed and normalised to NFC. */
+bool transcription_read(error_state *err, const char *path, code_points *text);
+
+/* The caller frees the string. */
+char *encode_utf8(error_state *err, const int32_t *text, int length);
+
+/* Turns reading order into the left-to-right order of the page, or back. Left-to-right text stays as it is. */
+bool swap_visual_order(error_state *err, int32_t *text, int length);

@@ -1,0 +1,22 @@
+/* The edits that turn what was wanted into what was recognised. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+enum { NO_SYMBOL = -1 };
+
+typedef struct {
+  int32_t wanted, got; /* NO_SYMBOL for an insertion or a deletion */
+  int count;
+} edit;
+
+typedef LIST(edit) edit_list;
+
+/* Appends the fewest edits that do it (Levenshtein). */
+bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
+                edit_list *edits);
+
+/* Merges equal edits, and puts the commonest first. */
+void rank_edits(edit_list *edits);
