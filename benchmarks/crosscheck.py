@@ -66,6 +66,33 @@ def perceptrons() -> Iterator[Case]:
         yield Case(f"batch norm, {rule}", normalised, partial(optimizer, **options), file, classified(32, 100))
 
 
+def sequence_loss(network: nn.Module, batch: Arrays) -> torch.Tensor:
+    packed = nn.utils.rnn.pack_padded_sequence(batch["inputs"], batch["lengths"], True, enforce_sorted=False)
+    frames = network[1](nn.utils.rnn.pad_packed_sequence(network[0](packed)[0])[0]).log_softmax(-1)
+    return F.ctc_loss(frames, batch["targets"], batch["lengths"], batch["target_lengths"], reduction="none").mean()
+
+
+def sequences_and_images() -> Iterator[Case]:
+    adam, settings = partial(torch.optim.Adam, eps=1e-4), {"optimizer": {"rule": "adam", "eps": 1e-4}}
+    count = STEPS * 8
+    ragged = {
+        "inputs": torch.randn(count, 40, 11),
+        "targets": torch.randint(1, 10, (count, 7)),
+        "lengths": torch.randint(14, 41, (count,)),
+        "target_lengths": torch.randint(8, (count,)),
+    }
+    recogniser = nn.Sequential(nn.LSTM(11, 50, batch_first=True, bidirectional=True), nn.Linear(100, 10))
+    file = {"model": [{"type": "lstm", "units": 50, "direction": "both"}, dense(10)], "loss": "ctc", **settings}
+    yield Case("LSTM with CTC", recogniser, adam, file, ragged, sequence_loss)
+
+    block = [nn.Conv2d(1, 8, 3, padding=1), nn.BatchNorm2d(8), nn.Tanh(), nn.MaxPool2d(2)]
+    convolutional = nn.Sequential(*block, nn.Conv2d(8, 12, 3, stride=2), nn.Tanh(), nn.Flatten(), nn.Linear(432, 10))
+    first, second = {"filters": 8, "padding": 1}, {"filters": 12, "stride": 2}
+    layers = [{"type": "conv2d", **first}, "batchnorm", "tanh", "maxpool", {"type": "conv2d", **second}, "tanh"]
+    file = {"model": [*layers, "flatten", dense(10)], "loss": "cross_entropy", **settings}
+    yield Case("convolution", convolutional, adam, file, classified(16, 1, 28, 28))
+
+
 def train_in_cleat(cleat: str, case: Case, batch_size: int) -> Arrays:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -98,7 +125,9 @@ def largest_difference(cleat: str, case: Case) -> float:
 def main() -> None:
     cleat = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent / "build/cleat"
     torch.manual_seed(0)
-    differences = {case.name: largest_difference(str(cleat), case) for case in perceptrons()}
+    differences = {
+        case.name: largest_difference(str(cleat), case) for case in [*perceptrons(), *sequences_and_images()]
+    }
     for name, difference in differences.items():
         print(f"{name:24} {difference:.1e} {'ok' if difference <= TOLERANCE else 'FAILED'}")
     sys.exit(not all(difference <= TOLERANCE for difference in differences.values()))

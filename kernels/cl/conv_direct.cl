@@ -36,26 +36,35 @@ INLINE int tap_distance(int p, window w, bordered layout) {
          tap % w.across.taps * w.across.dilation;
 }
 
-/* terms[p] is where term p lies in the image (x) and in a filter (y). */
+/* Writes [terms, filters]. Going backward, channels and filters change roles and each window is turned half round. */
+KERNEL pack_filters(IN(float, weight), int filters, int channels, int taps, int backward, OUT(float, packed)) {
+  SEEK(weight), SEEK(packed);
+  FOR_SHARE(filter, filters)
+    for (int channel = 0; channel < channels; channel++)
+      for (int tap = 0; tap < taps; tap++)
+        packed[backward ? (filter * taps + taps - 1 - tap) * channels + channel
+                        : (channel * taps + tap) * filters + filter] =
+            weight[(filter * channels + channel) * taps + tap];
+}
+
 #define DEFINE_FILTER_TILE(name, rows)                                                                                 \
   TILE_FUNCTION name(floatv zero, floatv *tile, global const float *filters, long filter_stride,                       \
-                     global const float *image, const int *corners, local const int2 *terms, int depth) {              \
+                     global const float *image, const int *corners, local const int *distances, int depth) {           \
     global const float *corner[TILE_VECTORS];                                                                          \
     UNROLLED(j, TILE_VECTORS) corner[j] = image + corners[j];                                                          \
-    MULTIPLY_TILE(tile, zero, rows, TILE_VECTORS, depth, filters[i * filter_stride + terms[p].y],                      \
-                  load_whole(global, corner[j] + terms[p].x));                                                         \
+    MULTIPLY_TILE(tile, zero, rows, TILE_VECTORS, depth, filters[p * filter_stride + i],                               \
+                  load_whole(global, corner[j] + distances[p]));                                                       \
   }
 DEFINE_FOR_ROW_COUNTS(DEFINE_FILTER_TILE, filter_tile)
 
 /* Fills `y` [count, filters, height, width], with zeros beyond `lengths`. Going backward, the image is the output's
- * gradient, and the weights are read transposed and turned half round. */
-KERNEL correlate(IN(float, image), bordered layout, IN(float, weight), IN(float, bias), window w, int backward,
-                 IN(int, lengths), int count, int filters, SINK(y), local int2 *terms) {
-  SEEK(image), SEEK(weight), SEEK(bias), SEEK(lengths), SEEK(y);
-  const int taps = w.down.taps * w.across.taps, depth = layout.channels * taps, filter_stride = backward ? taps : depth;
+ * gradient. */
+KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float, bias), window w, int backward,
+                 IN(int, lengths), int count, int filters, SINK(y), local int *distances) {
+  SEEK(image), SEEK(packed), SEEK(bias), SEEK(lengths), SEEK(y);
+  const int depth = layout.channels * w.down.taps * w.across.taps;
   const int height = backward ? w.down.input : w.down.output, width = backward ? w.across.input : w.across.output;
-  for (int p = 0; p < depth; p++)
-    terms[p] = (int2)(tap_distance(p, w, layout), backward ? p / taps * filters * taps + taps - 1 - p % taps : p);
+  for (int p = 0; p < depth; p++) distances[p] = tap_distance(p, w, layout);
 
   /* A tile's vectors follow one another along a row, and run on into the next. */
   const int row_vectors = divide_up(width, WIDTH), vectors = height * row_vectors,
@@ -76,8 +85,8 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, weight), IN(float,
       floatv tile[TILE_ROWS * TILE_VECTORS];
       rows = rows_for_tile(filters - filter);
       CALL_FOR_ROW_COUNT(filter_tile, rows,
-                         (0.0f, tile, weight + filter * filter_stride, filter_stride,
-                          image + example * layout.channels * layout.area, corners, terms, all_padding ? 0 : depth));
+                         (0.0f, tile, packed + filter, filters, image + example * layout.channels * layout.area,
+                          corners, distances, all_padding ? 0 : depth));
       for (int i = 0; i < rows; i++)
         for (int j = 0; j < min(TILE_VECTORS, vectors - first); j++)
           POUR(

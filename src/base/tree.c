@@ -42,7 +42,8 @@ void tree_destroy(tree *node) {
 static tree **find_entry(const tree *mapping, const char *key) {
   if (!mapping || mapping->kind != TREE_MAPPING) return NULL;
   for (int i = 0; i < mapping->children.count; i++)
-    if (same_text(mapping->children.items[i]->key, key)) return &mapping->children.items[i];
+    if (mapping->children.items[i]->key && same_text(mapping->children.items[i]->key, key))
+      return &mapping->children.items[i];
   return NULL;
 }
 

@@ -143,7 +143,7 @@ static bool describe_tensor(json_t *header, const tensor_to_write *tensor, json_
 /* Wider elements come first, which keeps every tensor aligned. */
 #define FOR_WRITE_ORDER(tensor, tensors, count)                                                                        \
   for (int integers = 1; integers >= 0; integers--)                                                                    \
-    for (const tensor_to_write *tensor = (tensors); (tensor) < (tensors) + (count); (tensor)++)                        \
+    for (const tensor_to_write *(tensor) = (tensors); (tensor) < (tensors) + (count); (tensor)++)                      \
       if ((tensor)->holds_integers == integers)
 
 static char *compose_header(error_state *err, const tensor_to_write *tensors, int count, const tree *metadata) {

@@ -22,7 +22,7 @@ bool conv_direct_serves(const cleat_context *ctx, const conv_node *node) {
   const int terms = max_int(node->depth, node->weight->count / node->channels);
   return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && node->y->count > 0 &&
          w->down.stride == 1 && w->across.stride == 1 && gradient_border(w->down) >= 0 &&
-         gradient_border(w->across) >= 0 && terms <= ctx->preset.scratch / 2 &&
+         gradient_border(w->across) >= 0 && terms <= ctx->preset.scratch &&
          (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
 }
 
@@ -51,11 +51,16 @@ static cleat_tensor *add_border(const cleat_tensor *values, const cleat_tensor *
 static void correlate(const conv_node *node, const cleat_tensor *image, bordered layout, bool backward, sink out) {
   cleat_context *ctx = node->x->ctx;
   const cleat_tensor *like = backward ? node->x : node->y;
+  cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, node->weight->shape);
+  launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(ctx, node->filters, node->depth),
+         ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
+              int_arg(node->depth / node->channels), int_arg(backward), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),
          min_int(over_elements(ctx, like->count), GROUPS_A_CORE * (int)ctx->device.compute_units),
-         ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(node->weight), tensor_arg(backward ? NULL : node->bias),
+         ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(backward ? NULL : node->bias),
               STRUCT_ARG(node->w), int_arg(backward), tensor_arg(like->lengths), int_arg(node->count),
               int_arg(like->shape.dims[1]), SINK_ARGS(out), scratch_arg(ctx)));
+  tensor_release(packed);
 }
 
 void conv_direct_forward(cleat_tape *tape, conv_node *node) {

@@ -9,7 +9,7 @@ enum {
   MEBIBYTE = 1 << 20,
   SMALLEST_CLASS = 256,
   HUGE_PAGE = 2 * MEBIBYTE,
-  LOOSEST_FIT = 4,             /* an idle buffer serves requests down to this fraction of its size */
+  LOOSEST_FIT = 16,            /* an idle buffer serves requests down to this fraction of its size */
   IDLE_SLACK = 32 * MEBIBYTE,  /* idle memory allowed beyond the busiest moment's total */
   QUIET_NAN_BITS = 0x7fc00000, /* also an absurd index when read as an integer */
 };
@@ -55,6 +55,20 @@ static buffer *reuse(buffer_pool *pool, size_t size) {
     if (held >= size && held <= LOOSEST_FIT * size && (best < 0 || held <= pool->idle.items[best]->size)) best = i;
   }
   return best < 0 ? NULL : take_idle(pool, best);
+}
+
+/* A new buffer replaces the largest idle one that it can stand in for. As shapes vary, the pool then settles on one
+ * buffer of the greatest size for each use, and not one of every size. */
+static void retire_outgrown(cleat_context *ctx, size_t size) {
+  const buffer_pool *pool = &ctx->pool;
+  int best = -1;
+  for (int i = 0; i < pool->idle.count; i++) {
+    const size_t held = pool->idle.items[i]->size;
+    if (held >= HUGE_PAGE && held < size && size <= LOOSEST_FIT * held &&
+        (best < 0 || held > pool->idle.items[best]->size))
+      best = i;
+  }
+  if (best >= 0) destroy(ctx, take_idle(&ctx->pool, best));
 }
 
 static void CL_CALLBACK free_pages(cl_mem memory, void *pages) {
@@ -125,6 +139,7 @@ buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life) {
 
   buffer_pool *pool = &ctx->pool;
   buffer *acquired = life == BUFFER_POOLED ? reuse(pool, size) : NULL;
+  if (!acquired && life == BUFFER_POOLED) retire_outgrown(ctx, size);
   if (!acquired) acquired = create(ctx, size, life);
   if (!acquired) return NULL;
   if (life == BUFFER_POOLED) pool->busy_size += acquired->size;

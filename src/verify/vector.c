@@ -141,7 +141,7 @@ static bool run_case(vector_case *c) {
   error_state *err = &c->ctx->error;
   const tree *op = tree_require(err, c->file.metadata, "op", TREE_SCALAR);
   const tree *tol = op ? tree_require(err, c->file.metadata, "tol", TREE_SCALAR) : NULL;
-  double tolerance;
+  double tolerance = 0;
   const vector_runner *runner =
       tol && option_read(err, &tolerance_option, &tolerance, tol) ? find_runner(err, op->text) : NULL;
   if (runner) runner->run(c);

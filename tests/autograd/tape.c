@@ -42,3 +42,12 @@ Test(tape, misuse_is_an_error) {
   cleat_backward(tape, loss);
   expect_error(ctx, "inference mode");
 }
+
+Test(tape, a_watched_gradient_can_seed_the_next_pass) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL)), *y = cleat_scale(tape, x, 3);
+  cleat_backward(tape, y);
+  cleat_backward_from(tape, &y, (cleat_tensor *[]){x->gradient}, 1);
+  EXPECT_VALUES(cleat_gradient(x), 0, 9);
+}

@@ -140,6 +140,8 @@ Test(train, a_bad_model_file_gives_the_place_and_the_cause) {
       {"s/lr: 0.03/lr: -1/", "bad.yaml:9: lr must be at least 0"},
       {"s/lr: 0.03/rho: 0/", "bad.yaml:9: the rule adam does not use rho"},
       {"s/rule: adam/variant: sgd_maxnorm/", "bad.yaml:9: optimizer: the variant sgd_maxnorm needs a max_norm"},
+      {"s/lr: 0.03/lr_gamma: 0.5/", "bad.yaml:9: lr_gamma has no effect without lr_step"},
+      {"s/name: out/activation: sigmoid/", "bad.yaml:7: cross_entropy takes logits"},
       {"s/batch_size/epochs/", "bad.yaml:11: the key \"epochs\" appears twice"},
       {"s/0.03}/0.03/", "not valid YAML"},
       {"s/^model:/model: \\&m\\n  - *m/", "nested or repeated too much"},
@@ -151,4 +153,40 @@ Test(train, a_bad_model_file_gives_the_place_and_the_cause) {
   write_npy("y.npy", SHAPE(2), (float[]){0, 1});
   fails(1, "y.npy has 2 examples, but x.npy has 90", "cleat train blobs.yaml --out run");
   cr_assert_not(file_exists("run"));
+}
+
+Test(train, short_forms_can_be_overridden) {
+  write_text("short.yaml", "data: {train: &arrays {inputs: x.npy, targets: y.npy}, valid: 0.5}\n"
+                           "model: [&layer {type: dense, units: 5}, {<<: *layer, units: 3}]\n"
+                           "loss: cross_entropy\noptimizer: adamw\nshuffle: NO\nepochs: 1\n");
+  const outcome *run = succeeds("cleat train short.yaml --out run --set optimizer.lr=0.1 --set data.valid.inputs=x.npy "
+                                "--set data.valid.targets=y.npy");
+  cr_assert(strstr(run->err, "training 43 weights on 90 examples, validating on 90"), "%s", run->err);
+}
+
+Test(train, the_reported_loss_does_not_depend_on_the_batches) {
+  float labels[BLOBS];
+  for (int i = 0; i < BLOBS; i++) labels[i] = (float)(i < 50 && i % 7 ? -100 : i % 3);
+  write_npy("y.npy", SHAPE(BLOBS), labels);
+  for (int summed = 0; summed < 2; summed++) {
+    succeeds("cleat train blobs.yaml --overwrite --out run --set optimizer.lr=0 --set loss.reduction=%s",
+             summed ? "sum" : "mean");
+    const double loss = last_metric("run", "loss");
+    cr_assert_float_eq(last_metric("run", "valid_loss"), loss, 1e-6);
+    cr_assert_float_eq(json_field(succeeds("cleat eval run/model.safetensors x.npy y.npy --json")->out, "loss"), loss,
+                       1e-6);
+  }
+  write_npy("y.npy", SHAPE(BLOBS), (float[BLOBS]){0});
+  fails(1, "every target is ignored", "cleat train blobs.yaml --out none --set loss.ignore_index=0");
+}
+
+Test(train, pixels_in_another_type_are_not_misread) {
+  write_bytes("bytes", "\0\0\x08\1\0\0\0\2\xff\1", 10);
+  write_npy("labels.npy", SHAPE(2), (float[]){0, 1});
+  write_npy("floats.npy", SHAPE(2), (float[]){255, 1});
+  succeeds("cleat train blobs.yaml --out run --set 'data={train: {inputs: bytes, targets: labels.npy}}'");
+  fails(1, "floats.npy: example 0 holds 255, but the model was trained on bytes",
+        "cleat predict run/model.safetensors floats.npy");
+  succeeds("touch target && ln -s target link && cleat predict run/model.safetensors bytes --out link && test -L link "
+           "-a -s target");
 }

@@ -38,3 +38,12 @@ Test(examples, compare_rules_plots_all_five) {
   succeeds("CLEAT=cleat '%s'/examples/compare-rules.sh out blobs.yaml", SOURCE_FOLDER);
   succeeds("for rule in sgd adagrad rmsprop adadelta adam; do grep -q \">$rule<\" out/rules.svg || exit; done");
 }
+
+Test(examples, every_run_is_collapsed_correctly) {
+  cr_assert(strstr(succeeds("collapse-runs")->out, "320 of 320 sequences decoded correctly"));
+}
+
+Test(examples, the_sequence_classifier_learns) {
+  succeeds("cleat train '%s'/examples/sequence-classifier.yaml --out run --set epochs=1", SOURCE_FOLDER);
+  cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.78);
+}

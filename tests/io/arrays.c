@@ -9,7 +9,8 @@ static void expect_array(const char *path, shape s, const double *values) {
   array_file file;
   cr_assert(array_file_read(&err, path, &file), "%s", err.message);
   cr_assert(same_shape(file.array.shape, s), "%s", SHAPE_TEXT(file.array.shape));
-  for (size_t i = 0; i < file.array.count; i++) cr_assert_eq(array_get(&file.array, i), values[i], "element %zu", i);
+  for (size_t i = 0; i < (size_t)shape_count(s); i++)
+    cr_assert_eq(array_get(&file.array, i), values[i], "element %zu", i);
   free(file.contents.data);
 }
 

@@ -10,6 +10,10 @@ Test(layers, errors_name_the_layer) {
   expect_error(ctx, "dense \"fc2\": the input [1, 256] has 256 features but the weight [10, 512] expects 512");
   cr_assert_null(cleat_dense_create(params, "fc2", 1, 1, NULL));
   expect_error(ctx, "parameter \"fc2.weight\": the name is taken");
+  cleat_param_create(params, "half.bias", CLEAT_ROLE_OTHER, 0, NULL);
+  cr_assert_null(cleat_dense_create(params, "half", 1, 1, NULL));
+  expect_error(ctx, "half.bias");
+  cr_assert_eq(cleat_params_count(params), 3, "a failed layer left a parameter behind");
 }
 
 Test(layers, batchnorm_falls_back_on_running_statistics) {

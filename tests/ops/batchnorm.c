@@ -6,27 +6,34 @@ static cleat_tensor *apply_batchnorm(cleat_tape *tape, cleat_tensor **in, const 
   return cleat_batchnorm(tape, in[0], in[1], in[2], in[3], in[4], NULL, options);
 }
 
+static int channel_of(shape s, int index) {
+  const int axis = s.rank == 3 ? 2 : 1;
+  return (int)(index / shape_product(s, axis + 1, s.rank) % s.dims[axis]);
+}
+
+/* The mean of (x - centre)^power over a channel. */
+static double moment(host_array x, int channel, double centre, int power) {
+  double count = 0, sum = 0;
+  for (int i = 0; i < x.count; i++) {
+    if (channel_of(x.shape, i) != channel || is_padding(x.shape, x.lengths, x.shape.rank == 3 ? 1 : 3, i)) continue;
+    sum += pow(x.values[i] - centre, power);
+    count++;
+  }
+  return sum / count;
+}
+
 static void batchnorm_reference(const host_array *in, host_array out, const void *settings) {
   const cleat_batchnorm_options *o = settings;
-  const shape s = out.shape;
-  const int axis = s.rank == 3 ? 2 : 1, inner = (int)shape_product(s, axis + 1, s.rank),
-            length_axis = s.rank == 3 ? 1 : 3;
-  for (int c = 0; c < s.dims[axis]; c++) {
-    double count = 0, sum = 0, squares = 0;
-    for (int pass = 0; pass < 2; pass++)
-      for (int i = 0; i < out.count; i++) {
-        if (i / inner % s.dims[axis] != c || is_padding(s, in[0].lengths, length_axis, i)) continue;
-        if (pass == 0) count++, sum += in[0].values[i];
-        if (pass == 1) squares += pow(in[0].values[i] - sum / count, 2);
-      }
-    const bool given = o->stats == CLEAT_STATS_GIVEN;
-    const double mean = given ? in[3].values[c] : sum / count, variance = given ? in[4].values[c] : squares / count;
+  const bool given = o->stats == CLEAT_STATS_GIVEN;
+  for (int c = 0; c <= channel_of(out.shape, out.count - 1); c++) {
+    const double mean = given ? in[3].values[c] : moment(in[0], c, 0, 1),
+                 variance = given ? in[4].values[c] : moment(in[0], c, mean, 2);
     const double gamma = !in[1].values ? 1 : o->scale == CLEAT_SCALE_EXP ? exp(0.2 * in[1].values[c]) : in[1].values[c];
+    const double bias = in[2].values ? in[2].values[c] : 0;
     for (int i = 0; i < out.count; i++)
-      if (i / inner % s.dims[axis] == c)
-        out.values[i] = activation_reference(gamma * (in[0].values[i] - mean) / sqrt(variance + o->eps) +
-                                                 (in[2].values ? in[2].values[c] : 0),
-                                             o->activation);
+      if (channel_of(out.shape, i) == c)
+        out.values[i] =
+            activation_reference(gamma * (in[0].values[i] - mean) / sqrt(variance + o->eps) + bias, o->activation);
   }
 }
 
@@ -39,7 +46,7 @@ Test(batchnorm, layouts_variants_and_lengths) {
     cleat_batchnorm_scale scale;
     cleat_activation activation;
   } cases[] = {
-      {FLOATS(33, 19), 19, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
+      {FLOATS(300, 19), 19, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
       {RAGGED(1, lengths, 3, 19, 5), 5, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
       {FLOATS(2, 3, 17, 19), 3, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
       {RAGGED(3, lengths, 3, 2, 3, 19), 2, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
@@ -97,7 +104,7 @@ Test(batchnorm, padding_does_not_count) {
 Test(batchnorm, a_batch_that_is_not_finite_changes_no_running_statistic) {
   const bare_norm n = open_bare(2);
   run_bare(&n, floats(n.ctx, SHAPE(2, 2), (float[]){1, NAN, 3, 4}));
-  run_bare(&n, floats(n.ctx, SHAPE(2, 2), (float[]){1, 3e38F, 3, -3e38F}));
+  EXPECT_VALUES(run_bare(&n, floats(n.ctx, SHAPE(2, 2), (float[]){1, 3e38F, 3, -3e38F})), 1e-4, -1, NAN, 1, NAN);
   EXPECT_VALUES(n.mean, 0, 0, 0);
   EXPECT_VALUES(n.variance, 0, 0, 0);
 }

@@ -61,3 +61,11 @@ Test(layout, bad_arguments) {
   cleat_with_lengths(tape, x, integers(ctx, SHAPE(2), (int32_t[]){3, 4}), 1);
   expect_error(ctx, "example 1 has the length 4, outside 0 to 3");
 }
+
+Test(layout, a_tall_column_sums_accurately) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *shift = cleat_watch(tape, floats(ctx, SCALAR_SHAPE, NULL));
+  cleat_backward(tape, cleat_mean(tape, cleat_add(tape, floats(ctx, SHAPE(1000003), NULL), shift)));
+  EXPECT_VALUES(cleat_gradient(shift), 1e-5, 1);
+}

@@ -210,3 +210,24 @@ Test(constraints, are_per_unit_and_leave_a_zero_unit) {
     expect_error(ctx, "max_norm must be at least 0");
   }
 }
+
+Test(optimizer, squares_that_overflow_are_skipped_unless_clipping_tames_them) {
+  for (int clipped = 0; clipped < 2; clipped++) {
+    cleat_optimizer_options options = unit_sgd();
+    options.nonfinite = CLEAT_SKIP;
+    options.clip_global_norm = 2 * clipped;
+    options.clip_global_power = 0.5;
+    const rig r = open_rig(CPU_PRESET, options, 1, SHAPE(1));
+    step_with(&r, floats(r.ctx, SHAPE(1), (float[]){1e20F}));
+    EXPECT_VALUES(cleat_param(r.params, "0"), 1e-5, clipped ? -2e10 : 0);
+  }
+}
+
+Test(constraints, a_long_unit_keeps_its_accuracy) {
+  enum { LENGTH = 2000 * 2000 };
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tensor *unit = floats(ctx, SHAPE(LENGTH), NULL);
+  tensor_fill(unit, 0.3F);
+  cleat_fixed_norm(unit, 2000);
+  EXPECT_VALUES(cleat_slice(cleat_tape_create(ctx), unit, 0, 0, 1), 1e-6, 1);
+}

@@ -26,7 +26,7 @@ static host_array draw(const operand *spec) {
     if (is_padding(a.shape, a.lengths, spec->length_axis, i)) continue;
     a.values[i] = spec->contents == LABELS ? spec->first_label + random_below(&randomness, spec->classes)
                   : spec->contents == NORMAL
-                      ? spec->centre + (spec->spread ? spec->spread : 1) * random_normal(&randomness)
+                      ? spec->centre + (spec->spread > 0 ? spec->spread : 1) * random_normal(&randomness)
                       : random_uniform(&randomness, 0.1, 1);
   }
   for (int row = 0; spec->contents == DISTRIBUTIONS && row < a.count; row += last_dim(a.shape)) {
@@ -125,7 +125,7 @@ static void expect_result(expectations *e, const cleat_tensor *y) {
 
 static void check_configuration(expectations *e, configuration which) {
   const op_case *test = e->test;
-  const double tolerance = test->tolerance ? test->tolerance : 1e-5;
+  const double tolerance = test->tolerance > 0 ? test->tolerance : 1e-5;
   cleat_context *ctx = test_context(which);
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_tensor *watched[MAX_OPERANDS] = {0}, *in[MAX_OPERANDS] = {0};
