@@ -9,7 +9,7 @@ enum {
   MEBIBYTE = 1 << 20,
   SMALLEST_CLASS = 256,
   HUGE_PAGE = 2 * MEBIBYTE,
-  LOOSEST_FIT = 16,            /* an idle buffer serves requests down to this fraction of its size */
+  LOOSEST_FIT = 16,            /* while memory is plentiful, a buffer serves requests this much smaller */
   IDLE_SLACK = 32 * MEBIBYTE,  /* idle memory allowed beyond the busiest moment's total */
   QUIET_NAN_BITS = 0x7fc00000, /* also an absurd index when read as an integer */
 };
@@ -48,11 +48,14 @@ void pool_drain(cleat_context *ctx) {
 }
 
 /* The tightest fit, and of those the most recently used, which is the likeliest to be in a cache. */
-static buffer *reuse(buffer_pool *pool, size_t size) {
+static buffer *reuse(cleat_context *ctx, size_t size) {
+  buffer_pool *pool = &ctx->pool;
+  const bool plentiful = ctx->counters[CLEAT_DEVICE_BYTES] < ctx->device.memory / 2;
+  const size_t largest = size * (plentiful ? LOOSEST_FIT : 2);
   int best = -1;
   for (int i = 0; i < pool->idle.count; i++) {
     const size_t held = pool->idle.items[i]->size;
-    if (held >= size && held <= LOOSEST_FIT * size && (best < 0 || held <= pool->idle.items[best]->size)) best = i;
+    if (held >= size && held <= largest && (best < 0 || held <= pool->idle.items[best]->size)) best = i;
   }
   return best < 0 ? NULL : take_idle(pool, best);
 }
@@ -138,7 +141,7 @@ buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life) {
   if (life == BUFFER_POOLED && size_class(size) <= ctx->device.largest_buffer) size = size_class(size);
 
   buffer_pool *pool = &ctx->pool;
-  buffer *acquired = life == BUFFER_POOLED ? reuse(pool, size) : NULL;
+  buffer *acquired = life == BUFFER_POOLED ? reuse(ctx, size) : NULL;
   if (!acquired && life == BUFFER_POOLED) retire_outgrown(ctx, size);
   if (!acquired) acquired = create(ctx, size, life);
   if (!acquired) return NULL;

@@ -154,3 +154,10 @@ Test(ocr, arrays_with_lengths_ignore_their_padding) {
       starts_with(succeeds("cleat predict 1/model.safetensors x.npy --lengths lengths.npy")->out, "1 2\n2\n1 1\n"));
   fails(1, "x.npy: example 1 has the index -99", "cleat predict 1/model.safetensors x.npy");
 }
+
+Test(ocr, a_model_of_each_released_format_still_reads_its_line) {
+  const outcome *line =
+      succeeds("cd '%s'/tests/released && cleat predict format-1.safetensors line.png --json", SOURCE_FOLDER);
+  cr_assert(strstr(line->out, "\"prediction\": \"cleat\""), "%s", line->out);
+  cr_assert_float_eq(json_field(line->out, "log_prob"), -1.36454, 1e-4);
+}
