@@ -149,17 +149,29 @@ static cleat_tensor *upload_augmented(cleat_batches *batches, int count) {
   return tensor;
 }
 
+static int count_affordable(const cleat_batches *batches, int count) {
+  enum { COLUMNS_A_LINE = 2048 };
+  const field *inputs = &batches->source.dataset->inputs;
+  if (!batches->spares_memory || !inputs->starts) return count;
+  for (int taken = 0, widest = 0; taken < count; taken++) {
+    widest = max_int(widest, inputs->lengths[batches->examples[taken]]);
+    if (taken > 0 && (int64_t)(taken + 1) * widest > (int64_t)batches->batch_size * COLUMNS_A_LINE) return taken;
+  }
+  return count;
+}
+
 bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets) {
   if (!batches || !healthy(batches->ctx)) return false;
   release_batch(batches);
   const cleat_dataset *dataset = batches->source.dataset;
-  const int count = min_int(batches->batch_size, batches->source.count - batches->position);
+  int count = min_int(batches->batch_size, batches->source.count - batches->position);
   if (count == 0) {
     batches->position = 0;
     batches->epoch++;
   } else {
     if (batches->position == 0) order_epoch(batches);
     batches->examples = batches->order + batches->position;
+    count = count_affordable(batches, count);
     batches->position += count;
     batches->inputs = batches->augment ? upload_augmented(batches, count)
                                        : upload(batches, &dataset->inputs, batches->examples, count);

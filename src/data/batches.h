@@ -22,7 +22,10 @@ struct cleat_batches {
   selection source;
   int batch_size;
   bool shuffle;
-  bool augment; /* off unless the caller sets it */
+  /* Both off unless the caller sets them. */
+  bool augment;
+  bool spares_memory; /* ends a batch early rather than pad many lines to a very long one */
+
   stream_id shuffling;
 
   int epoch, position;

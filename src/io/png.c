@@ -106,6 +106,17 @@ static const char *other_format(const char *path, bytes contents) {
   return has_extension(path, ".png") ? NULL : "its format";
 }
 
+typedef struct {
+  char text[ERROR_CAPACITY / 2];
+} shell_word;
+
+static shell_word quote_for_shell(const char *path) {
+  shell_word word = {"'"};
+  for (; *path; path++) append_text(word.text, sizeof word.text, *path == '\'' ? "'\\'%c" : "%c", *path);
+  append_text(word.text, sizeof word.text, "'");
+  return word;
+}
+
 bool image_read(error_state *err, const char *path, grey_image *image) {
   enum { SIGNATURE_SIZE = 8 };
   *image = (grey_image){0};
@@ -116,7 +127,8 @@ bool image_read(error_state *err, const char *path, grey_image *image) {
   if (contents.size >= SIGNATURE_SIZE && png_sig_cmp(contents.data, 0, SIGNATURE_SIZE) == 0)
     decode_guarded(&d);
   else if (format)
-    error_set(err, "%s is not supported; convert it to PNG with ImageMagick: mogrify -format png '%s'", format, path);
+    error_set(err, "%s is not supported; convert it to PNG with ImageMagick: mogrify -format png %s", format,
+              quote_for_shell(path).text);
   else
     error_set(err, "%s", contents.size ? "it is not a PNG" : "it is empty");
   free(contents.data);

@@ -50,7 +50,16 @@ static cleat_tensor *apply_reshape(cleat_tape *tape, const cleat_layer *layer, c
     return FAIL_OP(tape, "reshape: the %d elements of an example do not fit the shape %s", (int)count,
                    SHAPE_TEXT(layer->example));
   const shape batch = with_batch(example, x->shape.dims[0]);
-  return cleat_reshape(tape, x, batch.rank, batch.dims);
+  if (!x->lengths || example.rank == 1) return cleat_reshape(tape, x, batch.rank, batch.dims);
+  /* Later layers would take the padding for data if the lengths were dropped. */
+  if (x->length_axis != 1 || example.dims[0] != x->shape.dims[1])
+    return FAIL_OP(tape, "reshape: the input has lengths, so the shape must keep its time axis first, or be one size; "
+                         "for images use columns");
+  return cleat_with_lengths(tape, cleat_reshape(tape, x, batch.rank, batch.dims), x->lengths, 1);
+}
+
+static int reshaped_length(const cleat_layer *layer, int length) {
+  return layer->example.rank == 1 ? NO_LENGTH : length;
 }
 
 const layer_type reshape_layer = {.name = "reshape",
@@ -58,4 +67,4 @@ const layer_type reshape_layer = {.name = "reshape",
                                   .keys = (const char *const[]){"shape", NULL},
                                   .read = read_reshape,
                                   .apply = apply_reshape,
-                                  .map_length = drop_length};
+                                  .map_length = reshaped_length};

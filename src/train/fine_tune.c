@@ -57,6 +57,10 @@ bool model_start_from(model *m, const char *path, const listener *notices) {
   if (description && alphabet_of(err, description, &t.before) && alphabet_of(err, m->description, &t.after) &&
       t.before.characters.count && t.after.characters.count)
     translate_last_layer(m, &t, &file, notices);
+  const tree *sizes = t.before.characters.count ? tree_get(tree_get(description, "input"), "shape") : NULL;
+  shape input;
+  if (sizes && m->line_height && read_shape(err, sizes, 1, &input) && input.dims[1] != m->line_height)
+    notify(notices, "%s was trained on lines %d pixels high, and these are %d", path, input.dims[1], m->line_height);
   const bool loaded = !err->failed && weights_load_shared(m->params, &file, notices);
   for (int i = 0; i < COUNT_OF(t.tensors); i++) free(t.tensors[i]);
   free(t.before.characters.items);

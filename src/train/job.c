@@ -6,6 +6,7 @@
 #include "data/source.h"
 #include "train/conform.h"
 #include "train/saved_model.h"
+#include "train/transcripts.h"
 
 static const option job_options[] = {
     INT_OPTION(job_settings, epochs, 10, AT_LEAST(1)), INT_OPTION(job_settings, batch_size, 32, AT_LEAST(1)),
@@ -119,6 +120,7 @@ bool job_open(cleat_context *ctx, const tree *file, const char *init, const list
   cleat_seed(ctx, (uint64_t)j->settings.seed);
   return load_training_set(j, file, notices) &&
          load_validation_set(j, tree_get(tree_get(file, "data"), "valid"), notices) && check_trainable(j, file) &&
+         report_untrained_characters(j->model, &j->train, notices) &&
          (!init || model_start_from(j->model, init, notices)) && job_create_optimizer(j, tree_get(file, "optimizer"));
 }
 

@@ -10,13 +10,16 @@ static bool note_unknown(error_state *err, code_points *unknown, int32_t charact
   return APPEND(err, *unknown, character);
 }
 
-static void report_unknown(const cleat_dataset *lines, const code_points *unknown, int uses, const listener *notices) {
-  char names[ERROR_CAPACITY / 2] = "";
-  for (int i = 0; i < unknown->count && strlen(names) + 2 * sizeof(character_label) < sizeof names; i++)
-    append_text(names, sizeof names, " %s", label_character(unknown->items[i]).text);
-  if (uses)
-    notify(notices, "%s: the alphabet lacks %d of its characters, and their %d uses count as errors:%s",
-           lines->texts.source, unknown->count, uses, names);
+typedef struct {
+  char text[ERROR_CAPACITY / 2];
+} character_list;
+
+/* As many as fit. */
+static character_list list_characters(const code_points *characters) {
+  character_list list = {""};
+  for (int i = 0; i < characters->count && strlen(list.text) + 2 * sizeof(character_label) < sizeof list.text; i++)
+    append_text(list.text, sizeof list.text, " %s", label_character(characters->items[i]).text);
+  return list;
 }
 
 /* A character outside the alphabet has no class, so the loss leaves it out. The error rate does not. */
@@ -39,7 +42,9 @@ static bool spell_texts(const model *m, cleat_dataset *lines, const listener *no
     }
     lines->targets.lengths[line] = count;
   }
-  report_unknown(lines, &unknown, unknown_uses, notices);
+  if (unknown.count)
+    notify(notices, "%s: the alphabet lacks %d of its characters, and their %d uses count as errors:%s",
+           lines->texts.source, unknown.count, unknown_uses, list_characters(&unknown).text);
   free(known.characters.items);
   free(unknown.items);
   return !err->failed;
@@ -99,8 +104,10 @@ static bool skip_short(const model *m, cleat_dataset *dataset, int full_frames, 
     kept += frames >= needed;
     if (dataset->augment) dataset->least_widths[i] = least_width(m, widths[i], needed);
     if (frames < needed && dataset->names.count)
-      notify(notices, "skipped %s: %d frames cannot hold its %d characters; use less pooling or a greater height",
-             dataset->names.items[i], frames, labels);
+      notify(notices,
+             "skipped %s: %d frames cannot hold its %d characters, which need %d; a model with less pooling or a "
+             "greater height gives more",
+             dataset->names.items[i], frames, labels, needed);
     else if (frames < needed)
       notify(notices, "skipped example %d of %s: %d frames cannot hold its %d labels, which need %d", i,
              dataset->targets.source, frames, labels, needed);
@@ -115,4 +122,25 @@ static bool skip_short(const model *m, cleat_dataset *dataset, int full_frames, 
 bool conform_transcripts(const model *m, cleat_dataset *dataset, shape output, const listener *notices) {
   return (dataset->texts.lengths ? spell_texts(m, dataset, notices) : measure_labels(dataset)) &&
          check_labels(m, dataset, last_dim(output)) && skip_short(m, dataset, output.dims[0], notices);
+}
+
+bool report_untrained_characters(const model *m, const selection *train, const listener *notices) {
+  error_state *err = &m->ctx->error;
+  const field *targets = &train->dataset->targets;
+  alphabet known;
+  code_points untrained = {0};
+  bool *trained = alphabet_of(err, m->description, &known) && known.characters.count
+                      ? NEW(err, bool, known.characters.count + 1)
+                      : NULL;
+  for (const int *line = train->examples; trained && line < train->examples + train->count; line++)
+    for (int i = 0; i < targets->lengths[*line]; i++) trained[field_integers(targets, *line)[i]] = true;
+  for (int i = 0; trained && i < known.characters.count; i++)
+    if (!trained[i + known.first_class]) note_unknown(err, &untrained, known.characters.items[i]);
+  if (untrained.count)
+    notify(notices, "%s: these characters occur only in lines that are not trained on, and so count as errors:%s",
+           targets->source, list_characters(&untrained).text);
+  free(trained);
+  free(untrained.items);
+  free(known.characters.items);
+  return !err->failed;
 }

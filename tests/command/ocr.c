@@ -73,7 +73,8 @@ Test(ocr, bad_lines_are_named_skipped_and_counted) {
   render("lines", "ab", 1, 8);
   succeeds("cd lines && rm 0001.gt.txt && truncate -s 90 0002.png && printf 'caf\\351' >0003.gt.txt && seq -s '' 50 "
            ">0004.gt.txt && "
-           "printf 'II*\\0' >scan.tif && mkdir deep && mv 0005.png deep/x.bin.png && mv 0005.gt.txt deep/x.txt");
+           "printf 'II*\\0' >scan.tif && mkdir deep && mv 0005.png deep/x.bin.png && mv 0005.gt.txt deep/x.txt && "
+           "cp deep/x.bin.png deep/x.nrm.png && : >0006.gt.txt");
   const outcome *run = succeeds("cleat train ocr.yaml --out run --set epochs=1 --set data.valid=0");
   const char *const notices[] = {"lines/0001.png: it has no transcription",
                                  "lines/0002.png: the PNG is broken: it is truncated",
@@ -81,7 +82,10 @@ Test(ocr, bad_lines_are_named_skipped_and_counted) {
                                  "frames cannot hold its 91 characters",
                                  "TIFF is not supported",
                                  "mogrify -format png 'lines/scan.tif'",
-                                 "skipped 5 of 9 examples\ntraining"};
+                                 "0006.png: it has ink, but its transcription is empty",
+                                 "left out 1 images",
+                                 "skipped 6 of 9 examples",
+                                 "occur only in lines that are not trained on"};
   for (int i = 0; i < COUNT_OF(notices); i++)
     cr_assert(strstr(run->err, notices[i]), "no \"%s\" in:\n%s", notices[i], run->err);
   fails(1, "skipped, so none is left", "rm -r lines/deep lines/000[6-8]* && cleat train ocr.yaml --out none");
@@ -153,6 +157,20 @@ Test(ocr, arrays_with_lengths_ignore_their_padding) {
   cr_assert(
       starts_with(succeeds("cleat predict 1/model.safetensors x.npy --lengths lengths.npy")->out, "1 2\n2\n1 1\n"));
   fails(1, "x.npy: example 1 has the index -99", "cleat predict 1/model.safetensors x.npy");
+  fails(1, "reshape \"1\": the input has lengths",
+        "cleat train arrays.yaml --out bad --set 'model.1={type: reshape, shape: [-1, 8]}'");
+}
+
+Test(ocr, a_very_long_line_gets_a_batch_of_its_own) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_dataset *lines = lines_create(ctx, "made up", 1, 4);
+  const int widths[] = {100, 100, 8000, 100};
+  for (int i = 0; i < COUNT_OF(widths); i++)
+    memset(field_append(&ctx->error, &lines->inputs, lines->count++, widths[i]), 0, (size_t)widths[i]);
+  cleat_batches *batches = cleat_batches_create(lines, 4, false);
+  batches->spares_memory = true;
+  cleat_tensor *x;
+  for (int i = 0; i < 3; i++) cr_assert(cleat_batches_next(batches, &x, NULL) && cleat_dim(x, 0) == (i ? 1 : 2));
 }
 
 Test(ocr, a_model_of_each_released_format_still_reads_its_line) {

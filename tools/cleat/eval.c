@@ -18,7 +18,8 @@ static void print_symbol(const model *m, int32_t symbol) {
   char *text = symbol == NO_SYMBOL ? new_text(&m->ctx->error, "%s", "")
                : m->line_height    ? encode_utf8(&m->ctx->error, &symbol, 1)
                                    : new_text(&m->ctx->error, "%d", symbol);
-  if (text) print_json_text(text);
+  if (text && as_json) print_json_text(text);
+  if (text && !as_json) printf("\"%s\"", text);
   free(text);
 }
 

@@ -41,9 +41,13 @@ static bool take_output(void *user, const example_output *output) {
   const bool named = p->dataset->names.count > 0;
   const char *source = named ? p->dataset->names.items[output->example] : p->dataset->inputs.source;
   const int index = named ? -1 : output->example;
-  if (!output_is_finite(output)) {
+  const bool too_narrow = named && output->shape.dims[0] == 0;
+  if (too_narrow || !output_is_finite(output)) {
     char reason[ERROR_CAPACITY];
-    format_text(reason, sizeof reason, "%s: the output for example %d is not finite", source, max_int(index, 0));
+    if (too_narrow)
+      format_text(reason, sizeof reason, "%s: it is too narrow to give the model a single frame", source);
+    else
+      format_text(reason, sizeof reason, "%s: the output for example %d is not finite", source, max_int(index, 0));
     report_failure(p, source, index, reason);
     return true;
   }
