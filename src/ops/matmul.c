@@ -5,6 +5,7 @@
 enum {
   GPU_SQUARE = 64,              /* the side of the part of c that a gpu-preset group makes */
   WORTH_A_CORE = 1 << 18,       /* multiply-adds that repay waking another core */
+  ROWS_TO_HIDE_PACKING = 128,   /* in a block */
   DEEPEST_STRIDED_SLAB = 1 << 8 /* a transposed a takes a cache line for every step of k */
 };
 
@@ -18,7 +19,10 @@ enum {
 static int count_row_blocks(const cleat_context *ctx, const product *p, int panel_width) {
   const int cores = (int)ctx->device.compute_units, panels = divide_up(p->n, panel_width);
   const bool even = panels % cores == 0 && p->n % panel_width == 0;
-  if (even || panels >= 4 * cores || (int64_t)p->m * max_int(p->n, ctx->preset.width) * p->k < WORTH_A_CORE) return 1;
+  const bool packing_is_cheap = p->m >= ROWS_TO_HIDE_PACKING * cores;
+  if (even || (panels >= 4 * cores && !packing_is_cheap) ||
+      (int64_t)p->m * max_int(p->n, ctx->preset.width) * p->k < WORTH_A_CORE)
+    return 1;
   return clamp_int(p->m / (2 * ctx->preset.tile_rows), 1, cores);
 }
 
