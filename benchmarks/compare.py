@@ -83,7 +83,7 @@ def main() -> None:
 
     print("| Workload | cleat, ms | Fastest peer, ms | Ratio |\n| --- | --- | --- | --- |")
     for workload, times in best_of(contestants, args.rounds).items():
-        if ours := times.pop("cleat", None):
+        if (ours := times.pop("cleat", None)) and times:
             peer = min(times, key=times.__getitem__)
             print(f"| `{workload}` | {ours:.5g} | {times[peer]:.5g}, {peer} | {times[peer] / ours:.2f} |")
 

@@ -2,10 +2,13 @@
 #ifndef CLEAT_CLEAT_H
 #define CLEAT_CLEAT_H
 
+#include <cleat/agreement.h>
 #include <cleat/batchnorm.h>
 #include <cleat/context.h>
 #include <cleat/ctc.h>
 #include <cleat/data.h>
+#include <cleat/diffusion.h>
+#include <cleat/extend.h>
 #include <cleat/files.h>
 #include <cleat/image.h>
 #include <cleat/layers.h>
@@ -14,6 +17,8 @@
 #include <cleat/ops.h>
 #include <cleat/optimizer.h>
 #include <cleat/params.h>
+#include <cleat/sampling.h>
+#include <cleat/sparse.h>
 #include <cleat/tape.h>
 #include <cleat/tensor.h>
 

@@ -22,6 +22,10 @@ CLEAT_API cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices,
 CLEAT_API cleat_tensor *cleat_relu(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_sigmoid(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_tanh(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_softplus(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_exp(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_log(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_sqrt(cleat_tape *tape, cleat_tensor *x);
 
 /* Over the last axis. */
 CLEAT_API cleat_tensor *cleat_softmax(cleat_tape *tape, cleat_tensor *x);
@@ -29,9 +33,12 @@ CLEAT_API cleat_tensor *cleat_softmax(cleat_tape *tape, cleat_tensor *x);
 /* Zeroes each element with probability `rate`, in [0, 1), and divides the rest by 1 - rate. */
 CLEAT_API cleat_tensor *cleat_dropout(cleat_tape *tape, cleat_tensor *x, double rate);
 
-/* Element by element. One operand may have only the other's trailing axes, and is then repeated. */
+/* Element by element. One operand may be only the other's trailing axes, such as a row [N] or [1, N] beside [B, N],
+ * and is then repeated. */
 CLEAT_API cleat_tensor *cleat_add(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b);
+CLEAT_API cleat_tensor *cleat_subtract(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b);
 CLEAT_API cleat_tensor *cleat_multiply(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b);
+CLEAT_API cleat_tensor *cleat_divide(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b);
 CLEAT_API cleat_tensor *cleat_scale(cleat_tape *tape, cleat_tensor *x, double factor);
 
 /* One size may be -1, to be worked out. Lengths are dropped, and the padding becomes zeros. */

@@ -31,6 +31,8 @@ INLINE floatv log_one_plus(floatv x) {
 
 INLINE floatv magnitude(floatv x) { return as_floatv(as_uintv(x) & 0x7fffffffu); }
 
+INLINE floatv softplus(floatv x) { return at_least(x, 0.0f) + log_one_plus(exp_negative(-magnitude(x))); }
+
 INLINE floatv logistic(floatv x) {
   const floatv e = exp_negative(-magnitude(x));
   return (x < 0.0f ? e : 1.0f) / (1.0f + e);

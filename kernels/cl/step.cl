@@ -7,8 +7,7 @@
 #include "step.h"
 #include "norm.cl"
 #include "constrain.cl"
-
-enum { EPS_OUTSIDE, EPS_INSIDE, EPS_FLOOR }; /* as cleat_eps_mode */
+#include "denominator.cl"
 
 #define READ_AHEAD 512 /* elements */
 #define USES_SQUARE (RULE != RULE_SGD)
@@ -47,7 +46,7 @@ typedef struct {
                            .square = square + state_offset,                                                            \
                            .average = average + state_offset,                                                          \
                            .velocity = velocity + state_offset,                                                        \
-                           .gradients = gradients + offset,                                                            \
+                           .gradients = gradients + tensors[chunk.tensor].gradient_offset,                             \
                            .noise = noise + offset,                                                                    \
                            .noise_given = HAS(noise)}
 
@@ -66,10 +65,6 @@ INLINE floatv transformed_gradient(const chunk_work *w, floatv p, int i, int ava
     g += w->step.noise_scale * (w->noise_given ? load(w->noise + i, available)
                                                : standard_normal(w->stream, as_uintv(i + PLACES), w->step.steps));
   return DECAY && !DECOUPLED ? g + w->tensor.weight_decay * p : g;
-}
-
-INLINE floatv denominator(floatv v, float eps) {
-  return EPS_MODE == EPS_OUTSIDE ? sqrt(v) + eps : EPS_MODE == EPS_INSIDE ? sqrt(v + eps) : at_least(sqrt(v), eps);
 }
 
 /* Advances `state`, all but AdaDelta's average, which waits for the update limit. */

@@ -10,7 +10,7 @@ typedef struct {
 
 /* The host's description of one parameter. It has no chunks in a step that leaves it alone. */
 typedef struct {
-  int offset, state_offset; /* in its arena's values and gradients, and in that arena's state */
+  int offset, gradient_offset, state_offset; /* in its arena's values, gradients and state */
   int first_chunk, chunk_count;
   int unit_length; /* 0 unless a constraint needs the units' norms */
   float lr_scale, weight_decay;

@@ -8,7 +8,7 @@ KERNEL measure_gradients(step_settings settings, IN(step_tensor, tensors), IN(st
                          IN(float, values), IN(float, gradients), OUT(chunk_sums, sums)) {
   local float shared[GROUP];
   const step_chunk chunk = chunks[first_chunk + GROUP_INDEX];
-  values += tensors[chunk.tensor].offset, gradients += tensors[chunk.tensor].offset;
+  values += tensors[chunk.tensor].offset, gradients += tensors[chunk.tensor].gradient_offset;
   running_squares clipped = {0.0f, 0.0f, 0.0f, 0.0f};
   floatv unclipped = 0.0f, parameters = 0.0f;
   FOR_VECTORS(i, chunk.begin, chunk.end) {

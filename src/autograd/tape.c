@@ -89,16 +89,9 @@ cleat_tensor *tape_record(cleat_tape *tape, backward_function *backward, const v
 }
 
 bool check_operand(cleat_tape *tape, const char *op, const char *name, const cleat_tensor *x, cleat_type type) {
-  if (!tape_ready(tape)) return false;
-  error_state *err = &tape->ctx->error;
-  if (!x) return FAIL(err, "%s: %s is NULL", op, name);
-  if (x->ctx != tape->ctx) return FAIL(err, "%s: %s belongs to another context", op, name);
-  const char *const types[] = {"float32", "int32"};
-  return x->type == type || FAIL(err, "%s: %s must be %s, not %s", op, name, types[type], types[x->type]);
+  return tape && check_tensor(tape->ctx, op, name, x, type);
 }
 
 bool check_shaped(cleat_tape *tape, const char *op, const char *name, const cleat_tensor *x, cleat_type type, shape s) {
-  return check_operand(tape, op, name, x, type) &&
-         (same_shape(x->shape, s) || FAIL(&tape->ctx->error, "%s: %s must have the shape %s, not %s", op, name,
-                                          SHAPE_TEXT(s), SHAPE_TEXT(x->shape)));
+  return check_operand(tape, op, name, x, type) && check_shape(op, name, x, s);
 }

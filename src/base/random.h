@@ -4,7 +4,16 @@
 #include <stdint.h>
 
 /* Streams are numbered within a purpose, so that drawing more for one never shifts another. */
-typedef enum { FOR_WEIGHTS, FOR_DROPOUT, FOR_NOISE, FOR_SHUFFLING, FOR_SPLITTING, FOR_AUGMENTING, PURPOSES } purpose;
+typedef enum {
+  FOR_WEIGHTS,
+  FOR_DROPOUT,
+  FOR_NOISE,
+  FOR_SHUFFLING,
+  FOR_SPLITTING,
+  FOR_AUGMENTING,
+  FOR_SAMPLING,
+  PURPOSES
+} purpose;
 
 /* As in random.cl. */
 typedef struct {

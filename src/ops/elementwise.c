@@ -78,21 +78,33 @@ static void multiply_backward(cleat_context *ctx, const void *saved) {
   combine("multiply", node->a, gradient_of(node->y), gradient_sink(node->b));
 }
 
-static bool ends_with_shape(shape whole, shape end) {
-  for (int back = 1; back <= end.rank; back++)
-    if (back > whole.rank || whole.dims[whole.rank - back] != end.dims[end.rank - back]) return false;
-  return true;
+/* Whether `part`, without any leading axes of size 1, is the trailing axes of `whole`. */
+static bool repeats_into(const cleat_tensor *part, shape whole) {
+  const shape s = part->shape;
+  int first = 0;
+  while (first < s.rank && s.dims[first] == 1) first++;
+  for (int axis = first; axis < s.rank && s.rank <= whole.rank; axis++)
+    if (s.dims[axis] != whole.dims[whole.rank - s.rank + axis]) return false;
+  return s.rank <= whole.rank && !part->lengths;
+}
+
+bool match_operands(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b) {
+  if (!check_operand(tape, op, "a", *a, CLEAT_FLOAT32) || !check_operand(tape, op, "b", *b, CLEAT_FLOAT32))
+    return false;
+  const shape a_shape = (*a)->shape, b_shape = (*b)->shape;
+  if (same_shape(a_shape, b_shape)) return share_lengths(tape, op, a, b);
+  if (repeats_into(*b, a_shape))
+    *b = repeat(tape, *b, a_shape);
+  else if (repeats_into(*a, b_shape))
+    *a = repeat(tape, *a, b_shape);
+  else
+    error_set(&tape->ctx->error, "%s: the shapes %s and %s do not match", op, SHAPE_TEXT(a_shape), SHAPE_TEXT(b_shape));
+  return share_lengths(tape, op, a, b);
 }
 
 static cleat_tensor *binary_op(cleat_tape *tape, const char *op, cleat_tensor *a, cleat_tensor *b,
                                backward_function *backward) {
-  if (!check_operand(tape, op, "a", a, CLEAT_FLOAT32) || !check_operand(tape, op, "b", b, CLEAT_FLOAT32)) return NULL;
-  if (a->shape.rank < b->shape.rank) return binary_op(tape, op, b, a, backward);
-  if (!ends_with_shape(a->shape, b->shape) || (b->shape.rank < a->shape.rank && b->lengths))
-    return FAIL_OP(tape, "%s: the shapes %s and %s%s do not match", op, SHAPE_TEXT(a->shape), SHAPE_TEXT(b->shape),
-                   b->lengths ? " with lengths" : "");
-  if (b->shape.rank < a->shape.rank) b = repeat(tape, b, a->shape);
-  if (!share_lengths(tape, op, &a, &b)) return NULL;
+  if (!match_operands(tape, op, &a, &b)) return NULL;
   const binary_node node = {a, b, tape_tensor_like(tape, a, a->shape)};
   combine(op, a, b, overwriting(node.y));
   return RECORD(tape, backward, node, TENSORS(a, b), TENSORS(node.y));
@@ -104,4 +116,8 @@ cleat_tensor *cleat_add(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b) {
 
 cleat_tensor *cleat_multiply(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b) {
   return binary_op(tape, "multiply", a, b, multiply_backward);
+}
+
+cleat_tensor *cleat_subtract(cleat_tape *tape, cleat_tensor *a, cleat_tensor *b) {
+  return match_operands(tape, "subtract", &a, &b) ? cleat_add(tape, a, cleat_scale(tape, b, -1)) : NULL;
 }

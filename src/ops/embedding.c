@@ -1,5 +1,6 @@
 /* Looking indices up in a table of rows. */
 #include "ops/lengths.h"
+#include "ops/row_uses.h"
 
 #include <cleat/ops.h>
 
@@ -8,32 +9,15 @@ typedef struct {
   cleat_tensor *rows; /* the checked indices, with -1 for padding */
 } embedding_node;
 
-typedef struct {
-  int32_t row, position;
-} row_use;
-
-static int by_row(const void *a, const void *b) {
-  const row_use *first = a, *second = b;
-  return first->row != second->row ? first->row - second->row : first->position - second->position;
-}
-
 static void embedding_backward(cleat_context *ctx, const void *saved) {
   const embedding_node *node = saved;
   cleat_tensor *dtable = gradient_to_add_to(node->table);
-  const int32_t *rows = tensor_integers(node->rows);
-  row_use *uses = dtable && rows ? NEW(&ctx->error, row_use, node->rows->count) : NULL;
+  cleat_tensor *uses = dtable ? sort_row_uses(ctx, tensor_integers(node->rows), node->rows->count) : NULL;
   if (!uses) return;
-  int count = 0;
-  for (int i = 0; i < node->rows->count; i++)
-    if (rows[i] >= 0) uses[count++] = (row_use){rows[i], i};
-  qsort(uses, (size_t)count, sizeof *uses, by_row);
-  cleat_tensor *sorted = tensor_from_host(ctx, CLEAT_INT32, SHAPE(count, 2), uses);
-  const int length = node->table->shape.dims[1];
-  launch(
-      ctx, KERNEL("embedding", "add_to_rows"), over_rows(ctx, count, length),
-      ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(sorted), int_arg(count), int_arg(length), tensor_arg(dtable)));
-  tensor_release(sorted);
-  free(uses);
+  const int count = uses->shape.dims[0], length = node->table->shape.dims[1];
+  launch(ctx, KERNEL("embedding", "add_to_rows"), over_rows(ctx, count, length),
+         ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(uses), int_arg(count), int_arg(length), tensor_arg(dtable)));
+  tensor_release(uses);
 }
 
 static cleat_tensor *checked_rows(cleat_tape *tape, const cleat_tensor *indices, int row_count) {

@@ -4,6 +4,8 @@
 #include "base/numeric.h"
 #include "base/text.h"
 
+#include <cleat/opencl.h>
+
 int arena_room(int count) { return round_up(count, 16); }
 
 static void destroy_held(void *params) { cleat_params_destroy(params); }
@@ -51,13 +53,13 @@ void params_release(cleat_params *params) {
   free(params);
 }
 
-static arena *begin_arena(cleat_params *params) {
+/* Takes a reference to each storage. */
+static arena *begin_arena(cleat_params *params, storage *values, storage *gradients) {
   cleat_context *ctx = params->ctx;
-  const arena fresh = {storage_create(ctx), storage_create(ctx), 0};
-  if (healthy(ctx) && APPEND(&ctx->error, params->arenas, fresh))
+  if (healthy(ctx) && APPEND(&ctx->error, params->arenas, (arena){values, gradients, 0}))
     return &params->arenas.items[params->arenas.count - 1];
-  storage_release(ctx, fresh.values);
-  storage_release(ctx, fresh.gradients);
+  storage_release(ctx, values);
+  storage_release(ctx, gradients);
   return NULL;
 }
 
@@ -65,50 +67,109 @@ static arena *arena_with_room(cleat_params *params, int room) {
   const cl_ulong largest = params->ctx->device.largest_buffer / ELEMENT_SIZE;
   const int limit = largest < MAX_ELEMENTS ? (int)largest : MAX_ELEMENTS;
   arena *last = params->arenas.count ? &params->arenas.items[params->arenas.count - 1] : NULL;
-  if (!last || (last->used > 0 && room > limit - last->used)) last = begin_arena(params);
+  if (!last || is_borrowed(last->values) || (last->used > 0 && room > limit - last->used))
+    last = begin_arena(params, storage_create(params->ctx), storage_create(params->ctx));
   if (!last || (last->values->memory && last->used + room <= last->values->capacity)) return last;
   /* Growing by half keeps the copying linear in the number of tensors. */
   const int capacity = max_int(last->used + room, last->used + min_int(last->used / 2, limit - last->used));
   return storage_resize(params->ctx, last->values, capacity) ? last : NULL;
 }
 
-static cleat_tensor *place_in_arena(cleat_params *params, shape s) {
-  cleat_context *ctx = params->ctx;
-  const int room = arena_room((int)shape_count(s));
-  arena *home = arena_with_room(params, room);
-  cleat_tensor *tensor = home ? tensor_over(ctx, home->values, home->used, CLEAT_FLOAT32, s) : NULL;
-  if (!tensor) return NULL;
-  tensor->gradient = tensor_over(ctx, home->gradients, home->used, CLEAT_FLOAT32, s);
-  tensor->needs_gradient = true;
-  tensor->micro_batches = &params->pending;
-  home->used += room;
-  return tensor;
+static cleat_tensor *make_trained(cleat_params *params, cleat_tensor *values, cleat_tensor *gradient) {
+  if (!values) {
+    tensor_release(gradient);
+    return NULL;
+  }
+  values->gradient = gradient;
+  values->needs_gradient = true;
+  values->micro_batches = &params->pending;
+  return values;
 }
 
-cleat_tensor *params_add(cleat_params *params, const char *name, cleat_role role, cleat_type type, shape s) {
-  if (!params_ready(params)) return NULL;
+static cleat_tensor *place_in_arena(cleat_params *params, shape s) {
+  const int room = arena_room((int)shape_count(s));
+  arena *home = arena_with_room(params, room);
+  if (!home) return NULL;
+  const int offset = home->used;
+  home->used += room;
+  return make_trained(params, tensor_over(params->ctx, home->values, offset, CLEAT_FLOAT32, s),
+                      tensor_over(params->ctx, home->gradients, offset, CLEAT_FLOAT32, s));
+}
+
+static bool check_new(cleat_params *params, const char *name, cleat_role role) {
   error_state *err = &params->ctx->error;
-  if (params_find(params, name)) error_set(err, "the name is taken");
-  const bool trained = role != CLEAT_ROLE_STATISTIC;
-  parameter added = {.name = new_text(err, "%s", name), .role = role};
-  if (check_size(err, s) && !err->failed)
-    added.tensor = trained ? place_in_arena(params, s) : tensor_new_lasting(params->ctx, type, s);
-  added.arena = trained ? params->arenas.count - 1 : -1;
-  if (tensor_fill(added.tensor, 0) && APPEND(err, params->all, added)) return added.tensor;
-  tensor_release(added.tensor);
+  if (!name || !*name) return FAIL(err, "a parameter's name is empty");
+  if ((unsigned)role > CLEAT_ROLE_STATISTIC) return FAIL(err, "parameter \"%s\": unknown role %d", name, role);
+  return !params_find(params, name) || FAIL(err, "parameter \"%s\": the name is taken", name);
+}
+
+/* Takes the tensor, which lies in the last arena if it is trained. */
+static cleat_tensor *enlist(cleat_params *params, const char *name, cleat_role role, cleat_tensor *tensor) {
+  error_state *err = &params->ctx->error;
+  const parameter added = {new_text(err, "%s", name), tensor, role,
+                           role == CLEAT_ROLE_STATISTIC ? -1 : params->arenas.count - 1};
+  if (!err->failed && APPEND(err, params->all, added)) return tensor;
+  tensor_release(tensor);
   free(added.name);
   error_prefix(err, "parameter \"%s\"", name);
   return NULL;
 }
 
+cleat_tensor *params_add(cleat_params *params, const char *name, cleat_role role, cleat_type type, shape s) {
+  if (!params_ready(params) || !check_new(params, name, role)) return NULL;
+  cleat_tensor *tensor = NULL;
+  if (check_size(&params->ctx->error, s))
+    tensor = role == CLEAT_ROLE_STATISTIC ? tensor_new_lasting(params->ctx, type, s) : place_in_arena(params, s);
+  tensor_fill(tensor, 0);
+  return enlist(params, name, role, tensor);
+}
+
+static bool same_buffer(const storage *a, const storage *b) {
+  return a->memory && b->memory && a->memory->memory == b->memory->memory;
+}
+
+static bool overlap(const cleat_tensor *a, const cleat_tensor *b) {
+  return b && same_buffer(a->storage, b->storage) && a->offset < b->offset + b->count &&
+         b->offset < a->offset + a->count;
+}
+
+static bool check_wrapped(const cleat_params *params, const char *name, cleat_role role, const cleat_tensor *values,
+                          const cleat_tensor *gradient) {
+  cleat_context *ctx = params->ctx;
+  if (!check_tensor(ctx, name, "the values", values, CLEAT_FLOAT32) ||
+      !check_tensor(ctx, name, "the gradient", gradient, CLEAT_FLOAT32) ||
+      !check_shape(name, "the gradient", gradient, values->shape))
+    return false;
+  if (!is_borrowed(values->storage) || !is_borrowed(gradient->storage))
+    return FAIL(&ctx->error, "%s: both tensors must come from cleat_tensor_wrap", name);
+  if (role == CLEAT_ROLE_STATISTIC)
+    return FAIL(&ctx->error, "%s: a statistic has no gradient, so it cannot be wrapped", name);
+  for (const parameter *p = params->all.items; p < params->all.items + params->all.count; p++)
+    if (overlap(values, p->tensor) || overlap(values, p->tensor->gradient) || overlap(gradient, p->tensor) ||
+        overlap(gradient, p->tensor->gradient))
+      return FAIL(&ctx->error, "%s: its memory overlaps that of \"%s\"", name, p->name);
+  return !overlap(values, gradient) || FAIL(&ctx->error, "%s: its values and gradient overlap", name);
+}
+
+cleat_tensor *cleat_param_wrap(cleat_params *params, const char *name, cleat_role role, const cleat_tensor *values,
+                               const cleat_tensor *gradient) {
+  if (!params_ready(params) || !check_new(params, name, role) || !check_wrapped(params, name, role, values, gradient))
+    return NULL;
+  const arena *last = params->arenas.count ? &params->arenas.items[params->arenas.count - 1] : NULL;
+  if (!last || !same_buffer(last->values, values->storage) || !same_buffer(last->gradients, gradient->storage)) {
+    values->storage->references++;
+    gradient->storage->references++;
+    begin_arena(params, values->storage, gradient->storage);
+  }
+  return enlist(params, name, role,
+                make_trained(params, tensor_view(values, 0, values->shape), tensor_view(gradient, 0, values->shape)));
+}
+
 cleat_tensor *cleat_param_create(cleat_params *params, const char *name, cleat_role role, int rank, const int *dims) {
   if (!params_ready(params)) return NULL;
-  error_state *err = &params->ctx->error;
   shape s;
-  if (!name || !*name) error_set(err, "the name is empty");
-  if ((unsigned)role > CLEAT_ROLE_STATISTIC) error_set(err, "unknown role %d", role);
-  if (make_shape(err, rank, dims, &s) && !err->failed) return params_add(params, name, role, CLEAT_FLOAT32, s);
-  error_prefix(err, "cleat_param_create");
+  if (make_shape(&params->ctx->error, rank, dims, &s)) return params_add(params, name, role, CLEAT_FLOAT32, s);
+  error_prefix(&params->ctx->error, "cleat_param_create");
   return NULL;
 }
 
@@ -176,7 +237,16 @@ bool cleat_params_add_gradients(cleat_params *params, cleat_tensor *const *gradi
                   p->name, SHAPE_TEXT(p->tensor->shape), SHAPE_TEXT(g->shape));
   }
   params->ctx->backward_passes++;
-  for (int i = 0; i < count; i++) pass_gradient(params->all.items[i].tensor, gradients[i]);
+  for (int i = 0; i < count; i++) {
+    cleat_tensor *tensor = params->all.items[i].tensor;
+    const bool in_place = gradients[i] && tensor->gradient &&
+                          same_buffer(gradients[i]->storage, tensor->gradient->storage) &&
+                          gradients[i]->offset == tensor->gradient->offset;
+    if (in_place)
+      gradient_sink(tensor);
+    else
+      pass_gradient(tensor, gradients[i]);
+  }
   return params_ready(params);
 }
 

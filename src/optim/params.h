@@ -6,7 +6,7 @@
 
 #include <cleat/params.h>
 
-/* A parameter has the same offset in both. A new arena begins when the device's largest buffer is full. */
+/* A new arena begins when the device's largest buffer is full, and for each pair of an application's buffers. */
 typedef struct {
   storage *values, *gradients;
   int used;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static const char *const eps_mode_names[] = {"outside", "inside", "floor", NULL};
+const char *const eps_mode_names[] = {"outside", "inside", "floor", NULL};
 static const char *const nonfinite_names[] = {"propagate", "skip", "shrink", NULL};
 
 #define FLAG(name) FLAG_OPTION(cleat_optimizer_options, name, false)

@@ -6,6 +6,7 @@
 #include <cleat/optimizer.h>
 
 extern const option_table optimizer_option_table;
+extern const char *const eps_mode_names[];
 
 /* The options that each parameter may have its own value of. */
 extern const char *const per_parameter_options[];

@@ -28,6 +28,7 @@ static bool extend_state(cleat_optimizer *optimizer, arena_state *state) {
 static step_tensor describe(const cleat_tensor *tensor, const parameter_state *state, int first_chunk) {
   const cleat_optimizer_options *o = &state->options;
   return (step_tensor){.offset = tensor->offset,
+                       .gradient_offset = tensor->gradient->offset,
                        .state_offset = state->state_offset,
                        .first_chunk = first_chunk,
                        .unit_length = o->max_norm > 0 || o->fixed_norm > 0 ? unit_length_of(tensor) : 0,

@@ -24,7 +24,7 @@ static size_t size_class(size_t size) {
 }
 
 static void destroy(cleat_context *ctx, buffer *unwanted) {
-  ctx->counters[CLEAT_DEVICE_BYTES] -= unwanted->size;
+  if (unwanted->life != BUFFER_BORROWED) ctx->counters[CLEAT_DEVICE_BYTES] -= unwanted->size;
   clReleaseMemObject(unwanted->memory);
   free(unwanted);
 }
@@ -149,6 +149,27 @@ buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life) {
   if (pool->busy_size > pool->peak_busy_size) pool->peak_busy_size = pool->busy_size;
   if (pool->poisons) buffer_fill(ctx, acquired, 0, acquired->size, &(cl_int){QUIET_NAN_BITS});
   return acquired;
+}
+
+buffer *buffer_borrow(cleat_context *ctx, cl_mem memory) {
+  cl_context owner = NULL;
+  cl_mem_flags flags = 0;
+  size_t size = 0;
+  if (memory) {
+    clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
+    clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+  }
+  if (owner != ctx->opencl)
+    error_set(&ctx->error, "the buffer is not of this OpenCL context; open cleat with cleat_open_on_queue");
+  if (flags &
+      (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY))
+    error_set(&ctx->error, "the buffer must allow both kernels and the host to read and write it");
+  buffer *borrowed = healthy(ctx) ? NEW(&ctx->error, buffer, 1) : NULL;
+  if (!borrowed) return NULL;
+  clRetainMemObject(memory);
+  *borrowed = (buffer){memory, size, BUFFER_BORROWED};
+  return borrowed;
 }
 
 void buffer_release(cleat_context *ctx, buffer *released) {

@@ -7,8 +7,9 @@
 #include <cleat/context.h>
 
 typedef enum {
-  BUFFER_POOLED, /* a step's working memory, rounded up to a size class */
-  BUFFER_EXACT,  /* long-lived, and returned to the driver when released */
+  BUFFER_POOLED,   /* a step's working memory, rounded up to a size class */
+  BUFFER_EXACT,    /* long-lived, and returned to the driver when released */
+  BUFFER_BORROWED, /* an application's own */
 } buffer_life;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 
 /* The contents are undefined. The queue is in order, so a buffer may be released while commands still use it. */
 buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life);
+buffer *buffer_borrow(cleat_context *ctx, cl_mem memory);
 void buffer_release(cleat_context *ctx, buffer *released);
 
 /* Returns every idle buffer to the driver. */

@@ -1,6 +1,9 @@
 #include "runtime/context.h"
 
 #include "runtime/clblast.h"
+#include "runtime/user_kernel.h"
+
+#include <cleat/opencl.h>
 
 const char *cleat_version(void) { return CLEAT_VERSION; }
 
@@ -28,6 +31,29 @@ cleat_context *cleat_open(const char *device) {
   return ctx;
 }
 
+static bool share_queue(cleat_context *ctx, cl_command_queue queue) {
+  cl_command_queue_properties properties = 0;
+  cl_device_id device = NULL;
+  if (!queue || clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL) != CL_SUCCESS)
+    return FAIL(&ctx->error, "the queue is not valid");
+  if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    return FAIL(&ctx->error, "the queue runs out of order, and cleat needs one that runs in order");
+  clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+  clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &ctx->opencl, NULL);
+  clRetainContext(ctx->opencl);
+  clRetainCommandQueue(ctx->queue = queue);
+  ctx->device = device_describe(device);
+  return !ctx->device.unusable || FAIL(&ctx->error, "%s cannot be used: %s", ctx->device.name, ctx->device.unusable);
+}
+
+cleat_context *cleat_open_on_queue(cl_command_queue queue) {
+  cleat_context *ctx = calloc(1, sizeof *ctx);
+  if (!ctx) return NULL;
+  ctx->lost = !(share_queue(ctx, queue) && preset_choose(&ctx->error, &ctx->device, &ctx->preset));
+  error_prefix(&ctx->error, "cleat_open_on_queue");
+  return ctx;
+}
+
 void cleat_close(cleat_context *ctx) {
   if (!ctx) return;
   if (ctx->queue) clFinish(ctx->queue);
@@ -36,6 +62,7 @@ void cleat_close(cleat_context *ctx) {
   staging_close(ctx);
   pool_drain(ctx);
   programs_close(&ctx->programs);
+  user_kernels_close(ctx);
   clblast_close(ctx);
   if (ctx->queue) clReleaseCommandQueue(ctx->queue);
   if (ctx->opencl) clReleaseContext(ctx->opencl);

@@ -26,6 +26,7 @@ struct cleat_context {
   cl_command_queue queue;
 
   program_cache programs;
+  LIST(struct cleat_kernel *) user_kernels;
   buffer_pool pool;
   staging_ring staging;
   cl_event launches_behind; /* see keep_pace */

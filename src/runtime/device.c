@@ -33,7 +33,9 @@ static const char *why_unusable(const device_info *device) {
   return has_compiler ? NULL : "it has no kernel compiler";
 }
 
-static device_info describe(cl_platform_id platform, cl_device_id id) {
+device_info device_describe(cl_device_id id) {
+  cl_platform_id platform = NULL;
+  QUERY(id, CL_DEVICE_PLATFORM, platform);
   device_info device = {.platform_id = platform, .id = id, .kind = kind_of(id), .compute_units = 1, .largest_group = 1};
   clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device.platform, device.platform, NULL);
   QUERY(id, CL_DEVICE_NAME, device.name);
@@ -58,7 +60,7 @@ static bool list_devices(error_state *err, device_list *devices) {
     cl_uint count = 0;
     if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS) continue;
     for (cl_uint d = 0; d < count && d < MAX_DEVICES; d++)
-      if (!APPEND(err, *devices, describe(platforms[p], ids[d]))) return false;
+      if (!APPEND(err, *devices, device_describe(ids[d]))) return false;
   }
   return true;
 }

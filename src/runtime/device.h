@@ -26,4 +26,5 @@ bool devices_find(error_state *err, device_list *devices);
 /* The position of the best device that matches `wanted` (see cleat_open), or -1 after an error. */
 int devices_choose(error_state *err, const device_list *devices, const char *wanted);
 
+device_info device_describe(cl_device_id id);
 const char *device_kind_name(device_kind kind);

@@ -43,8 +43,12 @@ static bool set_arguments(cleat_context *ctx, const built_kernel *built, const a
 bool launch(cleat_context *ctx, kernel_id id, int groups, const argument *arguments, int count) {
   if (!healthy(ctx) || groups == 0) return healthy(ctx);
   const built_kernel *built = kernel_find(ctx, &id);
-  if (!built || !set_arguments(ctx, built, arguments, count)) return false;
+  return built && launch_built(ctx, built, groups, arguments, count);
+}
+
+bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
+  if (!set_arguments(ctx, built, arguments, count)) return false;
   const size_t local = (size_t)built->group, global = local * (size_t)groups;
   const cl_int status = clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, NULL);
-  return check_call(ctx, status, id.name) && keep_pace(ctx);
+  return check_call(ctx, status, built->id.name) && keep_pace(ctx);
 }

@@ -43,5 +43,7 @@ int over_columns(const cleat_context *ctx, int columns);
 /* Does nothing, and builds nothing, for no groups or after an error. */
 bool launch(cleat_context *ctx, kernel_id id, int groups, const argument *arguments, int count);
 
+bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count);
+
 /* Counts a launch, and now and then waits so that the queue, and the memory it pins, stays bounded. */
 bool keep_pace(cleat_context *ctx);

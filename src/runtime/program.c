@@ -19,39 +19,43 @@ static bool same_program(const kernel_id *a, const kernel_id *b) {
   return same_text(a->file, b->file) && same_text(a->defines, b->defines);
 }
 
-static void report_build_failure(cleat_context *ctx, cl_program program, const kernel_id *id, cl_int status) {
+static void report_build_failure(cleat_context *ctx, cl_program program, const char *label, cl_int status) {
   size_t size = 0;
   clGetProgramBuildInfo(program, ctx->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = NEW(&ctx->error, char, size + 1);
   if (!log) return;
   clGetProgramBuildInfo(program, ctx->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  error_set(&ctx->error, "building %s.cl %s failed on %s with %s (%d)%s\n%s", id->file, id->defines, ctx->device.name,
-            status_name(status), status,
-            strstr(log, ".cl:") ? "" : "; check that the driver's cache folder is writable", log);
+  const bool unexplained = status == CL_BUILD_PROGRAM_FAILURE && !strstr(log, "error");
+  error_set(&ctx->error, "building %s failed on %s with %s (%d)%s\n%s", label, ctx->device.name, status_name(status),
+            status, unexplained ? "; check that the driver's cache folder is writable" : "", log);
   free(log);
 }
 
-static cl_program build_program(cleat_context *ctx, const kernel_id *id, int group) {
-  const embedded_file *file = kernel_sources;
-  while (file->name && !same_text(file->name, id->file)) file++;
-  const char *source = (const char *)file->data;
+cl_program program_build(cleat_context *ctx, const char *label, const char *source, const char *extra_options) {
+  /* No fast-math option belongs here: kernels rely on NaN and infinity. -w keeps drivers off the caller's stderr. */
+  char *options =
+      new_text(&ctx->error, "-cl-std=CL1.2 -cl-single-precision-constant -cl-denorms-are-zero -w %s", extra_options);
+  if (!options) return NULL;
   cl_int status;
   cl_program program = clCreateProgramWithSource(ctx->opencl, 1, &source, NULL, &status);
-  if (!check_call(ctx, status, id->file)) return NULL;
-
-  /* No fast-math option belongs here: kernels rely on NaN and infinity. -w keeps drivers off the caller's stderr. */
-  const preset *shapes = &ctx->preset;
-  char options[2 * sizeof id->defines];
-  format_text(options, sizeof options,
-              "-cl-std=CL1.2 -cl-single-precision-constant -cl-denorms-are-zero -w -DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d "
-              "-DTILE_ROWS=%d -DTILE_VECTORS=%d %s",
-              shapes->width, group, shapes->columns, shapes->tile_rows, shapes->tile_vectors, id->defines);
+  if (check_call(ctx, status, label)) status = clBuildProgram(program, 1, &ctx->device.id, options, NULL, NULL);
+  free(options);
   ctx->counters[CLEAT_BUILDS]++;
-  status = clBuildProgram(program, 1, &ctx->device.id, options, NULL, NULL);
-  if (status == CL_SUCCESS) return program;
-  report_build_failure(ctx, program, id, status);
+  if (!program || status == CL_SUCCESS) return program;
+  report_build_failure(ctx, program, label, status);
   clReleaseProgram(program);
   return NULL;
+}
+
+static cl_program build_embedded(cleat_context *ctx, const kernel_id *id, int group) {
+  const embedded_file *file = kernel_sources;
+  while (file->name && !same_text(file->name, id->file)) file++;
+  const preset *shapes = &ctx->preset;
+  char options[2 * sizeof id->defines], label[2 * sizeof id->defines];
+  format_text(options, sizeof options, "-DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d -DTILE_ROWS=%d -DTILE_VECTORS=%d %s",
+              shapes->width, group, shapes->columns, shapes->tile_rows, shapes->tile_vectors, id->defines);
+  format_text(label, sizeof label, "%s.cl %s", id->file, id->defines);
+  return program_build(ctx, label, (const char *)file->data, options);
 }
 
 static cl_program obtain_program(cleat_context *ctx, const kernel_id *id, int group) {
@@ -62,10 +66,22 @@ static cl_program obtain_program(cleat_context *ctx, const kernel_id *id, int gr
       return sibling->program;
     }
   }
-  return build_program(ctx, id, group);
+  return build_embedded(ctx, id, group);
 }
 
-static void release_kernel(const built_kernel *built) {
+bool kernel_create(cleat_context *ctx, built_kernel *built, size_t *largest_group) {
+  cl_int status;
+  built->kernel = clCreateKernel(built->program, built->id.name, &status);
+  if (status == CL_INVALID_KERNEL_NAME) return FAIL(&ctx->error, "the source has no kernel called %s", built->id.name);
+  if (status == CL_SUCCESS)
+    status = clGetKernelInfo(built->kernel, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &built->argument_count, NULL);
+  if (status == CL_SUCCESS)
+    status = clGetKernelWorkGroupInfo(built->kernel, ctx->device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof *largest_group,
+                                      largest_group, NULL);
+  return check_call(ctx, status, built->id.name);
+}
+
+void kernel_release(const built_kernel *built) {
   if (built->kernel) clReleaseKernel(built->kernel);
   clReleaseProgram(built->program);
 }
@@ -74,18 +90,12 @@ static void release_kernel(const built_kernel *built) {
 static const built_kernel *build_kernel(cleat_context *ctx, const kernel_id *id, int group) {
   built_kernel built = {.id = *id, .program = obtain_program(ctx, id, group), .group = group};
   if (!built.program) return NULL;
-  cl_int status;
   size_t allowed = 0;
-  built.kernel = clCreateKernel(built.program, id->name, &status);
-  if (status == CL_SUCCESS)
-    status = clGetKernelInfo(built.kernel, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &built.argument_count, NULL);
-  if (status == CL_SUCCESS)
-    status = clGetKernelWorkGroupInfo(built.kernel, ctx->device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof allowed, &allowed,
-                                      NULL);
-  const bool fits = (size_t)group <= allowed || group * ctx->preset.width <= ctx->preset.columns;
-  if (check_call(ctx, status, id->name) && fits && APPEND(&ctx->error, ctx->programs, built))
+  const bool smallest = group * ctx->preset.width <= ctx->preset.columns;
+  if (kernel_create(ctx, &built, &allowed) && ((size_t)group <= allowed || smallest) &&
+      APPEND(&ctx->error, ctx->programs, built))
     return &ctx->programs.items[ctx->programs.count - 1];
-  release_kernel(&built);
+  kernel_release(&built);
   return healthy(ctx) ? build_kernel(ctx, id, group / 2) : NULL;
 }
 
@@ -98,6 +108,6 @@ const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id) {
 }
 
 void programs_close(program_cache *programs) {
-  for (int i = 0; i < programs->count; i++) release_kernel(&programs->items[i]);
+  for (int i = 0; i < programs->count; i++) kernel_release(&programs->items[i]);
   free(programs->items);
 }

@@ -32,10 +32,10 @@ bool cleat_write(cleat_tensor *tensor, const void *data, size_t count) {
 bool tensor_fill(cleat_tensor *tensor, float value) {
   if (!tensor || !healthy(tensor->ctx)) return false;
   int32_t *copy = host_copy_for_write(tensor);
-  const int32_t whole = copy ? (int32_t)value : 0;
+  const int32_t whole = tensor->type == CLEAT_INT32 ? (int32_t)value : 0;
   for (int i = 0; copy && i < tensor->count; i++) copy[i] = whole;
   return buffer_fill(tensor->ctx, tensor->storage->memory, size_of_elements(tensor->offset),
-                     size_of_elements(tensor->count), copy ? (const void *)&whole : &value);
+                     size_of_elements(tensor->count), tensor->type == CLEAT_INT32 ? (const void *)&whole : &value);
 }
 
 bool cleat_read(const cleat_tensor *tensor, void *data, size_t count) {
@@ -60,12 +60,13 @@ float cleat_item(const cleat_tensor *tensor) {
 
 const int32_t *tensor_integers(const cleat_tensor *tensor) {
   storage *shared = tensor->storage;
-  if (!shared->host_copy) {
-    cleat_tensor *whole = tensor_over(tensor->ctx, shared, 0, CLEAT_INT32, SHAPE(shared->capacity));
-    shared->host_copy = tensor_download(whole);
-    tensor_release(whole);
-  }
-  return shared->host_copy ? shared->host_copy + tensor->offset : NULL;
+  /* An application may write to its own buffer at any time. */
+  if (shared->host_copy && !is_borrowed(shared)) return shared->host_copy + tensor->offset;
+  if (!shared->host_copy) shared->host_copy = NEW(&tensor->ctx->error, int32_t, shared->capacity);
+  if (buffer_read(tensor->ctx, shared->memory, 0, size_of_elements(shared->capacity), shared->host_copy))
+    return shared->host_copy + tensor->offset;
+  free(shared->host_copy);
+  return shared->host_copy = NULL;
 }
 
 void tensor_changed_on_device(cleat_tensor *tensor) {

@@ -16,7 +16,7 @@ void storage_release(cleat_context *ctx, storage *released) {
 }
 
 bool storage_resize(cleat_context *ctx, storage *resized, int capacity) {
-  if (resized->memory && resized->capacity == capacity) return true;
+  if (is_borrowed(resized) || (resized->memory && resized->capacity == capacity)) return true;
   buffer *moved = buffer_acquire(ctx, size_of_elements(capacity), BUFFER_EXACT);
   if (!moved ||
       !buffer_copy(ctx, moved, 0, resized->memory, 0, size_of_elements(min_int(capacity, resized->capacity)))) {
@@ -52,6 +52,23 @@ bool make_shape(error_state *err, int rank, const int *dims, shape *made) {
   *made = (shape){.rank = rank};
   for (int axis = 0; axis < rank; axis++) made->dims[axis] = dims[axis];
   return true;
+}
+
+bool check_type(error_state *err, cleat_type type) {
+  return type == CLEAT_FLOAT32 || type == CLEAT_INT32 || FAIL(err, "unknown element type %d", type);
+}
+
+bool check_tensor(cleat_context *ctx, const char *call, const char *name, const cleat_tensor *x, cleat_type type) {
+  if (!healthy(ctx)) return false;
+  if (!x) return FAIL(&ctx->error, "%s: %s is NULL", call, name);
+  if (x->ctx != ctx) return FAIL(&ctx->error, "%s: %s belongs to another context", call, name);
+  const char *const types[] = {"float32", "int32"};
+  return x->type == type || FAIL(&ctx->error, "%s: %s must be %s, not %s", call, name, types[type], types[x->type]);
+}
+
+bool check_shape(const char *call, const char *name, const cleat_tensor *x, shape s) {
+  return same_shape(x->shape, s) ||
+         FAIL(&x->ctx->error, "%s: %s must have the shape %s, not %s", call, name, SHAPE_TEXT(s), SHAPE_TEXT(x->shape));
 }
 
 bool resolve_axis(error_state *err, shape s, int *axis) {
@@ -128,14 +145,19 @@ void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis) {
 
 static void destroy_held(void *tensor) { cleat_tensor_destroy(tensor); }
 
+cleat_tensor *tensor_hand_over(cleat_tensor *tensor) {
+  if (tensor) context_own(tensor->ctx, &tensor->held, tensor, destroy_held);
+  return tensor;
+}
+
 cleat_tensor *cleat_tensor_create(cleat_context *ctx, cleat_type type, int rank, const int *dims, const void *data) {
   if (!healthy(ctx)) return NULL;
-  if (type != CLEAT_FLOAT32 && type != CLEAT_INT32) error_set(&ctx->error, "unknown element type %d", type);
   shape s;
-  cleat_tensor *tensor = make_shape(&ctx->error, rank, dims, &s) ? tensor_from_host(ctx, type, s, data) : NULL;
-  if (tensor) context_own(ctx, &tensor->held, tensor, destroy_held);
+  cleat_tensor *tensor = check_type(&ctx->error, type) && make_shape(&ctx->error, rank, dims, &s)
+                             ? tensor_from_host(ctx, type, s, data)
+                             : NULL;
   error_prefix(&ctx->error, "cleat_tensor_create");
-  return tensor;
+  return tensor_hand_over(tensor);
 }
 
 void cleat_tensor_destroy(cleat_tensor *tensor) {

@@ -45,11 +45,14 @@ struct cleat_tensor {
   micro_batches *micro_batches; /* of a parameter */
 };
 
+static inline bool is_borrowed(const storage *s) { return s->memory && s->memory->life == BUFFER_BORROWED; }
+
 /* Empty storage with one reference. */
 storage *storage_create(cleat_context *ctx);
 void storage_release(cleat_context *ctx, storage *released);
 
-/* Moves long-lived storage to a buffer of exactly `capacity` elements, keeping the contents that fit. */
+/* Moves long-lived storage to a buffer of exactly `capacity` elements, keeping the contents that fit. Borrowed
+ * storage stays where it is. */
 bool storage_resize(cleat_context *ctx, storage *resized, int capacity);
 
 /* Grows it, if need be, to `capacity` elements, and sets the new ones to `value`. */
@@ -66,9 +69,18 @@ cleat_tensor *tensor_view(const cleat_tensor *base, int offset, shape s);
 cleat_tensor *tensor_retain(cleat_tensor *tensor);
 void tensor_release(cleat_tensor *tensor);
 
+/* Makes a tensor's one reference the caller's, to be given back by cleat_tensor_destroy. Accepts NULL. */
+cleat_tensor *tensor_hand_over(cleat_tensor *tensor);
+
 /* Checks a caller's shape. */
 bool make_shape(error_state *err, int rank, const int *dims, shape *made);
 bool check_size(error_state *err, shape s);
+
+bool check_type(error_state *err, cleat_type type);
+
+/* Checks that there is no error yet, and that a call's argument is present, on the context and of the right type. */
+bool check_tensor(cleat_context *ctx, const char *call, const char *name, const cleat_tensor *x, cleat_type type);
+bool check_shape(const char *call, const char *name, const cleat_tensor *x, shape s);
 
 /* Turns a negative axis into its position, and checks the range. */
 bool resolve_axis(error_state *err, shape s, int *axis);
@@ -77,7 +89,7 @@ void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis);
 
 bool tensor_fill(cleat_tensor *tensor, float value);
 
-/* An int32 tensor's values. Waits for the device only after tensor_changed_on_device. */
+/* An int32 tensor's values. Waits for the device only if they may have changed there. */
 const int32_t *tensor_integers(const cleat_tensor *tensor);
 void tensor_changed_on_device(cleat_tensor *tensor);
 

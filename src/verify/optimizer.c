@@ -50,13 +50,10 @@ typedef struct {
   cleat_tensor *norms;
 } stepping;
 
-/* Entry `index` of a stack of tensors of the given shape. */
+/* Entry `index` of a stack of float tensors of the given shape. */
 static cleat_tensor *layer_of(vector_case *c, const cleat_tensor *stack, int index, shape s) {
-  if (stack && (stack->type != CLEAT_FLOAT32 || stack->shape.rank != s.rank + 1 || index >= stack->shape.dims[0] ||
-                !same_shape(without_batch(stack->shape), s)))
-    error_set(&c->ctx->error, "the stack %s has no entry %d of shape %s", SHAPE_TEXT(stack->shape), index,
-              SHAPE_TEXT(s));
-  return healthy(c->ctx) ? tape_keep(c->tape, tensor_view(stack, index * (int)shape_count(s), s)) : NULL;
+  cleat_tensor *entry = case_entry(c, stack, index);
+  return entry && check_shaped(c->tape, "optimizer", "an entry of a stack", entry, CLEAT_FLOAT32, s) ? entry : NULL;
 }
 
 static bool create_optimizer(stepping *s) {

@@ -56,6 +56,14 @@ void case_output(vector_case *c, cleat_tensor *tensor, const char *name, ...) {
   if (tensor && RESERVE(&c->ctx->error, c->outputs, 1)) c->outputs.items[c->outputs.count++] = output;
 }
 
+cleat_tensor *case_entry(vector_case *c, const cleat_tensor *stack, int index) {
+  if (!stack) return NULL;
+  if (stack->shape.rank == 0 || index >= stack->shape.dims[0])
+    return FAIL_OP(c->tape, "the stack %s has no entry %d", SHAPE_TEXT(stack->shape), index);
+  return tape_keep(c->tape,
+                   tensor_view(stack, index * (stack->count / stack->shape.dims[0]), without_batch(stack->shape)));
+}
+
 bool case_options(vector_case *c, const option_table *table, void *options, const char *const *others) {
   const char *keys[16] = {"op", "tol", "source", "variant"};
   for (int i = 0; others && others[i]; i++) keys[4 + i] = others[i];
@@ -124,7 +132,7 @@ static bool check_tensors(vector_case *c, double tolerance) {
 }
 
 static const vector_runner *find_runner(error_state *err, const char *op) {
-  const vector_runner *const families[] = {layer_runners, sequence_runners, optimizer_runners};
+  const vector_runner *const families[] = {layer_runners, sequence_runners, optimizer_runners, method_runners};
   const char *known[32] = {0};
   int count = 0;
   for (int i = 0; i < COUNT_OF(families); i++)

@@ -35,6 +35,9 @@ PRINTF_LIKE(2) cleat_tensor *case_optional(vector_case *c, const char *name, ...
  * each input's gradient is offered as "dNAME". */
 PRINTF_LIKE(3) void case_output(vector_case *c, cleat_tensor *tensor, const char *name, ...);
 
+/* One index of a stack's first axis, as a view. NULL if the stack is. */
+cleat_tensor *case_entry(vector_case *c, const cleat_tensor *stack, int index);
+
 /* Reads the metadata as options. Keys in the word list `others`, which may be NULL, are left for the caller. */
 bool case_options(vector_case *c, const option_table *table, void *options, const char *const *others);
 
@@ -44,4 +47,4 @@ typedef struct {
 } vector_runner;
 
 /* Each list ends with a NULL op. */
-extern const vector_runner layer_runners[], sequence_runners[], optimizer_runners[];
+extern const vector_runner layer_runners[], sequence_runners[], optimizer_runners[], method_runners[];

@@ -3,6 +3,7 @@
 #include "autograd/tape.h"
 #include "base/text.h"
 #include "optim/params.h"
+#include "tensor/initialize.h"
 
 static cleat_tensor *randomized(cleat_tensor *tensor) {
   cleat_init_options normal;
@@ -161,6 +162,30 @@ static void prepare_update(bench *b, const int *sizes) {
   b->step = update_step;
 }
 
+enum { GLOVE_PAIRS = 8192, GLOVE_BATCHES = 64, GLOVE_DIMENSIONS = 100 };
+
+/* Successive steps take different rows, or a large table would never leave the cache. */
+static void glove_step(bench *b) {
+  const int first = b->steps_done++ % GLOVE_BATCHES * 2 * GLOVE_PAIRS;
+  const cleat_tensor *i = tape_keep(b->tape, tensor_view(b->y, first, SHAPE(GLOVE_PAIRS)));
+  const cleat_tensor *j = tape_keep(b->tape, tensor_view(b->y, first + GLOVE_PAIRS, SHAPE(GLOVE_PAIRS)));
+  cleat_glove_step(b->tape, b->tables[0], b->tables[1], i, j, b->x, b->x);
+}
+
+static void prepare_glove(bench *b, const int *sizes) {
+  cleat_sparse_options options;
+  cleat_glove_options_init(&options);
+  for (int i = 0; i < COUNT_OF(b->tables); i++) {
+    cleat_tensor *table = tape_tensor(b->data, SHAPE(sizes[0], GLOVE_DIMENSIONS));
+    initialize_within(table, 1.0 / GLOVE_DIMENSIONS);
+    b->tables[i] = cleat_sparse_adagrad_create(table, &options);
+  }
+  b->x = tape_tensor(b->data, SHAPE(GLOVE_PAIRS));
+  tensor_fill(b->x, 0.5F);
+  b->y = random_labels(b, SHAPE(GLOVE_BATCHES, 2, GLOVE_PAIRS), 0, sizes[0]);
+  b->step = glove_step;
+}
+
 const workload workloads[] = {
     {"gemm", prepare_gemm, {1024}},
     {"mlp", prepare_mlp, {false}},
@@ -174,6 +199,8 @@ const workload workloads[] = {
     {"batchnorm", prepare_batchnorm, {64, 64, 32, 32}},
     {"adam", prepare_update, {false}},
     {"adadelta-maxnorm", prepare_update, {true}},
+    {"glove", prepare_glove, {40000}},
+    {"glove-large", prepare_glove, {400000}},
     {0},
 };
 
@@ -186,6 +213,7 @@ bench bench_open(cleat_context *ctx, const workload *work) {
 
 void bench_close(bench *b) {
   cleat_optimizer_destroy(b->optimizer);
+  for (int i = 0; i < COUNT_OF(b->tables); i++) cleat_sparse_adagrad_destroy(b->tables[i]);
   cleat_params_destroy(b->params);
   cleat_tape_destroy(b->tape);
   cleat_tape_destroy(b->data);

@@ -12,6 +12,8 @@ typedef struct bench {
   cleat_optimizer *optimizer;
   cleat_layer *layers[MAX_BENCH_LAYERS];
   cleat_tensor *x, *y;
+  cleat_sparse_adagrad *tables[2];
+  int steps_done;
   void (*step)(struct bench *b);
 } bench;
 
