@@ -1,7 +1,14 @@
 # The examples use only the public interface, through the shared library.
-file(GLOB examples CONFIGURE_DEPENDS *.c)
-foreach(source IN LISTS examples)
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE cleat::cleat)
+function(add_example name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE cleat::cleat m)
+endfunction()
+
+foreach(name collapse-runs custom-activation fashion-mnist own-buffers pseudo-ensemble spike-and-slab swiss-roll)
+  add_example(${name} ${name}.c)
 endforeach()
+add_example(word-vectors word-vectors/main.c word-vectors/corpus.c)
+
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+target_link_libraries(spike-and-slab PRIVATE PkgConfig::PNG)
+target_link_libraries(own-buffers PRIVATE OpenCL::OpenCL)

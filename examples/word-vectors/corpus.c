@@ -1,0 +1,138 @@
+#include "corpus.h"
+
+#include "../example.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void *resized_or_exit(void *memory, size_t size) {
+  memory = realloc(memory, size);
+  if (memory) return memory;
+  fputs("out of memory\n", stderr);
+  exit(EXIT_FAILURE);
+}
+
+static char *read_all(const char *path, size_t *size) {
+  FILE *stream = open_or_exit(path, "rb");
+  char *text = NULL;
+  *size = 0;
+  for (size_t capacity = 1 << 16; !feof(stream) && !ferror(stream); capacity *= 2) {
+    text = resized_or_exit(text, capacity + 1);
+    *size += fread(text + *size, 1, capacity - *size, stream);
+    text[*size] = '\0';
+  }
+  close_or_exit(stream, path);
+  return text;
+}
+
+/* The length of the separator at `at`: anything in ASCII but a letter, or UTF-8's usual spaces and punctuation. */
+static size_t separator_length(const unsigned char *at) {
+  if (at[0] < 0x80) return !isalpha(at[0]);
+  if (at[0] == 0xc2 && at[1] >= 0x80) return 2;
+  const bool punctuation = at[0] == 0xe2 && (at[1] == 0x80 || at[1] == 0x81),
+             order_mark = at[0] == 0xef && at[1] == 0xbb;
+  return (punctuation || order_mark) && at[2] >= 0x80 ? 3 : 0;
+}
+
+typedef struct {
+  char *word;
+  size_t position; /* in the text, for a token; of its first token when sorted, for a word */
+  size_t count;
+} entry;
+
+static entry *split(char *text, size_t size, size_t *count) {
+  *count = 0;
+  for (size_t i = 0; i < size; i++) {
+    const size_t length = separator_length((const unsigned char *)text + i);
+    memset(text + i, 0, length);
+    text[i] = (char)tolower((unsigned char)text[i]);
+    *count += text[i] && (i == 0 || !text[i - 1]);
+  }
+  entry *tokens = zeroed_or_exit(*count, sizeof *tokens);
+  for (size_t i = 0, found = 0; i < size; i++)
+    if (text[i] && (i == 0 || !text[i - 1])) {
+      tokens[found] = (entry){.word = text + i, .position = found};
+      found++;
+    }
+  return tokens;
+}
+
+static int commonest_first(const void *a, const void *b) {
+  const entry *first = a, *second = b;
+  return first->count != second->count ? (first->count < second->count) * 2 - 1 : strcmp(first->word, second->word);
+}
+
+corpus corpus_read(const char *path, int least_count) {
+  size_t size, token_count;
+  corpus c = {.text = read_all(path, &size)};
+  entry *tokens = split(c.text, size, &token_count),
+        *words = zeroed_or_exit(token_count / (size_t)least_count, sizeof *words);
+  qsort(tokens, token_count, sizeof *tokens, commonest_first);
+  for (size_t first = 0, end = 0; first < token_count; first = end) {
+    while (end < token_count && strcmp(tokens[end].word, tokens[first].word) == 0) end++;
+    if (end - first >= (size_t)least_count) words[c.word_count++] = (entry){tokens[first].word, first, end - first};
+  }
+  if (c.word_count < 2) {
+    fprintf(stderr, "%s: of its %zu words, fewer than two occur %d times; it must be plain text, and longer\n", path,
+            token_count, least_count);
+    exit(EXIT_FAILURE);
+  }
+  qsort(words, (size_t)c.word_count, sizeof *words, commonest_first);
+
+  c.words = zeroed_or_exit((size_t)c.word_count, sizeof *c.words);
+  c.tokens = zeroed_or_exit(token_count, sizeof *c.tokens);
+  for (int w = 0; w < c.word_count; w++) {
+    c.words[w] = words[w].word;
+    for (size_t i = 0; i < words[w].count; i++) c.tokens[tokens[words[w].position + i].position] = w + 1;
+  }
+  for (size_t i = 0; i < token_count; i++)
+    if (c.tokens[i]) c.tokens[c.token_count++] = c.tokens[i] - 1;
+  free(tokens);
+  free(words);
+  return c;
+}
+
+void corpus_free(corpus *c) {
+  free(c->text);
+  free(c->words);
+  free(c->tokens);
+}
+
+/* One word's counts at a time, which needs no hash table. */
+typedef struct {
+  pair *pairs;
+  size_t count, capacity;
+  size_t *place; /* of each context's latest pair */
+} tally;
+
+static void add_count(tally *t, int32_t word, int32_t context, float amount) {
+  size_t *place = &t->place[context];
+  if (*place >= t->count || t->pairs[*place].word != word || t->pairs[*place].context != context) {
+    if (t->count == t->capacity)
+      t->pairs = resized_or_exit(t->pairs, (t->capacity = 2 * t->capacity + 1024) * sizeof(pair));
+    t->pairs[ *place = t->count++] = (pair){word, context, 0};
+  }
+  t->pairs[*place].count += amount;
+}
+
+pair *count_pairs(const corpus *c, int window, size_t *pair_count) {
+  /* Each word's positions form a chain, counted from 1. */
+  size_t *last = zeroed_or_exit((size_t)c->word_count, sizeof *last),
+         *earlier = zeroed_or_exit(c->token_count, sizeof *earlier);
+  for (size_t i = 0; i < c->token_count; i++) {
+    earlier[i] = last[c->tokens[i]];
+    last[c->tokens[i]] = i + 1;
+  }
+  tally t = {.place = zeroed_or_exit((size_t)c->word_count, sizeof *t.place)};
+  for (int32_t word = 0; word < c->word_count; word++)
+    for (size_t at = last[word]; at > 0; at = earlier[at - 1])
+      for (size_t d = 1, i = at - 1; d <= (size_t)window; d++) {
+        if (i >= d) add_count(&t, word, c->tokens[i - d], 1 / (float)d);
+        if (i + d < c->token_count) add_count(&t, word, c->tokens[i + d], 1 / (float)d);
+      }
+  free(last);
+  free(earlier);
+  free(t.place);
+  *pair_count = t.count;
+  return t.pairs;
+}
