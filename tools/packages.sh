@@ -26,8 +26,11 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build PRESET [TARGET], with the packages in place
+# build PRESET [TARGET], which is silent unless it fails
 build() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
-  cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} >/dev/null
+  local log
+  log=$(cmake --preset "$1" 2>&1 &&
+    cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
+  echo "$log" >&2
+  return 1
 }

@@ -1,7 +1,6 @@
 #include "support/files.h"
 
 SUITE_WITH_FILES(usage);
-SUITE_WITH_FILES(examples);
 
 Test(usage, every_command_has_help_and_wrong_usage_is_status_2) {
   const char *const commands[] = {"train", "eval", "predict", "devices", "selftest", "bench"};
@@ -25,25 +24,4 @@ Test(usage, devices_are_listed_or_their_absence_explained) {
 
 Test(usage, bench_counts_launches) {
   cr_assert_eq(json_field(succeeds("CLEAT_MATMUL=native cleat bench gemm --json")->out, "launches"), 1);
-}
-
-Test(examples, fashion_mnist_learns_from_c_and_from_its_model_file) {
-  cr_assert(strstr(succeeds("fashion-mnist /usr/share/datasets/fashion-mnist 1")->out, "test accuracy 0.8"));
-  succeeds("cleat train '%s'/examples/fashion-mnist.yaml --out run --set epochs=1", SOURCE_FOLDER);
-  cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.83);
-}
-
-Test(examples, compare_rules_plots_all_five) {
-  write_blobs();
-  succeeds("CLEAT=cleat '%s'/examples/compare-rules.sh out blobs.yaml", SOURCE_FOLDER);
-  succeeds("for rule in sgd adagrad rmsprop adadelta adam; do grep -q \">$rule<\" out/rules.svg || exit; done");
-}
-
-Test(examples, every_run_is_collapsed_correctly) {
-  cr_assert(strstr(succeeds("collapse-runs")->out, "320 of 320 sequences decoded correctly"));
-}
-
-Test(examples, the_sequence_classifier_learns) {
-  succeeds("cleat train '%s'/examples/sequence-classifier.yaml --out run --set epochs=1", SOURCE_FOLDER);
-  cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.78);
 }

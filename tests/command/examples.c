@@ -1,0 +1,64 @@
+#include "support/files.h"
+
+SUITE_WITH_FILES(examples);
+
+/* The number that follows a label in a program's output. */
+static double figure(const outcome *run, const char *label) {
+  const char *at = strstr(run->out, label);
+  cr_assert(at, "no \"%s\" in:\n%s", label, run->out);
+  return strtod(at + strlen(label), NULL);
+}
+
+Test(examples, fashion_mnist_learns_from_c_and_from_its_model_file) {
+  cr_assert(strstr(succeeds("fashion-mnist /usr/share/datasets/fashion-mnist 1")->out, "test accuracy 0.8"));
+  succeeds("cleat train '%s'/examples/fashion-mnist.yaml --out run --set epochs=1", SOURCE_FOLDER);
+  cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.83);
+}
+
+Test(examples, compare_rules_plots_all_five) {
+  write_blobs();
+  succeeds("CLEAT=cleat '%s'/examples/compare-rules.sh out blobs.yaml", SOURCE_FOLDER);
+  succeeds("for rule in sgd adagrad rmsprop adadelta adam; do grep -q \">$rule<\" out/rules.svg || exit; done");
+}
+
+Test(examples, every_run_is_collapsed_correctly) {
+  cr_assert(strstr(succeeds("collapse-runs")->out, "320 of 320 sequences decoded correctly"));
+}
+
+Test(examples, the_sequence_classifier_learns) {
+  succeeds("cleat train '%s'/examples/sequence-classifier.yaml --out run --set epochs=1", SOURCE_FOLDER);
+  cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.78);
+}
+
+Test(examples, the_custom_activation_has_the_right_gradient) {
+  cr_assert_lt(figure(succeeds("custom-activation"), "differences:"), 1e-3);
+}
+
+Test(examples, the_optimizer_minimises_on_foreign_buffers) {
+  cr_assert_lt(figure(succeeds("own-buffers"), "after:"), 0.1);
+}
+
+Test(examples, diffusion_samples_land_on_the_roll) {
+  const outcome *run = succeeds("swiss-roll roll.svg 2000 && grep -q '</svg>' roll.svg");
+  cr_assert(figure(run, ", trained:") < figure(run, "untrained:") / 5 && figure(run, "gaps:") < 0.05, "%s", run->out);
+}
+
+Test(examples, the_rbm_learns_to_rebuild_patches) {
+  const outcome *run = succeeds("spike-and-slab filters.png 500 && test -s filters.png");
+  cr_assert_lt(figure(run, "after:"), figure(run, "before:") / 4, "%s", run->out);
+}
+
+Test(examples, the_pseudo_ensemble_classifies_from_few_labels) {
+  const outcome *run = succeeds("pseudo-ensemble 400 1");
+  cr_assert(figure(run, "without the penalty:") > 0.77 && figure(run, "accuracy with the penalty:") > 0.77, "%s",
+            run->out);
+}
+
+Test(examples, word_vectors_put_numbers_together) {
+  const outcome *run = succeeds("bible -l0 gen1:1-rev22:21 >text && word-vectors text vectors 8 three");
+  cr_assert(figure(run, "epoch 8, loss a pair:") < figure(run, "epoch 1, loss a pair:") / 2 &&
+                strstr(run->out, " seven") && strstr(run->out, " two"),
+            "%s", run->out);
+  cr_assert_str_eq(succeeds("awk '{print NF}' vectors | sort -u && head -c 4 vectors")->out, "101\nthe ");
+  fails(1, "empty: of its 0 words", ": >empty && word-vectors empty vectors");
+}
