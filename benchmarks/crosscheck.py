@@ -7,7 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from torch import nn
 STEPS = 20
 TOLERANCE = 1e-4
 Arrays = dict[str, torch.Tensor]
-Mapping = dict[str, object]
+Settings = Mapping[str, object]
 
 
 def classification_loss(network: nn.Module, batch: Arrays) -> torch.Tensor:
@@ -33,7 +33,7 @@ class Case:
     name: str
     network: nn.Module
     optimizer: Callable[..., torch.optim.Optimizer]
-    model_file: Mapping
+    model_file: Settings
     data: Arrays
     loss: Callable[[nn.Module, Arrays], torch.Tensor] = classification_loss
 
@@ -42,7 +42,7 @@ def classified(batch_size: int, *shape: int) -> Arrays:
     return {"inputs": torch.rand(STEPS * batch_size, *shape), "targets": torch.randint(10, (STEPS * batch_size,))}
 
 
-def dense(units: int) -> Mapping:
+def dense(units: int) -> Settings:
     return {"type": "dense", "units": units}
 
 
@@ -56,7 +56,7 @@ def perceptrons() -> Iterator[Case]:
         "adam": (torch.optim.Adam, {"eps": 1e-4}),
     }
     for rule, (optimizer, options) in rules.items():
-        settings: Mapping = {"loss": "cross_entropy", "optimizer": {"rule": rule, **options}}
+        settings: Settings = {"loss": "cross_entropy", "optimizer": {"rule": rule, **options}}
         if rule in ("sgd", "adam"):
             plain = nn.Sequential(nn.Linear(784, 512), nn.Tanh(), nn.Linear(512, 512), nn.Tanh(), nn.Linear(512, 10))
             file = {"model": layers, **settings}

@@ -13,6 +13,8 @@ enum {
   UNLABELED_BATCH = 200
 };
 
+static const double final_penalty = 10;
+
 typedef struct {
   cleat_context *ctx;
   cleat_dataset *train, *test;
@@ -50,7 +52,7 @@ static double test_accuracy(const experiment *e) {
 
 /* How far the perturbed network strays from the clean one, on images whose labels are never looked at. */
 static cleat_tensor *disagreement(const experiment *e, cleat_batches *unlabeled) {
-  cleat_tensor *images;
+  cleat_tensor *images = NULL;
   if (!cleat_batches_next(unlabeled, &images, NULL)) cleat_batches_next(unlabeled, &images, NULL);
   cleat_agreement_options options;
   cleat_agreement_options_init(&options);
@@ -58,7 +60,19 @@ static cleat_tensor *disagreement(const experiment *e, cleat_batches *unlabeled)
   return cleat_agreement(e->tape, classify(e, images, false), classify(e, images, true), NULL, &options);
 }
 
-static double train_and_test(experiment *e, int seed, int steps, double penalty) {
+typedef struct {
+  double accuracy, disagreement;
+} result;
+
+static result test(const experiment *e) {
+  cleat_batches *all = cleat_batches_create(e->test, cleat_dataset_count(e->test), false);
+  const double strays = cleat_item(disagreement(e, all));
+  cleat_tape_reset(e->tape);
+  cleat_batches_destroy(all);
+  return (result){test_accuracy(e), strays};
+}
+
+static result train_and_test(experiment *e, int seed, int steps, double penalty) {
   cleat_context *ctx = e->ctx;
   cleat_seed(ctx, (uint64_t)seed);
   cleat_params *params = cleat_params_create(ctx);
@@ -87,17 +101,17 @@ static double train_and_test(experiment *e, int seed, int steps, double penalty)
     cleat_backward(e->tape, loss);
     cleat_optimizer_step(optimizer);
   }
-  const double accuracy = test_accuracy(e);
+  const result tested = test(e);
   cleat_tensor_destroy(labels);
   cleat_batches_destroy(chooser);
   cleat_batches_destroy(unlabeled);
   cleat_optimizer_destroy(optimizer);
   cleat_params_destroy(params);
-  return accuracy;
+  return tested;
 }
 
 int main(int argc, char **argv) {
-  const int steps = count_argument(argc, argv, 1, 5000), seeds = count_argument(argc, argv, 2, 3);
+  const int steps = count_argument(argc, argv, 1, 3000), seeds = count_argument(argc, argv, 2, 3);
   cleat_context *ctx = cleat_open(NULL);
   experiment e = {.ctx = ctx, .tape = cleat_tape_create(ctx)};
   e.train = cleat_dataset_from_arrays(ctx, FASHION_MNIST("train-images-idx3"), FASHION_MNIST("train-labels-idx1"),
@@ -105,15 +119,17 @@ int main(int argc, char **argv) {
   e.test =
       cleat_dataset_from_arrays(ctx, FASHION_MNIST("t10k-images-idx3"), FASHION_MNIST("t10k-labels-idx1"), CLEAT_INT32);
 
-  double plain_mean = 0, penalised_mean = 0;
-  for (int seed = 0; seed < seeds; seed++) {
-    const double plain = train_and_test(&e, seed, steps, 0), penalised = train_and_test(&e, seed, steps, 10);
+  const char *const labels[] = {"dropout alone", "with the penalty"};
+  result means[2] = {0};
+  for (int run = 0; run < 2 * seeds; run++) {
+    const int seed = run / 2, penalised = run % 2;
+    const result tested = train_and_test(&e, seed, steps, penalised ? final_penalty : 0);
     if (!cleat_ok(ctx)) return conclude(ctx);
-    printf("seed %d: %.4f with dropout alone, %.4f with the penalty\n", seed, plain, penalised);
-    plain_mean += plain / seeds;
-    penalised_mean += penalised / seeds;
+    printf("seed %d, %s: %.4f\n", seed, labels[penalised], tested.accuracy);
+    means[penalised].accuracy += tested.accuracy / seeds;
+    means[penalised].disagreement += tested.disagreement / seeds;
   }
-  printf("mean test accuracy without the penalty: %.4f\nmean test accuracy with the penalty: %.4f\n", plain_mean,
-         penalised_mean);
+  for (int i = 0; i < 2; i++) printf("mean test accuracy, %s: %.4f\n", labels[i], means[i].accuracy);
+  for (int i = 0; i < 2; i++) printf("mean test disagreement, %s: %.4f\n", labels[i], means[i].disagreement);
   return conclude(ctx);
 }

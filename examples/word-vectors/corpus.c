@@ -2,8 +2,8 @@
 
 #include "../example.h"
 
-#include <ctype.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static void *resized_or_exit(void *memory, size_t size) {
   memory = realloc(memory, size);
@@ -25,13 +25,26 @@ static char *read_all(const char *path, size_t *size) {
   return text;
 }
 
-/* The length of the separator at `at`: anything in ASCII but a letter, or UTF-8's usual spaces and punctuation. */
-static size_t separator_length(const unsigned char *at) {
-  if (at[0] < 0x80) return !isalpha(at[0]);
-  if (at[0] == 0xc2 && at[1] >= 0x80) return 2;
-  const bool punctuation = at[0] == 0xe2 && (at[1] == 0x80 || at[1] == 0x81),
-             order_mark = at[0] == 0xef && at[1] == 0xbb;
-  return (punctuation || order_mark) && at[2] >= 0x80 ? 3 : 0;
+/* Makes letters lower-case and everything else NUL, in place. */
+static void keep_letters(char *text, size_t size, const char *path) {
+  size_t line = 1, kept = 0;
+  for (size_t at = 0; at < size;) {
+    int32_t code;
+    const utf8proc_ssize_t length = utf8proc_iterate((uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
+    if (length < 1 || code == 0) {
+      fprintf(stderr, "%s:%zu: it is not UTF-8 text; iconv can convert it\n", path, line);
+      exit(EXIT_FAILURE);
+    }
+    at += (size_t)length;
+    line += code == '\n';
+    const utf8proc_category_t category = utf8proc_category(code);
+    const int32_t lower =
+        category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ME ? utf8proc_tolower(code) : 0;
+    /* A few letters are longer in lower case, and stay as they are. */
+    const bool fits = utf8proc_encode_char(lower, (uint8_t[4]){0}) <= length;
+    kept += (size_t)utf8proc_encode_char(fits ? lower : code, (uint8_t *)text + kept);
+  }
+  memset(text + kept, 0, size - kept);
 }
 
 typedef struct {
@@ -42,12 +55,7 @@ typedef struct {
 
 static entry *split(char *text, size_t size, size_t *count) {
   *count = 0;
-  for (size_t i = 0; i < size; i++) {
-    const size_t length = separator_length((const unsigned char *)text + i);
-    memset(text + i, 0, length);
-    text[i] = (char)tolower((unsigned char)text[i]);
-    *count += text[i] && (i == 0 || !text[i - 1]);
-  }
+  for (size_t i = 0; i < size; i++) *count += text[i] && (i == 0 || !text[i - 1]);
   entry *tokens = zeroed_or_exit(*count, sizeof *tokens);
   for (size_t i = 0, found = 0; i < size; i++)
     if (text[i] && (i == 0 || !text[i - 1])) {
@@ -65,6 +73,7 @@ static int commonest_first(const void *a, const void *b) {
 corpus corpus_read(const char *path, int least_count) {
   size_t size, token_count;
   corpus c = {.text = read_all(path, &size)};
+  keep_letters(c.text, size, path);
   entry *tokens = split(c.text, size, &token_count),
         *words = zeroed_or_exit(token_count / (size_t)least_count, sizeof *words);
   qsort(tokens, token_count, sizeof *tokens, commonest_first);

@@ -17,8 +17,7 @@ typedef struct {
   float count;
 } pair;
 
-/* Words are runs of ASCII letters, made lower-case, and of UTF-8 characters beyond ASCII. Exits if too few occur
- * `least_count` times. */
+/* Words are runs of letters, made lower-case. Exits if the text is not UTF-8, or too few occur `least_count` times. */
 corpus corpus_read(const char *path, int least_count);
 void corpus_free(corpus *c);
 

@@ -24,7 +24,7 @@ typedef struct {
 } cleat_arg;
 
 /* A tensor is two of the kernel's parameters: a global pointer, and an int offset in elements that the kernel must add
- * to it. For a NULL tensor the offset is -1. */
+ * to it. For an absent tensor pass cleat_input_arg(NULL), whose offset is -1. */
 CLEAT_API cleat_arg cleat_input_arg(const cleat_tensor *tensor);
 CLEAT_API cleat_arg cleat_output_arg(cleat_tensor *tensor);
 CLEAT_API cleat_arg cleat_int_arg(int32_t value);
@@ -48,6 +48,7 @@ typedef struct {
   const void *saved;
 } cleat_backward_args;
 
+/* It may use any op, which is then not recorded. */
 typedef void cleat_backward_function(const cleat_backward_args *args);
 
 /* Records an op of up to 16 inputs and 5 results, which must come fresh from cleat_result. `saved` is copied.

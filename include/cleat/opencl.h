@@ -22,7 +22,8 @@ CLEAT_API cleat_tensor *cleat_tensor_wrap(cleat_context *ctx, cl_mem memory, siz
 
 /* A parameter that lives in two wrapped tensors of one shape, which the caller may then destroy. A step updates
  * `values` in place. When the program has filled `gradient` itself, say so by passing it to cleat_params_add_gradients,
- * which copies nothing then. Parameters wrapped one after another from the same two buffers share a step's launches. */
+ * which copies nothing then. Over several micro-batches the program must add to it, since a step takes their mean.
+ * Parameters wrapped one after another from the same two buffers share a step's launches. */
 CLEAT_API cleat_tensor *cleat_param_wrap(cleat_params *params, const char *name, cleat_role role,
                                          const cleat_tensor *values, const cleat_tensor *gradient);
 

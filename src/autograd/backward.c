@@ -29,7 +29,7 @@ static bool check_result(cleat_tape *tape, const cleat_tensor *result) {
 }
 
 bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_tensor *const *gradients, int count) {
-  if (!tape_ready(tape)) return false;
+  if (!tape_ready(tape) || !check_not_rewinding(tape)) return false;
   if (count < 1 || !results || !gradients) return FAIL(&tape->ctx->error, "backward: no results were given");
   for (int i = 0; i < count; i++)
     if (!check_result(tape, results[i]) ||
@@ -42,7 +42,9 @@ bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_t
     if (tape->nodes.items[i].results[0]->keeps_gradient) forget_gradient(tape->nodes.items[i].results[0]);
   tape->ctx->backward_passes++;
   for (int i = 0; i < count; i++) pass_gradient(tape_keep(tape, tensor_retain(results[i])), gradients[i]);
+  tape->rewinding = true;
   for (int i = tape->nodes.count - 1; i >= 0 && tape_ready(tape); i--) run_node(tape->ctx, &tape->nodes.items[i]);
+  tape->rewinding = false;
   return tape_ready(tape) && check_nothing_pending(tape);
 }
 

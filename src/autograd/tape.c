@@ -14,8 +14,13 @@ cleat_tape *cleat_tape_create(cleat_context *ctx) {
   return tape;
 }
 
+bool check_not_rewinding(cleat_tape *tape) {
+  return !tape->rewinding ||
+         FAIL(&tape->ctx->error, "a backward function may not reset, destroy or rewind its own tape");
+}
+
 void cleat_tape_destroy(cleat_tape *tape) {
-  if (!tape) return;
+  if (!tape || !check_not_rewinding(tape)) return;
   cleat_tape_reset(tape);
   context_disown(tape->ctx, &tape->held);
   tensor_release(tape->one);
@@ -33,7 +38,7 @@ void cleat_tape_set_mode(cleat_tape *tape, cleat_mode mode) {
 }
 
 void cleat_tape_reset(cleat_tape *tape) {
-  if (!tape) return;
+  if (!tape || !check_not_rewinding(tape)) return;
   while (tape->nodes.count > 0) free(tape->nodes.items[--tape->nodes.count].saved);
   while (tape->tensors.count > 0) tensor_release(tape->tensors.items[--tape->tensors.count]);
 }
@@ -61,7 +66,7 @@ cleat_tensor *tape_view(cleat_tape *tape, cleat_tensor *x, shape s) {
 }
 
 bool tape_records(const cleat_tape *tape, tensor_list inputs) {
-  for (int i = 0; tape->mode == CLEAT_TRAINING && i < inputs.count; i++)
+  for (int i = 0; tape->mode == CLEAT_TRAINING && !tape->rewinding && i < inputs.count; i++)
     if (wants_gradient(inputs.items[i])) return true;
   return false;
 }

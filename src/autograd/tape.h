@@ -20,12 +20,15 @@ struct cleat_tape {
   cleat_context *ctx;
   owned held;
   cleat_mode mode;
+  bool rewinding; /* a backward pass is running, and may call a user's function */
   LIST(cleat_tensor *) tensors;
   LIST(tape_node) nodes;
   cleat_tensor *one; /* the gradient of a loss with respect to itself */
 };
 
 static inline bool tape_ready(const cleat_tape *tape) { return tape && healthy(tape->ctx); }
+
+bool check_not_rewinding(cleat_tape *tape);
 
 /* Takes over a reference until the tape is reset. Accepts NULL. */
 cleat_tensor *tape_keep(cleat_tape *tape, cleat_tensor *tensor);

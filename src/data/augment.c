@@ -14,7 +14,7 @@ typedef struct {
 } ink;
 
 static float ink_at(const ink *line, int x, int y) {
-  return x >= 0 && x < line->width && y >= 0 && y < line->height ? line->pixels[y * line->width + x] : 0;
+  return x >= 0 && x < line->width && y >= 0 && y < line->height ? (float)line->pixels[y * line->width + x] : 0;
 }
 
 static float interpolate(const ink *line, float x, float y) {

@@ -9,23 +9,44 @@ cleat_arg cleat_output_arg(cleat_tensor *tensor) { return (cleat_arg){.kind = CL
 cleat_arg cleat_int_arg(int32_t value) { return (cleat_arg){.kind = CLEAT_ARG_INT, .integer = value}; }
 cleat_arg cleat_float_arg(float value) { return (cleat_arg){.kind = CLEAT_ARG_FLOAT, .real = value}; }
 
-static argument convert(cleat_arg given) {
-  if (given.kind == CLEAT_ARG_OUTPUT) tensor_changed_on_device((cleat_tensor *)given.tensor);
-  return given.kind == CLEAT_ARG_INT     ? int_arg(given.integer)
-         : given.kind == CLEAT_ARG_FLOAT ? float_arg(given.real)
-                                         : tensor_arg(given.tensor);
+static bool is_tensor(cleat_arg given) { return given.kind == CLEAT_ARG_INPUT || given.kind == CLEAT_ARG_OUTPUT; }
+
+static bool check_count(const cleat_kernel *kernel, const cleat_arg *args, int count) {
+  cl_uint given = 0;
+  for (int i = 0; args && i < count; i++) given += is_tensor(args[i]) ? 2 : 1;
+  return (given == kernel->built.argument_count && (args || count == 0) && count >= 0) ||
+         FAIL(&kernel->ctx->error,
+              "kernel %s has %u parameters, and the arguments make %u; each tensor is a pointer and an int offset",
+              kernel->name, kernel->built.argument_count, given);
+}
+
+/* Why an argument does not fit the parameters from `wanted` on, or NULL. */
+static const char *misfit(const cleat_kernel *kernel, cleat_arg given, const parameter_kind *wanted) {
+  if (given.tensor && given.tensor->ctx != kernel->ctx) return "belongs to another context";
+  if (given.kind == CLEAT_ARG_OUTPUT && !given.tensor) return "is an output, and NULL";
+  if (*wanted == PARAMETER_UNKNOWN) return NULL;
+  if (*wanted == PARAMETER_INT) return given.kind == CLEAT_ARG_INT ? NULL : "must be an int";
+  if (*wanted == PARAMETER_FLOAT) return given.kind == CLEAT_ARG_FLOAT ? NULL : "must be a float";
+  if (!is_tensor(given)) return "must be a tensor";
+  return wanted[1] == PARAMETER_INT || wanted[1] == PARAMETER_UNKNOWN
+             ? NULL
+             : "is a tensor, so an int offset must follow its pointer";
 }
 
 bool cleat_launch(cleat_kernel *kernel, size_t items, size_t group_size, const cleat_arg *args, int count) {
-  if (!kernel || !healthy(kernel->ctx)) return false;
+  if (!kernel || !healthy(kernel->ctx) || !check_count(kernel, args, count)) return false;
   error_state *err = &kernel->ctx->error;
-  if (count < 0 || (count > 0 && !args))
-    return FAIL(err, "kernel %s: its arguments are missing", kernel->built.id.name);
   argument *arguments = NEW(err, argument, count);
-  for (int i = 0; arguments && i < count; i++) {
-    if (args[i].tensor && args[i].tensor->ctx != kernel->ctx)
-      error_set(err, "kernel %s: argument %d belongs to another context", kernel->built.id.name, i);
-    arguments[i] = convert(args[i]);
+  const parameter_kind *wanted = kernel->parameters;
+  for (int i = 0; arguments && i < count; wanted += is_tensor(args[i++]) ? 2 : 1) {
+    const cleat_arg given = args[i];
+    const char *problem = misfit(kernel, given, wanted);
+    if (problem) error_set(err, "kernel %s: argument %d %s", kernel->name, i, problem);
+    if (given.kind == CLEAT_ARG_OUTPUT || *wanted == PARAMETER_WRITTEN)
+      tensor_changed_on_device((cleat_tensor *)given.tensor);
+    arguments[i] = is_tensor(given)              ? tensor_arg(given.tensor)
+                   : given.kind == CLEAT_ARG_INT ? int_arg(given.integer)
+                                                 : float_arg(given.real);
   }
   const bool launched = !err->failed && user_kernel_launch(kernel, items, group_size, arguments, count);
   free(arguments);

@@ -86,7 +86,8 @@ static bool check_step(cleat_tape *tape, const cleat_tensor *x, const cleat_tens
 cleat_gaussian cleat_diffusion_step(cleat_tape *tape, cleat_tensor *x, cleat_tensor *mu_coeff, cleat_tensor *beta_coeff,
                                     const float *beta, int count, const cleat_diffusion_options *options) {
   cleat_diffusion_options o;
-  if (!check_step(tape, x, mu_coeff, beta_coeff, beta ? count : -1) || !beta ||
+  if (!check_step(tape, x, mu_coeff, beta_coeff, count) ||
+      !(beta || FAIL(&tape->ctx->error, "diffusion_step: beta is NULL")) ||
       !options_adopt(&tape->ctx->error, &diffusion_option_table, &o, options))
     return (cleat_gaussian){0};
   const cleat_tensor *ragged = x->lengths ? x : mu_coeff->lengths ? mu_coeff : beta_coeff;

@@ -99,7 +99,7 @@ bool match_operands(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_te
     *a = repeat(tape, *a, b_shape);
   else
     error_set(&tape->ctx->error, "%s: the shapes %s and %s do not match", op, SHAPE_TEXT(a_shape), SHAPE_TEXT(b_shape));
-  return share_lengths(tape, op, a, b);
+  return *a && *b && share_lengths(tape, op, a, b);
 }
 
 static cleat_tensor *binary_op(cleat_tape *tape, const char *op, cleat_tensor *a, cleat_tensor *b,

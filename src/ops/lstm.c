@@ -108,7 +108,8 @@ static void pass_forward(cleat_tape *tape, const lstm_node *node, lstm_pass *pas
 
 static bool check_input(cleat_tape *tape, const cleat_tensor *x, const cleat_lstm_weights *weights) {
   if (!check_operand(tape, "lstm", "the input", x, CLEAT_FLOAT32) ||
-      !check_operand(tape, "lstm", "w_hh", weights ? weights->w_hh : NULL, CLEAT_FLOAT32))
+      !(weights || FAIL(&tape->ctx->error, "lstm: the weights are NULL")) ||
+      !check_operand(tape, "lstm", "w_hh", weights->w_hh, CLEAT_FLOAT32))
     return false;
   error_state *err = &tape->ctx->error;
   const shape recurrent = weights->w_hh->shape;

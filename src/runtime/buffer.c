@@ -160,6 +160,7 @@ buffer *buffer_borrow(cleat_context *ctx, cl_mem memory) {
     clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
     clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
   }
+  if (!memory) error_set(&ctx->error, "the buffer is NULL");
   if (owner != ctx->opencl)
     error_set(&ctx->error, "the buffer is not of this OpenCL context; open cleat with cleat_open_on_queue");
   if (flags &

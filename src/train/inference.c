@@ -20,9 +20,10 @@ static bool hand_over(const cleat_batches *batches, const cleat_tensor *outputs,
 
 bool infer(const model *m, const selection *data, int batch_size, output_consumer consumer) {
   cleat_batches *batches = batches_create(data, batch_size, false);
+  if (!batches) return false;
+  batches->spares_memory = true;
   cleat_tape *tape = cleat_tape_create(m->ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
-  if (batches) batches->spares_memory = true;
   bool ok = true;
   double loss_sum = 0, weight_sum = 0;
   for (cleat_tensor *x, *targets; ok && cleat_batches_next(batches, &x, &targets); cleat_tape_reset(tape)) {

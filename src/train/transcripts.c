@@ -102,7 +102,7 @@ static bool skip_short(const model *m, cleat_dataset *dataset, int full_frames, 
               needed = frames_needed(field_integers(&dataset->targets, i), labels);
     dataset->skipped[i] = frames < needed;
     kept += frames >= needed;
-    if (dataset->augment) dataset->least_widths[i] = least_width(m, widths[i], needed);
+    if (widths && dataset->augment) dataset->least_widths[i] = least_width(m, widths[i], needed);
     if (frames < needed && dataset->names.count)
       notify(notices,
              "skipped %s: %d frames cannot hold its %d characters, which need %d; a model with less pooling or a "

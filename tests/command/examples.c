@@ -50,8 +50,10 @@ Test(examples, the_rbm_learns_to_rebuild_patches) {
 
 Test(examples, the_pseudo_ensemble_classifies_from_few_labels) {
   const outcome *run = succeeds("pseudo-ensemble 400 1");
-  cr_assert(figure(run, "without the penalty:") > 0.77 && figure(run, "accuracy with the penalty:") > 0.77, "%s",
+  cr_assert(figure(run, "accuracy, dropout alone:") > 0.77 && figure(run, "accuracy, with the penalty:") > 0.77, "%s",
             run->out);
+  cr_assert_lt(figure(run, "disagreement, with the penalty:"), 0.8 * figure(run, "disagreement, dropout alone:"), "%s",
+               run->out);
 }
 
 Test(examples, word_vectors_put_numbers_together) {
@@ -61,4 +63,5 @@ Test(examples, word_vectors_put_numbers_together) {
             "%s", run->out);
   cr_assert_str_eq(succeeds("awk '{print NF}' vectors | sort -u && head -c 4 vectors")->out, "101\nthe ");
   fails(1, "empty: of its 0 words", ": >empty && word-vectors empty vectors");
+  fails(1, "latin:2: it is not UTF-8", "printf 'tea\\ncaf\\351 ' >latin && word-vectors latin vectors");
 }

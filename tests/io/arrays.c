@@ -4,15 +4,17 @@
 
 SUITE_WITH_FILES(arrays);
 
-static void expect_array(const char *path, shape s, const double *values) {
+static void expect_elements(const char *path, shape s, const double *values, size_t count) {
   error_state err = {0};
   array_file file;
   cr_assert(array_file_read(&err, path, &file), "%s", err.message);
-  cr_assert(same_shape(file.array.shape, s), "%s", SHAPE_TEXT(file.array.shape));
-  for (size_t i = 0; i < (size_t)shape_count(s); i++)
-    cr_assert_eq(array_get(&file.array, i), values[i], "element %zu", i);
+  cr_assert(same_shape(file.array.shape, s) && file.array.count == count, "%s", SHAPE_TEXT(file.array.shape));
+  for (size_t i = 0; i < count; i++) cr_assert_eq(array_get(&file.array, i), values[i], "element %zu", i);
   free(file.contents.data);
 }
+
+#define EXPECT_ARRAY(path, s, ...)                                                                                     \
+  expect_elements(path, s, (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})))
 
 static void expect_refusal(const char *path, const char *part) {
   error_state err = {0};
@@ -41,15 +43,15 @@ static void write_raw_npy(const char *type, const char *fortran, const char *siz
 
 Test(arrays, npy_orders_and_types) {
   write_raw_npy("|u1", "True", "(2, 3)", "\1\4\2\5\3\6", 6);
-  expect_array("a", SHAPE(2, 3), (double[]){1, 2, 3, 4, 5, 6});
+  EXPECT_ARRAY("a", SHAPE(2, 3), 1, 2, 3, 4, 5, 6);
   write_raw_npy("|i1", "True", "(2, 2, 2)", "\1\5\3\7\2\6\4\xff", 8);
-  expect_array("a", SHAPE(2, 2, 2), (double[]){1, 2, 3, 4, 5, 6, 7, -1});
+  EXPECT_ARRAY("a", SHAPE(2, 2, 2), 1, 2, 3, 4, 5, 6, 7, -1);
   write_raw_npy(">i2", "False", "(2,)", "\1\2\xff\xfe", 4);
-  expect_array("a", SHAPE(2), (double[]){258, -2});
+  EXPECT_ARRAY("a", SHAPE(2), 258, -2);
   write_raw_npy("<f2", "False", "(3,)", "\0\x3c\0\xc1\1\0", 6);
-  expect_array("a", SHAPE(3), (double[]){1, -2.5, 0x1p-24});
+  EXPECT_ARRAY("a", SHAPE(3), 1, -2.5, 0x1p-24);
   write_npy("a", SHAPE(1, 2), (float[]){0.5F, -3});
-  expect_array("a", SHAPE(1, 2), (double[]){0.5, -3});
+  EXPECT_ARRAY("a", SHAPE(1, 2), 0.5, -3);
   write_raw_npy("<U3", "False", "(1,)", "a\0\0\0b\0\0\0c\0\0\0", 12);
   expect_refusal("a", "'<U3', is not a plain number");
   write_raw_npy("<f4", "False", "(2000000000, 2000000000, 2000000000)", "", 0);
@@ -60,7 +62,7 @@ Test(arrays, idx_honours_type_and_rank_and_finds_gzip_by_content) {
   write_bytes("plain", "\0\0\x0c\2\0\0\0\2\0\0\0\1\0\0\1\0\xff\xff\xff\xff", 20);
   succeeds("gzip <plain >packed && head -c 9 plain | gzip >parts && tail -c +10 plain | gzip >>parts");
   const char *const paths[] = {"plain", "packed", "parts"};
-  for (int i = 0; i < COUNT_OF(paths); i++) expect_array(paths[i], SHAPE(2, 1), (double[]){256, -1});
+  for (int i = 0; i < COUNT_OF(paths); i++) EXPECT_ARRAY(paths[i], SHAPE(2, 1), 256, -1);
   succeeds("head -c 19 plain >short && head -c -3 packed >cut && cat plain plain >long");
   expect_refusal("short", "truncated: its shape [2, 1] needs 8 bytes of data, and there are 7");
   expect_refusal("cut", "truncated");

@@ -42,7 +42,7 @@ Test(custom, a_source_is_built_once_and_integers_that_it_writes_are_checked) {
             cleat_kernel_get(ctx, source, "scale", "-DVALUE=7"));
   cr_assert_eq(cleat_count(ctx, CLEAT_BUILDS), 1);
   cleat_tensor *label = integers(ctx, SHAPE(1), NULL);
-  cleat_launch(set, 1, 1, (cleat_arg[]){cleat_output_arg(label)}, 1);
+  cleat_launch(set, 1, 1, (cleat_arg[]){cleat_input_arg(label)}, 1);
   cleat_cross_entropy(cleat_tape_create(ctx), floats(ctx, SHAPE(1, 3), NULL), label, NULL);
   expect_error(ctx, "has the label 7");
 }
@@ -55,10 +55,31 @@ Test(custom, mistakes_are_explained) {
   expect_error(ctx, "no kernel called sett");
   cleat_kernel *set = cleat_kernel_get(ctx, source, "set", "-DVALUE=7");
   cleat_launch(set, 1, 1, NULL, 0);
-  expect_error(ctx, "kernel set takes 2 arguments, not 0");
-  cleat_launch(set, 1, 1 << 20, NULL, 0);
+  expect_error(ctx, "kernel set has 2 parameters, and the arguments make 0");
+  const cleat_arg label = cleat_output_arg(integers(ctx, SHAPE(1), NULL)), number = cleat_int_arg(1);
+  cleat_launch(set, 1, 1, (cleat_arg[]){cleat_output_arg(NULL)}, 1);
+  expect_error(ctx, "argument 0 is an output, and NULL");
+  cleat_launch(cleat_kernel_get(ctx, source, "scale", "-DVALUE=7"), 1, 1,
+               (cleat_arg[]){label, label, number, number, number}, 5);
+  expect_error(ctx, "argument 2 must be a float");
+  cleat_launch(set, 1, 1 << 20, &label, 1);
   expect_error(ctx, "allows groups of up to");
   cleat_tensor *x = floats(ctx, SHAPE(1), NULL);
   cleat_record(cleat_tape_create(ctx), scale_backward, &x, 1, &x, 1, NULL, 0);
   expect_error(ctx, "result 0 did not come fresh from cleat_result");
+}
+
+static void meddling_backward(const cleat_backward_args *op) {
+  cleat_tape *tape = *(cleat_tape *const *)op->saved;
+  for (int i = 0; i < 100; i++) cleat_scale(tape, op->inputs[0], 2);
+  cr_assert_eq(tape->nodes.count, 2);
+  cleat_tape_reset(tape);
+}
+
+Test(custom, a_backward_function_cannot_disturb_its_tape) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL)), *y = cleat_result_like(tape, x);
+  cr_assert_not(cleat_backward(tape, cleat_record(tape, meddling_backward, &x, 1, &y, 1, &tape, sizeof tape)));
+  expect_error(ctx, "may not reset");
 }
