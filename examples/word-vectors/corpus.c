@@ -16,7 +16,7 @@ static char *read_all(const char *path, size_t *size) {
   FILE *stream = open_or_exit(path, "rb");
   char *text = NULL;
   *size = 0;
-  for (size_t capacity = 1 << 16; !feof(stream) && !ferror(stream); capacity *= 2) {
+  for (size_t capacity = 1 << 16; !text || (!feof(stream) && !ferror(stream)); capacity *= 2) {
     text = resized_or_exit(text, capacity + 1);
     *size += fread(text + *size, 1, capacity - *size, stream);
     text[*size] = '\0';
@@ -48,12 +48,12 @@ static void keep_letters(char *text, size_t size, const char *path) {
 }
 
 typedef struct {
-  char *word;
+  const char *word;
   size_t position; /* in the text, for a token; of its first token when sorted, for a word */
   size_t count;
 } entry;
 
-static entry *split(char *text, size_t size, size_t *count) {
+static entry *split(const char *text, size_t size, size_t *count) {
   *count = 0;
   for (size_t i = 0; i < size; i++) *count += text[i] && (i == 0 || !text[i - 1]);
   entry *tokens = zeroed_or_exit(*count, sizeof *tokens);

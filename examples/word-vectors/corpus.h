@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 typedef struct {
-  char *text;   /* which the words point into */
-  char **words; /* the commonest first */
+  char *text;         /* which the words point into */
+  const char **words; /* the commonest first */
   int word_count;
   int32_t *tokens; /* the text as word numbers, without the rare words */
   size_t token_count;
