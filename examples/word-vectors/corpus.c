@@ -27,13 +27,14 @@ static char *read_all(const char *path, size_t *size) {
 
 /* Makes letters lower-case and everything else NUL, in place. */
 static void keep_letters(char *text, size_t size, const char *path) {
-  size_t line = 1, kept = 0;
+  size_t line = 1, kept = 0, stray_bytes = 0, first_stray_line = 0;
   for (size_t at = 0; at < size;) {
     int32_t code;
-    const utf8proc_ssize_t length = utf8proc_iterate((uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
+    utf8proc_ssize_t length = utf8proc_iterate((uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
     if (length < 1 || code == 0) {
-      fprintf(stderr, "%s:%zu: it is not UTF-8 text; iconv can convert it\n", path, line);
-      exit(EXIT_FAILURE);
+      if (stray_bytes++ == 0) first_stray_line = line;
+      length = 1;
+      code = ' ';
     }
     at += (size_t)length;
     line += code == '\n';
@@ -45,6 +46,15 @@ static void keep_letters(char *text, size_t size, const char *path) {
     kept += (size_t)utf8proc_encode_char(fits ? lower : code, (uint8_t *)text + kept);
   }
   memset(text + kept, 0, size - kept);
+
+  /* Large corpora often have a few stray bytes. Many mean another encoding. */
+  if (stray_bytes > size / 100000) {
+    fprintf(stderr, "%s:%zu: it is not UTF-8 text; iconv can convert it\n", path, first_stray_line);
+    exit(EXIT_FAILURE);
+  }
+  if (stray_bytes)
+    fprintf(stderr, "%s:%zu: the first of %zu bytes that are not UTF-8, which are read as spaces\n", path,
+            first_stray_line, stray_bytes);
 }
 
 typedef struct {

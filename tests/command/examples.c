@@ -57,7 +57,9 @@ Test(examples, the_pseudo_ensemble_classifies_from_few_labels) {
 }
 
 Test(examples, word_vectors_put_numbers_together) {
-  const outcome *run = succeeds("bible -l0 gen1:1-rev22:21 >text && word-vectors text vectors 8 three");
+  const outcome *run =
+      succeeds("bible -l0 gen1:1-rev22:21 >text && printf '\\222' >>text && word-vectors text vectors 8 three");
+  cr_assert(strstr(run->err, "the first of 1 bytes that are not UTF-8"), "%s", run->err);
   cr_assert(figure(run, "epoch 8, loss a pair:") < figure(run, "epoch 1, loss a pair:") / 2 &&
                 strstr(run->out, " seven") && strstr(run->out, " two"),
             "%s", run->out);
