@@ -9,6 +9,8 @@ preset=${PRESET:-release}
 folder=build
 if [[ $preset == sanitizers ]]; then
   folder='build-sanitizers'
+  # The leak checker can misjudge the thread-local storage of libraries that a driver loads, and crash scanning it.
+  export ASAN_OPTIONS=intercept_tls_get_addr=0
   export LSAN_OPTIONS="suppressions=$PWD/tests/driver-leaks.txt:print_suppressions=0"
 fi
 
