@@ -39,13 +39,17 @@ if(NOT CLEAT_CORE_ONLY)
 endif()
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+if(CLEAT_CORE_ONLY)
+  list(FILTER sources EXCLUDE REGEX "runtime/tuning.c$") # which needs jansson
+endif()
 file(GLOB kernels CONFIGURE_DEPENDS kernels/cl/*.cl kernels/cl/*.h)
 embed_files(kernel_sources ${kernels} EXPAND_INCLUDES)
 
 # The command and the tests use private functions too, so they link this; the shared library exports only the API.
 add_library(cleat_internal STATIC ${sources} kernel_sources.c)
 target_include_directories(cleat_internal PUBLIC include src kernels/cl)
-target_compile_definitions(cleat_internal PUBLIC _GNU_SOURCE PRIVATE CLEAT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cleat_internal PUBLIC _GNU_SOURCE CLBLAST_VERSION="${CLBLAST_VERSION}"
+                           PRIVATE CLEAT_VERSION="${PROJECT_VERSION}" CORE_ONLY=$<BOOL:${CLEAT_CORE_ONLY}>)
 target_link_libraries(cleat_internal PUBLIC ${libraries})
 
 add_library(cleat SHARED $<TARGET_OBJECTS:cleat_internal>)
@@ -58,17 +62,18 @@ if(CLEAT_CORE_ONLY)
   return()
 endif()
 
-file(GLOB verify_sources CONFIGURE_DEPENDS src/verify/*.c)
+# What only the command needs: the self-test, the benchmarks and the tuner.
+file(GLOB tool_sources CONFIGURE_DEPENDS src/verify/*.c src/tune/*.c)
 file(GLOB vectors CONFIGURE_DEPENDS vectors/*.safetensors)
 embed_files(builtin_vectors ${vectors})
-add_library(cleat_verify STATIC ${verify_sources} builtin_vectors.c)
-target_link_libraries(cleat_verify PUBLIC cleat_internal)
+add_library(cleat_tools STATIC ${tool_sources} builtin_vectors.c)
+target_link_libraries(cleat_tools PUBLIC cleat_internal)
 
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 file(GLOB command_sources CONFIGURE_DEPENDS tools/cleat/*.c)
 add_executable(cleat_command ${command_sources})
 set_target_properties(cleat_command PROPERTIES OUTPUT_NAME cleat)
-target_link_libraries(cleat_command PRIVATE cleat_verify PkgConfig::POPT)
+target_link_libraries(cleat_command PRIVATE cleat_tools PkgConfig::POPT)
 
 add_subdirectory(examples)
 

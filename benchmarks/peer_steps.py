@@ -1,4 +1,4 @@
-"""Time the workloads of docs/benchmarks.md in a peer: peer_steps.py torch|jax [NAME...] prints {name: ms}."""
+"""Time the workloads of docs/benchmarks.md in a peer: peer_steps.py PEER [NAME...] prints {name: ms}."""
 
 import json
 import os
@@ -21,17 +21,20 @@ LSTMS = {  # batch, steps, inputs, units, bidirectional
 }
 
 
-def median_ms(step: Step) -> float:
+def median_ms(step: Step, finish: Step) -> float:
     for _ in range(3):
         step()
+    finish()
     start = time.perf_counter()
     step()
+    finish()
     reps = max(1, int(0.08 / (time.perf_counter() - start)))
     rounds = []
     for _ in range(7):
         start = time.perf_counter()
         for _ in range(reps):
             step()
+        finish()
         rounds.append((time.perf_counter() - start) / reps)
     return 1e3 * statistics.median(rounds)
 
@@ -72,7 +75,7 @@ def torch_workloads() -> Workloads:
         rnn, out = nn.LSTM(i, h, batch_first=True, bidirectional=bi), nn.Linear(h * (1 + bi), 30)
         opt = torch.optim.RMSprop([*rnn.parameters(), *out.parameters()], 1e-4)
         x, y = torch.randn(b, t, i), torch.randint(1, 30, (b, t // 5))
-        xn, yn = torch.full((b,), t), torch.full((b,), t // 5)
+        xn, yn = torch.full((b,), t, device="cpu"), torch.full((b,), t // 5, device="cpu")
 
         def step() -> None:
             opt.zero_grad()
@@ -104,7 +107,7 @@ def torch_workloads() -> Workloads:
 
     def ctc() -> Step:
         x, y = torch.randn(150, 64, 30, requires_grad=True), torch.randint(1, 30, (64, 40))
-        xn, yn = torch.full((64,), 150), torch.full((64,), 40)
+        xn, yn = torch.full((64,), 150, device="cpu"), torch.full((64,), 40, device="cpu")
         return lambda: torch.autograd.grad(F.ctc_loss(x.log_softmax(-1), y, xn, yn), x)
 
     def gemm() -> Step:
@@ -191,7 +194,23 @@ def jax_workloads() -> Workloads:
     }
 
 
-if __name__ == "__main__":
-    workloads = {"torch": torch_workloads, "jax": jax_workloads}[sys.argv[1]]()
+def use_cuda() -> Step:
+    """Puts PyTorch's tensors on the GPU, in true float32. Returns the function that waits for it."""
+    import torch
+
+    torch.set_default_device("cuda")
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    return torch.cuda.synchronize
+
+
+def main() -> None:
+    peer = sys.argv[1]
+    finish = use_cuda() if peer == "torch-cuda" else lambda: None
+    workloads = {"torch": torch_workloads, "torch-cuda": torch_workloads, "jax": jax_workloads}[peer]()
     names = [n for n in sys.argv[2:] or workloads if n in workloads]
-    print(json.dumps({n: round(median_ms(workloads[n]()), 3) for n in names}))
+    print(json.dumps({n: round(median_ms(workloads[n](), finish), 4) for n in names}))
+
+
+if __name__ == "__main__":
+    main()

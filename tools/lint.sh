@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting, static analysis, warnings and the project's own rules. With --fix, formats first.
+# Checks formatting, static analysis, warnings and the project's own rules. With --fix, only formats.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -29,13 +29,13 @@ $python_tools/mypy
 tracked '*.sh' .ci/run | xargs shellcheck --external-sources
 
 echo "== kernels use nothing that some devices lack or get wrong"
-if grep -nE '\bdouble\b|\bnative_|[0-9]U?LL\b|\b[0-9]+\.[0-9]*(e[-+]?[0-9]+)?([^0-9fep.]|$)' kernels/cl/* | grep -vE '/\*|: *\* '; then
+if grep -nE '\bdouble\b|\bnative_|\batomic_|[0-9]U?LL\b|\b[0-9]+\.[0-9]*(e[-+]?[0-9]+)?([^0-9fep.]|$)' kernels/cl/* | grep -vE '/\*|: *\* '; then
   exit 1
 fi
 
 echo "== each folder uses only those before it"
 earlier=cleat
-for folder in base runtime tensor autograd ops optim nn io data train verify; do
+for folder in base runtime tensor autograd ops optim nn io data train verify tune; do
   earlier+="|$folder"
   if grep -nE '#include "[a-z]+/' "src/$folder"/* | grep -vE "#include \"($earlier)/"; then
     exit 1

@@ -34,3 +34,15 @@ build() {
   echo "$log" >&2
   return 1
 }
+
+# install_from_conda FOLDER PACKAGE..., unless the folder already holds an environment
+install_from_conda() {
+  [[ -f $1/.complete ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "Install micromamba, which is needed for these packages of conda-forge: ${*:2}" >&2
+    return 1
+  fi
+  echo "Installing with micromamba: ${*:2}" >&2
+  micromamba create --yes --quiet --channel conda-forge --prefix "$@" >/dev/null
+  touch "$1/.complete"
+}

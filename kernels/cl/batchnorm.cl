@@ -1,53 +1,28 @@
-/* Batch normalization, built for one variant. The host defines SCALE and ACTIVATION, and PLANES and GIVEN as 0 or 1.
+/* Batch normalization, built for one variant. The host defines SCALE and ACTIVATION, and PLANES, GIVEN and SLICED as 0
+ * or 1.
  *
- * A group owns its channels outright: one if they lie in planes, or a block if they are the last axis. So each pass is
- * a single launch, and on a CPU its later sweeps find the channel in cache. */
+ * With enough channels to fill the device, a group owns its channels outright: each pass is one launch, whose later
+ * sweeps find the channel in cache. Otherwise channels are SLICED between groups, and a first launch sums each slice.
+ */
 #include "common.cl"
 #include "columns.cl"
 #include "functions.cl"
 #include "reduce.cl"
+#include "batchnorm_layout.cl"
 
 enum { SCALE_LINEAR, SCALE_EXP, SCALE_NONE }; /* as cleat_batchnorm_scale */
 #define EXP_RATE 0.2f
 
 /* The rows of `moments`. The mean is kept as a sum of two floats, since one cannot place it closely enough when it is
- * hundreds of standard deviations from zero. */
-enum { MEAN, MEAN_REMAINDER, VARIANCE };
+ * hundreds of standard deviations from zero. A slice's moments have its count of values too. */
+enum { MEAN, MEAN_REMAINDER, VARIANCE, COUNT };
 
-/* A channel is `runs` runs of `run_length` positions, of which lengths[example] * step are not padding. */
+/* The rows of a slice's sums going backward. */
+enum { PLAIN, WEIGHTED };
+
 typedef struct {
-  int channels, runs, runs_per_example, run_length, step;
-  int positions; /* in all, which may cut the last run short */
-} channel_layout;
-
-#define FOR_RUNS(run) for (int run = 0; run < layout.runs; run++)
-#define LENGTH_OF(run) min(layout.run_length, layout.positions - run * layout.run_length)
-#define FILLED_IN(run) (HAS(lengths) ? lengths[run / layout.runs_per_example] * layout.step : LENGTH_OF(run))
-
-/* In FOR_POSITIONS(j, end), a vector starts at POSITION(run, j), and WITHIN(j, end) of its elements lie before `end`.
- */
-#if PLANES
-#define FOR_POSITIONS(j, end) FOR_VECTORS(j, 0, end)
-#define RUN_START(run)                                                                                                 \
-  (((run / layout.runs_per_example * layout.channels + GROUP_INDEX) * layout.runs_per_example +                        \
-    run % layout.runs_per_example) *                                                                                   \
-   layout.run_length)
-#define POSITION(start, j) (start + j)
-#define WITHIN(j, end) (end - j)
-#define SHARED_MEMORY(name) local float name[GROUP]
-#define channel_sum(value, shared) ((floatv)group_sum(value, shared))
-#define channel_load(p) ((floatv)(*((p) + GROUP_INDEX)))
-#define channel_store(value, p, add) store_or_add(value, (p) + GROUP_INDEX, LANE == 0, add)
-#else
-#define FOR_POSITIONS(j, end) FOR_COLUMN_ROWS(j, 0, end)
-#define RUN_START(run) (run * layout.run_length * layout.channels + FIRST_COLUMN)
-#define POSITION(start, j) (start + j * layout.channels)
-#define WITHIN(j, end) (j < end ? layout.channels - FIRST_COLUMN : 0)
-#define SHARED_MEMORY(name) local floatv name[GROUP]
-#define channel_sum(value, shared) column_sum(value, shared)
-#define channel_load(p) load((p) + FIRST_COLUMN, layout.channels - FIRST_COLUMN)
-#define channel_store(value, p, add) store_or_add(value, (p) + FIRST_COLUMN, WITHIN(ROW_LANE, 1), add)
-#endif
+  floatv mean, remainder, variance;
+} channel_moments;
 
 typedef struct {
   floatv mean, mean_remainder, inverse_std, gamma, bias;
@@ -56,29 +31,28 @@ typedef struct {
 /* A variance that has overflowed gives NaN, where 0 would silence the channel unnoticed. */
 INLINE floatv inverse_root(floatv x) { return 1.0f / sqrt(x) + 0.0f * x; }
 
-#define CHANNEL_TERMS(mean, remainder, variance)                                                                       \
-  {                                                                                                                    \
-    mean, remainder, inverse_root(variance + eps),                                                                     \
-        SCALE == SCALE_NONE  ? 1.0f                                                                                    \
-        : SCALE == SCALE_EXP ? exp(EXP_RATE *channel_load(weight))                                                     \
-                             : channel_load(weight),                                                                   \
-        SCALE == SCALE_NONE ? 0.0f : channel_load(bias)                                                                \
-  }
+INLINE channel_terms terms_of(channel_moments m, channel_layout layout, global const float *weight,
+                              global const float *bias, float eps) {
+  const floatv gamma = SCALE == SCALE_NONE ? 1.0f : channel_load(weight);
+  const channel_terms c = {m.mean, m.remainder, inverse_root(m.variance + eps),
+                           SCALE == SCALE_EXP ? exp(EXP_RATE * gamma) : gamma,
+                           SCALE == SCALE_NONE ? 0.0f : channel_load(bias)};
+  return c;
+}
 
 INLINE floatv standardized(floatv x, channel_terms c) { return ((x - c.mean) - c.mean_remainder) * c.inverse_std; }
 INLINE floatv output(floatv standard, channel_terms c) { return activated(c.gamma * standard + c.bias, ACTIVATION); }
 
-#define NORMALIZED_INPUT                                                                                               \
-  IN(float, x), IN(int, lengths), channel_layout layout, IN(float, weight), IN(float, bias), float eps, float share
+/* From the sums of the offsets from a rough mean, and of their squares. */
+INLINE channel_moments refined(floatv mean, floatv offsets, floatv squares, float share, SHARED_TYPE *shared) {
+  const floatv remainder = share * channel_sum(offsets, shared);
+  const channel_moments m = {mean, remainder,
+                             at_least(share * channel_sum(squares, shared) - remainder * remainder, 0.0f)};
+  return m;
+}
 
-/* `share` is 1 over a channel's count of values. */
-KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, given_mean), IN(float, given_variance), OUT(float, moments),
-                       OUT(float, y)) {
-  SHARED_MEMORY(shared);
-  SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(given_mean), SEEK(given_variance), SEEK(moments), SEEK(y);
-#if GIVEN
-  const floatv mean = channel_load(given_mean), remainder = 0.0f, variance = channel_load(given_variance);
-#else
+/* `share` is 1 over the count of values. */
+INLINE channel_moments measure(LAID_OUT(x), float share, SHARED_TYPE *shared) {
   floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
@@ -95,14 +69,53 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, given_mean), IN(float, given_
     }
     squares += run_squares;
   }
-  const floatv remainder = share * channel_sum(offsets, shared);
-  const floatv variance = at_least(share * channel_sum(squares, shared) - remainder * remainder, 0.0f);
-#endif
-  channel_store(mean, moments + MEAN * layout.channels, false);
-  channel_store(remainder, moments + MEAN_REMAINDER * layout.channels, false);
-  channel_store(variance, moments + VARIANCE * layout.channels, false);
+  return refined(mean, offsets, squares, share, shared);
+}
 
-  const channel_terms c = CHANNEL_TERMS(mean, remainder, variance);
+KERNEL measure_slices(LAID_OUT(x), OUT(float, slices)) {
+  SHARED_TYPE shared[GROUP];
+  SEEK(x), SEEK(lengths), SEEK(slices);
+  float positions = 0.0f;
+  FOR_LANES(i, SLICE_EDGE(1) - SLICE_EDGE(0)) positions += FILLED_IN((SLICE_EDGE(0) + i));
+  const float count = lanes_sum(positions, (local float *)shared);
+  const channel_moments m = measure(PASS_LAID_OUT(x), 1.0f / max(count, 1.0f), shared);
+  slice_store(m.mean, slices, MEAN), slice_store(m.remainder, slices, MEAN_REMAINDER);
+  slice_store(m.variance, slices, VARIANCE), slice_store((floatv)count, slices, COUNT);
+}
+
+INLINE channel_moments combine(global const float *slices, channel_layout layout, float share, SHARED_TYPE *shared) {
+  floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
+  FOR_SLICES(s) sum += slice_load(slices, COUNT, s) * slice_load(slices, MEAN, s);
+  const floatv mean = share * channel_sum(sum, shared);
+  FOR_SLICES(s) {
+    const floatv count = slice_load(slices, COUNT, s);
+    const floatv offset =
+        count > 0.0f ? (slice_load(slices, MEAN, s) - mean) + slice_load(slices, MEAN_REMAINDER, s) : 0.0f;
+    offsets += count * offset;
+    squares += count * (slice_load(slices, VARIANCE, s) + offset * offset);
+  }
+  return refined(mean, offsets, squares, share, shared);
+}
+
+#define NORMALIZED_INPUT LAID_OUT(x), IN(float, weight), IN(float, bias), float eps, float share
+
+KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean), IN(float, given_variance),
+                       OUT(float, moments), OUT(float, y)) {
+  SHARED_TYPE shared[GROUP];
+  SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(slices), SEEK(given_mean), SEEK(given_variance);
+  SEEK(moments), SEEK(y);
+#if GIVEN
+  const channel_moments m = {channel_load(given_mean), 0.0f, channel_load(given_variance)};
+#elif SLICED
+  const channel_moments m = combine(slices, layout, share, shared);
+#else
+  const channel_moments m = measure(PASS_LAID_OUT(x), share, shared);
+#endif
+  channel_store(m.mean, moments + MEAN * layout.channels, false);
+  channel_store(m.remainder, moments + MEAN_REMAINDER * layout.channels, false);
+  channel_store(m.variance, moments + VARIANCE * layout.channels, false);
+
+  const channel_terms c = terms_of(m, layout, weight, bias, eps);
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
     FOR_POSITIONS(j, LENGTH_OF(run)) {
@@ -118,13 +131,16 @@ INLINE floatv gradient_at(global const float *dy, int available, floatv standard
   return keep_first(before_activation(output(standard, c), load(dy, available), ACTIVATION), available, 0.0f);
 }
 
-KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), SINK(dx), SINK(dweight), SINK(dbias)) {
-  SHARED_MEMORY(shared);
-  SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(moments), SEEK(dy), SEEK(dx), SEEK(dweight), SEEK(dbias);
-  const channel_terms c = CHANNEL_TERMS(channel_load(moments + MEAN * layout.channels),
-                                        channel_load(moments + MEAN_REMAINDER * layout.channels),
-                                        channel_load(moments + VARIANCE * layout.channels));
-  floatv plain = 0.0f, weighted = 0.0f;
+INLINE channel_terms saved_terms(global const float *moments, channel_layout layout, global const float *weight,
+                                 global const float *bias, float eps) {
+  const channel_moments m = {channel_load(moments + MEAN * layout.channels),
+                             channel_load(moments + MEAN_REMAINDER * layout.channels),
+                             channel_load(moments + VARIANCE * layout.channels)};
+  return terms_of(m, layout, weight, bias, eps);
+}
+
+/* Adds this work-item's part of the gradient's sums. */
+INLINE void sum_gradient(LAID_OUT(x), global const float *dy, channel_terms c, floatv *plain, floatv *weighted) {
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
     floatv run_plain = 0.0f, run_weighted = 0.0f;
@@ -135,9 +151,33 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), S
       run_plain += d;
       run_weighted += d * standard;
     }
-    plain += run_plain;
-    weighted += run_weighted;
+    *plain += run_plain;
+    *weighted += run_weighted;
   }
+}
+
+KERNEL sum_slices_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), OUT(float, slices)) {
+  SHARED_TYPE shared[GROUP];
+  SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(moments), SEEK(dy), SEEK(slices);
+  floatv plain = 0.0f, weighted = 0.0f;
+  sum_gradient(PASS_LAID_OUT(x), dy, saved_terms(moments, layout, weight, bias, eps), &plain, &weighted);
+  plain = channel_sum(plain, shared);
+  weighted = channel_sum(weighted, shared);
+  slice_store(plain, slices, PLAIN), slice_store(weighted, slices, WEIGHTED);
+}
+
+KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), IN(float, slices), SINK(dx),
+                          SINK(dweight), SINK(dbias)) {
+  SHARED_TYPE shared[GROUP];
+  SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(moments), SEEK(dy), SEEK(slices);
+  SEEK(dx), SEEK(dweight), SEEK(dbias);
+  const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
+  floatv plain = 0.0f, weighted = 0.0f;
+#if SLICED
+  FOR_SLICES(s) plain += slice_load(slices, PLAIN, s), weighted += slice_load(slices, WEIGHTED, s);
+#else
+  sum_gradient(PASS_LAID_OUT(x), dy, c, &plain, &weighted);
+#endif
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
   if (HAS(dbias)) channel_store(plain, dbias, dbias_adds);

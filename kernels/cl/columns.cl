@@ -5,7 +5,6 @@
 #define ROW_LANES (GROUP / COLUMN_LANES)
 #define ROW_LANE (LANE / COLUMN_LANES)
 #define FIRST_COLUMN_OF(block) ((block)*COLUMNS + LANE % COLUMN_LANES * WIDTH)
-#define FIRST_COLUMN FIRST_COLUMN_OF(GROUP_INDEX)
 
 #define FOR_COLUMN_ROWS(row, begin, end) for (int row = (begin) + ROW_LANE; row < (end); row += ROW_LANES)
 

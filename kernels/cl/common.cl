@@ -40,16 +40,23 @@ typedef union {
   float elements[WIDTH];
 } vector_parts;
 
-/* Each element's position within a vector. */
-#if WIDTH == 16
-#define PLACES ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-#elif WIDTH == 8
-#define PLACES ((intv)(0, 1, 2, 3, 4, 5, 6, 7))
-#elif WIDTH == 4
-#define PLACES ((intv)(0, 1, 2, 3))
+/* Each element's position within a vector, as a list of f(position) and as a vector. */
+#define EACH_OF_1(f) f(0)
+#define EACH_OF_4(f) f(0), f(1), f(2), f(3)
+#define EACH_OF_8(f) EACH_OF_4(f), f(4), f(5), f(6), f(7)
+#define EACH_OF_16(f) EACH_OF_8(f), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15)
+#define EACH_PLACE(f) JOIN(EACH_OF_, WIDTH)(f)
+#define ITSELF(i) i
+#define PLACES ((intv)(EACH_PLACE(ITSELF)))
+
+/* A vector whose element i is element place(i) of `a` followed by `b`. */
+#ifdef __clang__
+#define PICK(a, b, place) __builtin_shufflevector(a, b, EACH_PLACE(place))
 #else
-#define PLACES 0
+#define PICK(a, b, place) shuffle2(a, b, (uintv)(EACH_PLACE(place)))
 #endif
+#define EVENS(i) 2 * i
+#define ODDS(i) 2 * i + 1
 
 #if WIDTH == 1 || defined(__clang__)
 /* PoCL's vload and vstore come out as several narrow moves. */
@@ -79,6 +86,20 @@ INLINE floatv load_part(global const float *p, int available) {
 
 INLINE void store_part(floatv value, global float *p, int available) {
   __builtin_ia32_storeups512_mask((float *)(uintptr_t)p, value, first_places(available));
+}
+#elif WIDTH == 8 && defined(__clang__) && defined(__AVX2__)
+INLINE floatv load_part(global const float *p, int available) {
+  return __builtin_ia32_maskloadps256((const floatv *)(uintptr_t)p, PLACES < available);
+}
+
+/* AMD's masked store is slower than these three. */
+INLINE void store_part(floatv value, global float *p, int available) {
+  typedef float4 __attribute__((aligned(4))) unaligned_float4;
+  typedef float2 __attribute__((aligned(4))) unaligned_float2;
+  if (available <= 0) return;
+  if (available & 4) *(global unaligned_float4 *)p = value.lo, value.lo = value.hi, p += 4;
+  if (available & 2) *(global unaligned_float2 *)p = value.s01, value.s01 = value.s23, p += 2;
+  if (available & 1) *p = value.s0;
 }
 #else
 INLINE floatv load_part(global const float *p, int available) {
@@ -140,6 +161,17 @@ INLINE int share_edge(int count, int which) {
 /* The group's work-items divide a range between them, an element or a vector at a time. */
 #define FOR_LANES(i, count) for (int i = LANE; i < (count); i += GROUP)
 #define FOR_VECTORS(i, begin, end) for (int i = (begin) + LANE * WIDTH; i < (end); i += GROUP * WIDTH)
+
+/* For rows that may be shorter than the group. It splits into teams, each wide enough for a row of `length`, and
+ * FOR_ROW divides a range within a team. Teams go their own ways, so the body may hold no barrier. */
+INLINE int team_for(int length) {
+  return GROUP == 1 ? 1 : 1 << (32 - clz(clamp(divide_up(length, WIDTH), 1, GROUP) - 1));
+}
+#define FOR_ROWS(row, count, length) FOR_TEAMS(row, share_edge(count, 0), share_edge(count, 1), length)
+#define FOR_TEAMS(row, begin, end, length)                                                                             \
+  for (int team = team_for(length), row = (begin) + LANE / team, row##_end = (end); row < row##_end;                   \
+       row += GROUP / team)
+#define FOR_ROW(i, end) for (int i = (LANE & (team - 1)) * WIDTH; i < (end); i += team * WIDTH)
 
 /* All the groups divide `count` elements between them, a vector at a time. */
 #define FOR_ELEMENTS(i, count)                                                                                         \

@@ -8,10 +8,10 @@
 KERNEL unfold(IN(float, x), IN(int, lengths), window w, int channels, int count, OUT(float, patches)) {
   SEEK(x), SEEK(lengths), SEEK(patches);
   const int positions = w.down.output * w.across.output, taps = w.down.taps * w.across.taps;
-  FOR_SHARE(plane, channels * taps * count) {
+  FOR_ROWS(plane, channels * taps * count, positions) {
     const int example = plane % count, tap = plane / count % taps, channel = plane / count / taps;
     const int filled = HAS(lengths) ? lengths[example] : w.across.input, area = w.down.input * w.across.input;
-    FOR_VECTORS(p, 0, positions) {
+    FOR_ROW(p, positions) {
       const intv row =
           (p + PLACES) / w.across.output * w.down.stride - w.down.padding + tap / w.across.taps * w.down.dilation;
       const intv column =
@@ -34,9 +34,9 @@ KERNEL fold(IN(float, patches), IN(int, lengths), window w, int channels, int co
   SEEK(patches), SEEK(lengths), SEEK(dx);
   const int positions = w.down.output * w.across.output, taps = w.down.taps * w.across.taps;
   const int area = w.down.input * w.across.input;
-  FOR_SHARE(plane, count * channels) {
+  FOR_ROWS(plane, count * channels, area) {
     const int example = plane / channels, filled = HAS(lengths) ? lengths[example] : w.across.input;
-    FOR_VECTORS(p, 0, area) {
+    FOR_ROW(p, area) {
       const intv row = (p + PLACES) / w.across.input, column = (p + PLACES) % w.across.input;
       floatv sum = 0.0f;
       for (int tap = 0; tap < taps; tap++) {
@@ -53,21 +53,19 @@ KERNEL fold(IN(float, patches), IN(int, lengths), window w, int channels, int co
 /* [outer, inner, length] becomes [inner, outer, length]. `bias` goes with the first axis of `from`. */
 KERNEL swap_planes(IN(float, from), IN(float, bias), int outer, int inner, int length, OUT(float, to)) {
   SEEK(from), SEEK(bias), SEEK(to);
-  FOR_SHARE(plane, outer * inner)
-    FOR_VECTORS(p, 0, length)
+  FOR_ROWS(plane, outer * inner, length)
+    FOR_ROW(p, length)
       store(load(from + plane * length + p, length - p) + (HAS(bias) ? bias[plane / inner] : 0.0f),
             to + (plane % inner * outer + plane / inner) * length + p, length - p);
 }
 
-/* One group for each channel of [count, channels, length]. */
-KERNEL sum_planes(IN(float, x), int count, int channels, int length, SINK(sums)) {
+KERNEL sum_planes(IN(float, x), int planes, int length, OUT(float, sums)) {
   local float shared[GROUP];
   SEEK(x), SEEK(sums);
-  floatv sum = 0.0f;
-  for (int example = 0; example < count; example++) {
-    floatv plane_sum = 0.0f;
-    FOR_VECTORS(p, 0, length) plane_sum += load(x + (example * channels + GROUP_INDEX) * length + p, length - p);
-    sum += plane_sum;
+  FOR_SHARE(plane, planes) {
+    floatv sum = 0.0f;
+    FOR_VECTORS(p, 0, length) sum += load(x + plane * length + p, length - p);
+    const float total = group_sum(sum, shared);
+    if (LANE == 0) sums[plane] = total;
   }
-  POUR((floatv)group_sum(sum, shared), sums, GROUP_INDEX, LANE == 0);
 }

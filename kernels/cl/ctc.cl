@@ -157,8 +157,8 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
 
 KERNEL scale_sequences(IN(float, gradient), IN(float, dloss), SINK(dlogits), int rows, int frames, int classes) {
   SEEK(dloss), SEEK(dlogits);
-  FOR_SHARE(row, rows)
-    FOR_VECTORS(k, 0, classes)
+  FOR_ROWS(row, rows, classes)
+    FOR_ROW(k, classes)
       POUR(dloss[row / frames] * load(gradient + row * classes + k, classes - k), dlogits, row * classes + k,
            classes - k);
 }

@@ -4,18 +4,18 @@
 /* A negative index marks padding. */
 KERNEL look_up(IN(float, table), IN(int, indices), int count, int length, OUT(float, y)) {
   SEEK(table), SEEK(indices), SEEK(y);
-  FOR_SHARE(i, count)
-    FOR_VECTORS(j, 0, length)
+  FOR_ROWS(i, count, length)
+    FOR_ROW(j, length)
       store(indices[i] < 0 ? 0.0f : load(table + indices[i] * length + j, length - j), y + i * length + j, length - j);
 }
 
 /* `uses` pairs each row with a position, sorted. The first use of a row sums them all, so the order is fixed. */
 KERNEL add_to_rows(IN(float, dy), IN(int, uses), int count, int length, OUT(float, table)) {
   SEEK(dy), SEEK(uses), SEEK(table);
-  FOR_SHARE(first, count) {
+  FOR_ROWS(first, count, length) {
     const int row = uses[2 * first];
     if (first > 0 && uses[2 * first - 2] == row) continue;
-    FOR_VECTORS(j, 0, length) {
+    FOR_ROW(j, length) {
       floatv sum = 0.0f;
       for (int use = first; use < count && uses[2 * use] == row; use++)
         sum += load(dy + uses[2 * use + 1] * length + j, length - j);

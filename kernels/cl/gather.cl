@@ -19,7 +19,7 @@ INLINE floatv load_strided(global const float *from, int first, int stride, int 
 #if WIDTH > 1
   if (first >= 0 && stride <= 2) {
     floatv found = load(from + first, count - first);
-    if (stride == 2) found = (floatv)(found.even, load(from + first + WIDTH, count - first - WIDTH).even);
+    if (stride == 2) found = PICK(found, load(from + first + WIDTH, count - first - WIDTH), EVENS);
     return indices < count ? found : otherwise;
   }
 #endif

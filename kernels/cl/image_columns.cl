@@ -1,13 +1,25 @@
-/* Transposing each of a batch of matrices. */
+/* Transposing each of a batch of matrices, a square at a time through local memory, so that both the reads and the
+ * writes run along rows. The host defines SIDE. */
 #include "common.cl"
-#include "gather.cl"
+
+#define SQUARE_STRIDE (SIDE + 1) /* odd, so that a column does not fall in one memory bank */
 
 KERNEL transpose_each(IN(float, from), SINK(to), int count, int rows, int columns) {
+  local float square[SIDE * SQUARE_STRIDE];
   SEEK(from), SEEK(to);
-  FOR_SHARE(line, count * columns) {
-    global const float *matrix = from + line / columns * rows * columns;
-    FOR_VECTORS(i, 0, rows)
-      POUR(gather(matrix, min(i + PLACES, rows - 1) * columns + line % columns, rows * columns, 0.0f), to,
-           line * rows + i, rows - i);
+  const int down = divide_up(rows, SIDE), across = divide_up(columns, SIDE);
+  FOR_SHARE(place, count * down * across) {
+    const int start = place / (down * across) * rows * columns, top = place / across % down * SIDE,
+              left = place % across * SIDE, height = min(rows - top, SIDE), width = min(columns - left, SIDE);
+    FOR_TEAMS(i, 0, height, SIDE)
+      FOR_ROW(j, width) {
+        const vector_parts found = {load(from + start + (top + i) * columns + left + j, width - j)};
+        UNROLLED(e, WIDTH) square[(j + e) * SQUARE_STRIDE + i] = found.elements[e];
+      }
+    group_barrier();
+    FOR_TEAMS(j, 0, width, SIDE)
+      FOR_ROW(i, height)
+        POUR(load_whole(local, square + j * SQUARE_STRIDE + i), to, start + (left + j) * rows + top + i, height - i);
+    group_barrier();
   }
 }

@@ -5,17 +5,18 @@
 KERNEL copy_runs(IN(float, from), int from_stride, SINK(to), int to_stride, int rows, int length, int piece_length) {
   SEEK(from), SEEK(to);
   const int pieces = divide_up(length, piece_length);
-  FOR_SHARE(piece, rows * pieces) {
-    const int row = piece / pieces, begin = piece % pieces * piece_length, end = min(begin + piece_length, length);
-    FOR_VECTORS(i, begin, end) POUR(load(from + row * from_stride + i, end - i), to, row * to_stride + i, end - i);
+  FOR_ROWS(piece, rows * pieces, min(length, piece_length)) {
+    const int row = piece / pieces, begin = piece % pieces * piece_length, count = min(piece_length, length - begin);
+    FOR_ROW(i, count)
+      POUR(load(from + row * from_stride + begin + i, count - i), to, row * to_stride + begin + i, count - i);
   }
 }
 
 /* Each run holds `step` elements for every position along the axis that has lengths. */
 KERNEL zero_padding(IN(float, x), SINK(y), IN(int, lengths), int runs, int runs_per_example, int run_length, int step) {
   SEEK(x), SEEK(y), SEEK(lengths);
-  FOR_SHARE(run, runs) {
+  FOR_ROWS(run, runs, run_length) {
     const int start = run * run_length, filled = lengths[run / runs_per_example] * step;
-    FOR_VECTORS(i, 0, run_length) POUR(load(x + start + i, filled - i), y, start + i, run_length - i);
+    FOR_ROW(i, run_length) POUR(load(x + start + i, filled - i), y, start + i, run_length - i);
   }
 }

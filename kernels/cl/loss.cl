@@ -38,9 +38,9 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
                               SINK(dtargets)) {
   SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(saved), SEEK(dloss), SEEK(dlogits), SEEK(dtargets);
   const float scale = factor * *dloss;
-  FOR_SHARE(row, rows) {
+  FOR_ROWS(row, rows, classes) {
     const bool counts = ROW_COUNTS(row);
-    FOR_VECTORS(k, 0, classes) {
+    FOR_ROW(k, classes) {
       const int i = row * classes + k, available = classes - k;
       const floatv x = load(logits + i, available);
       const floatv target =

@@ -1,12 +1,18 @@
-/* The bias and activation after a product from CLBlast, which fuses neither. */
+/* The end of a product: adding up its parts, if its sums were divided, and the bias and activation, which CLBlast does
+ * not fuse. */
 #include "common.cl"
 #include "functions.cl"
 
-KERNEL finish_product(OUT(float, c), int stride, IN(float, bias), int activation, int m, int n) {
-  SEEK(c), SEEK(bias);
-  FOR_SHARE(row, m)
-    FOR_VECTORS(j, 0, n) {
+KERNEL finish_product(IN(float, parts), int part_count, SINK(c), int stride, IN(float, bias), int activation, int m,
+                      int n) {
+  SEEK(parts), SEEK(c), SEEK(bias);
+  FOR_ROWS(row, m, n)
+    FOR_ROW(j, n) {
       global float *out = c + row * stride + j;
-      store(activated(load(out, n - j) + (HAS(bias) ? load(bias + j, n - j) : 0.0f), activation), out, n - j);
+      floatv sum = 0.0f;
+      _Pragma("unroll 4") for (int part = 0; part < part_count; part++) sum +=
+          load(parts + (part * m + row) * n + j, n - j);
+      sum += (c_adds ? load(out, n - j) : 0.0f) + (HAS(bias) ? load(bias + j, n - j) : 0.0f);
+      store(activated(sum, activation), out, n - j);
     }
 }

@@ -7,11 +7,11 @@
 KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w, int planes, int channels,
                OUT(float, y), OUT(float, chosen)) {
   SEEK(x), SEEK(lengths), SEEK(output_lengths), SEEK(y), SEEK(chosen);
-  FOR_SHARE(row, planes * w.down.output) {
+  FOR_ROWS(row, planes * w.down.output, w.across.output) {
     const int plane = row / w.down.output, top = row % w.down.output * STRIDE_DOWN - PADDING_DOWN;
     const int filled = HAS(lengths) ? lengths[plane / channels] : w.across.input;
     const int output_filled = HAS(lengths) ? output_lengths[plane / channels] : w.across.output;
-    FOR_VECTORS(j, 0, w.across.output) {
+    FOR_ROW(j, w.across.output) {
       floatv best = 0.0f, best_tap = -1.0f;
       for (int u = max(0, -top); u < min(TAPS_DOWN, w.down.input - top); u++)
         for (int v = 0; v < TAPS_ACROSS; v++) {
@@ -46,9 +46,9 @@ INLINE floatv covering(global const float *row, int first, int back, int count) 
 /* Each input gathers from the windows that cover it, so overlaps add up in a fixed order. */
 KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, SINK(dx)) {
   SEEK(dy), SEEK(chosen), SEEK(dx);
-  FOR_SHARE(row, planes * w.down.input) {
+  FOR_ROWS(row, planes * w.down.input, w.across.input) {
     const int plane = row / w.down.input, padded_row = row % w.down.input + PADDING_DOWN;
-    FOR_VECTORS(j, 0, w.across.input) {
+    FOR_ROW(j, w.across.input) {
       floatv sum = 0.0f;
       for (int i = min(padded_row / STRIDE_DOWN, w.down.output - 1); i >= 0 && padded_row - i * STRIDE_DOWN < TAPS_DOWN;
            i--)

@@ -36,8 +36,8 @@ INLINE void transpose(floatv block[WIDTH]) {
   _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {
     floatv mixed[WIDTH];
     UNROLLED(i, WIDTH / 2) {
-      mixed[i] = (floatv)(block[2 * i].even, block[2 * i + 1].even);
-      mixed[i + WIDTH / 2] = (floatv)(block[2 * i].odd, block[2 * i + 1].odd);
+      mixed[i] = PICK(block[2 * i], block[2 * i + 1], EVENS);
+      mixed[i + WIDTH / 2] = PICK(block[2 * i], block[2 * i + 1], ODDS);
     }
     UNROLLED(i, WIDTH) block[i] = mixed[i];
   }

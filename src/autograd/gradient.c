@@ -16,7 +16,7 @@ const cleat_tensor *cleat_gradient(const cleat_tensor *tensor) {
 
 bool write_scaled(sink to, const cleat_tensor *from, double factor) {
   if (!to.tensor || !from) return false;
-  return launch(from->ctx, KERNEL("elementwise", "scale"), over_elements(from->ctx, from->count),
+  return launch(from->ctx, KERNEL("elementwise", "scale"), over_elements(from->count),
                 ARGS(tensor_arg(from), SINK_ARGS(to), float_arg(factor), int_arg(from->count)));
 }
 

@@ -4,6 +4,10 @@
 #include <math.h>
 #include <stdbool.h>
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "cleat relies on NaN and infinity; build it without -ffast-math"
+#endif
+
 #define PI 3.14159265358979323846
 
 static inline int min_int(int a, int b) { return a < b ? a : b; }
@@ -16,4 +20,14 @@ static inline bool all_finite(const float *values, int count) {
   for (int i = 0; i < count; i++)
     if (!isfinite(values[i])) return false;
   return true;
+}
+
+/* Sorts a few values, and gives the middle one. */
+static inline double median(double *values, int count) {
+  for (int i = 1; i < count; i++)
+    for (int j = i; j > 0 && values[j] < values[j - 1]; j--) {
+      const double larger = values[j - 1];
+      values[j - 1] = values[j], values[j] = larger;
+    }
+  return values[count / 2];
 }

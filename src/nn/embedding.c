@@ -1,5 +1,6 @@
 /* The embedding layer. */
 #include "nn/layer.h"
+#include "tensor/initialize.h"
 
 static bool read_sizes(cleat_layer *layer, const tree *entry, const cleat_tensor *x) {
   (void)x;
@@ -7,11 +8,8 @@ static bool read_sizes(cleat_layer *layer, const tree *entry, const cleat_tensor
 }
 
 static bool create_params(cleat_layer *layer) {
-  cleat_init_options normal;
-  cleat_init_options_init(&normal);
-  normal.type = CLEAT_INIT_NORMAL;
   layer->tensors[WEIGHT] = layer_add(layer, "weight", CLEAT_ROLE_OTHER, SHAPE(layer->inputs, layer->units));
-  return cleat_initialize(layer->tensors[WEIGHT], &normal);
+  return fill_normal(layer->tensors[WEIGHT]) && params_ready(layer->params);
 }
 
 static cleat_tensor *apply(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {

@@ -45,7 +45,7 @@ static void agreement_backward(cleat_context *ctx, const void *saved) {
   const agreement_node *node = saved;
   const int *dims = node->clean->shape.dims;
   const sink dclean = gradient_sink(node->clean), dperturbed = gradient_sink(node->perturbed);
-  launch(ctx, variant(node, "agreement_backward"), over_rows(ctx, dims[0], dims[1]),
+  launch(ctx, variant(node, "agreement_backward"), over_rows(dims[0], dims[1]),
          ARGS(tensor_arg(node->clean), tensor_arg(node->perturbed), tensor_arg(node->weights),
               tensor_arg(gradient_of(node->loss)), SINK_ARGS(dclean), SINK_ARGS(dperturbed), int_arg(dims[0]),
               int_arg(dims[1])));
@@ -67,7 +67,7 @@ cleat_tensor *cleat_agreement(cleat_tape *tape, cleat_tensor *clean, cleat_tenso
   const agreement_node node = {clean, perturbed, weigh_rows(tape, labeled, dims[0], &o),
                                tape_tensor(tape, SCALAR_SHAPE), o.kind};
   cleat_tensor *losses = tape_tensor(tape, SHAPE(dims[0]));
-  launch(tape->ctx, variant(&node, "agreement"), over_rows(tape->ctx, dims[0], dims[1]),
+  launch(tape->ctx, variant(&node, "agreement"), over_rows(dims[0], dims[1]),
          ARGS(tensor_arg(clean), tensor_arg(perturbed), tensor_arg(node.weights), tensor_arg(losses), int_arg(dims[0]),
               int_arg(dims[1])));
   sum_into(node.loss, losses, 1);

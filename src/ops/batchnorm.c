@@ -22,11 +22,20 @@ void cleat_batchnorm_options_init_sized(cleat_batchnorm_options *options, size_t
   options_init(&batchnorm_option_table, options, size);
 }
 
-enum { MOMENT_ROWS = 3, ROWS_IN_A_RUN = 256 };
+enum {
+  MOMENT_ROWS = 3,
+  SLICE_ROWS = 4,
+  ROWS_IN_A_RUN = 256,
+  FEW_RUNS = 16,
+  LONG_ROW = 64,
+  GPU_GROUPS_A_UNIT = 8,
+  FEWEST_SHARES_A_SLICE = 2,
+  MOST_SHARES_A_SLICE = 256, /* which keeps a work-item within llvmpipe's limit on loops */
+};
 
-/* As in batchnorm.cl. */
+/* As in batchnorm_layout.cl. */
 typedef struct {
-  cl_int channels, runs, runs_per_example, run_length, step, positions;
+  cl_int channels, runs, runs_per_example, run_length, step, positions, slices;
 } channel_layout;
 
 typedef struct {
@@ -40,26 +49,66 @@ typedef struct {
 
 static kernel_id variant(const batchnorm_node *node, const char *name) {
   const cleat_batchnorm_options *o = &node->options;
-  return kernel_variant("batchnorm", name, "-DPLANES=%d -DGIVEN=%d -DSCALE=%d -DACTIVATION=%d", node->in_planes,
-                        o->stats == CLEAT_STATS_GIVEN, o->scale, o->activation);
+  return kernel_variant("batchnorm", name, "-DPLANES=%d -DSLICED=%d -DGIVEN=%d -DSCALE=%d -DACTIVATION=%d",
+                        node->in_planes, node->layout.slices > 1, o->stats == CLEAT_STATS_GIVEN, o->scale,
+                        o->activation);
 }
 
-static int over_channels(const batchnorm_node *node) {
-  return node->in_planes ? node->layout.channels : over_columns(node->x->ctx, node->layout.channels);
+static int channels_a_group(const batchnorm_node *node) {
+  return node->in_planes ? 1 : columns_of(shape_for(node->x->ctx, FAMILY_BATCHNORM));
 }
 
+static grid over_channels(const batchnorm_node *node) {
+  return in_groups(divide_up(node->layout.channels, channels_a_group(node)) * node->layout.slices);
+}
+
+static int count_slices(const batchnorm_node *node) {
+  const cleat_context *ctx = node->x->ctx;
+  const int blocks = max_int(divide_up(node->layout.channels, channels_a_group(node)), 1);
+  const int shares = node->x->count / blocks / shape_for(ctx, FAMILY_BATCHNORM)->share;
+  const int to_fill =
+      (int)ctx->device.compute_units * (ctx->preset.kind == PRESET_GPU ? GPU_GROUPS_A_UNIT : 1) / blocks;
+  const int wanted = max_int(min_int(to_fill, shares / FEWEST_SHARES_A_SLICE), shares / MOST_SHARES_A_SLICE);
+  return wanted > 1 ? divide_up(node->layout.runs, divide_up(node->layout.runs, wanted)) : 1;
+}
+
+/* Room for the slices' sums, or NULL if channels are not sliced. */
+static cleat_tensor *slice_sums(const batchnorm_node *node) {
+  const channel_layout *layout = &node->layout;
+  return layout->slices > 1
+             ? tensor_new(node->x->ctx, CLEAT_FLOAT32, SHAPE(SLICE_ROWS, layout->channels, layout->slices))
+             : NULL;
+}
+
+#define LAID_OUT(node) tensor_arg((node)->x), tensor_arg((node)->x->lengths), STRUCT_ARG((node)->layout)
 #define NORMALIZED_INPUT(node)                                                                                         \
-  tensor_arg((node)->x), tensor_arg((node)->x->lengths), STRUCT_ARG((node)->layout),                                   \
-      tensor_arg((node)->tensors.weight), tensor_arg((node)->tensors.bias), float_arg((node)->options.eps),            \
-      float_arg(1.0 / max_int((node)->values, 1))
+  LAID_OUT(node), tensor_arg((node)->tensors.weight), tensor_arg((node)->tensors.bias),                                \
+      float_arg((node)->options.eps), float_arg(1.0 / max_int((node)->values, 1))
+
+static void batchnorm_forward(const batchnorm_node *node) {
+  cleat_context *ctx = node->x->ctx;
+  cleat_tensor *slices = node->options.stats == CLEAT_STATS_BATCH ? slice_sums(node) : NULL;
+  if (slices)
+    launch(ctx, variant(node, "measure_slices"), over_channels(node), ARGS(LAID_OUT(node), tensor_arg(slices)));
+  launch(ctx, variant(node, "normalize_batch"), over_channels(node),
+         ARGS(NORMALIZED_INPUT(node), tensor_arg(slices), tensor_arg(node->tensors.running_mean),
+              tensor_arg(node->tensors.running_var), tensor_arg(node->moments), tensor_arg(node->y)));
+  tensor_release(slices);
+}
 
 static void batchnorm_backward(cleat_context *ctx, const void *saved) {
   const batchnorm_node *node = saved;
   const sink dx = gradient_sink(node->x), dbias = gradient_sink(node->tensors.bias);
   const sink dweight = gradient_sink(node->tensors.weight);
+  const cleat_tensor *dy = gradient_of(node->y);
+  cleat_tensor *slices = slice_sums(node);
+  if (slices)
+    launch(ctx, variant(node, "sum_slices_backward"), over_channels(node),
+           ARGS(NORMALIZED_INPUT(node), tensor_arg(node->moments), tensor_arg(dy), tensor_arg(slices)));
   launch(ctx, variant(node, "normalize_backward"), over_channels(node),
-         ARGS(NORMALIZED_INPUT(node), tensor_arg(node->moments), tensor_arg(gradient_of(node->y)), SINK_ARGS(dx),
+         ARGS(NORMALIZED_INPUT(node), tensor_arg(node->moments), tensor_arg(dy), tensor_arg(slices), SINK_ARGS(dx),
               SINK_ARGS(dweight), SINK_ARGS(dbias)));
+  tensor_release(slices);
 }
 
 int batchnorm_axis(error_state *err, const cleat_tensor *x, const cleat_batchnorm_options *options) {
@@ -82,16 +131,19 @@ static void lay_out(batchnorm_node *node, int axis) {
   node->values = s.dims[axis] ? count_filled(x) / s.dims[axis] : 0;
   *layout = (channel_layout){
       .channels = s.dims[axis], .runs = outer, .runs_per_example = 1, .run_length = inner, .positions = outer * inner};
-  if (node->in_planes && x->lengths) {
-    layout->runs_per_example = (int)shape_product(s, axis + 1, x->length_axis);
+  if (node->in_planes && (x->lengths || (outer < FEW_RUNS && last_dim(s) >= LONG_ROW))) {
+    /* Slices are whole runs, so a few large images are taken a row at a time. */
+    const int run_axis = x->lengths ? x->length_axis : s.rank - 1;
+    layout->runs_per_example = (int)shape_product(s, axis + 1, run_axis);
     layout->runs = outer * layout->runs_per_example;
-    layout->run_length = (int)shape_product(s, x->length_axis, s.rank);
-    layout->step = (int)shape_product(s, x->length_axis + 1, s.rank);
+    layout->run_length = (int)shape_product(s, run_axis, s.rank);
+    layout->step = (int)shape_product(s, run_axis + 1, s.rank);
   } else if (!node->in_planes) {
     layout->runs = x->lengths ? s.dims[0] : divide_up(outer, ROWS_IN_A_RUN);
     layout->run_length = x->lengths ? (int)shape_product(s, 1, axis) : ROWS_IN_A_RUN;
     layout->step = (int)shape_product(s, 2, axis);
   }
+  layout->slices = count_slices(node);
 }
 
 static bool check_pair(cleat_tape *tape, const char *first_name, const cleat_tensor *first, const char *second_name,
@@ -129,7 +181,7 @@ static bool check_tensors(cleat_tape *tape, const batchnorm_node *node) {
 
 static void update_running(const batchnorm_node *node) {
   const batchnorm_tensors *t = &node->tensors;
-  launch(node->x->ctx, variant(node, "update_running"), 1,
+  launch(node->x->ctx, variant(node, "update_running"), in_groups(1),
          ARGS(tensor_arg(node->moments), int_arg(node->layout.channels), float_arg(node->values / (node->values - 1.0)),
               tensor_arg(t->running_mean), tensor_arg(t->running_var), tensor_arg(t->count),
               int_arg(node->options.update == CLEAT_UPDATE_CUMULATIVE), float_arg(node->options.momentum)));
@@ -146,10 +198,7 @@ cleat_tensor *batchnorm(cleat_tape *tape, cleat_tensor *x, batchnorm_tensors ten
 
   node.y = tape_tensor_like(tape, x, x->shape);
   node.moments = tape_tensor(tape, SHAPE(MOMENT_ROWS, node.layout.channels));
-  if (x->count > 0 || tape_records(tape, TENSORS(x, tensors.weight, tensors.bias)))
-    launch(tape->ctx, variant(&node, "normalize_batch"), over_channels(&node),
-           ARGS(NORMALIZED_INPUT(&node), tensor_arg(tensors.running_mean), tensor_arg(tensors.running_var),
-                tensor_arg(node.moments), tensor_arg(node.y)));
+  if (x->count > 0 || tape_records(tape, TENSORS(x, tensors.weight, tensors.bias))) batchnorm_forward(&node);
   if (updates_running(&node) && node.values > 0) update_running(&node);
   return RECORD(tape, batchnorm_backward, node, TENSORS(x, tensors.weight, tensors.bias), TENSORS(node.y));
 }

@@ -27,7 +27,7 @@ bool conv_direct_serves(const cleat_context *ctx, const conv_node *node) {
 }
 
 static bordered layout_for(const conv_node *node, int channels, int top, int left) {
-  const int width = node->x->ctx->preset.width, pitch = bordered_size(node->w.across);
+  const int width = shape_for(node->x->ctx, FAMILY_CONV)->width, pitch = bordered_size(node->w.across);
   /* An odd number of vectors keeps the planes from falling in the same cache sets. */
   return (bordered){channels, pitch, ((divide_up(bordered_size(node->w.down) * pitch, width) + 1) | 1) * width, top,
                     left};
@@ -42,7 +42,7 @@ static cleat_tensor *add_border(const cleat_tensor *values, const cleat_tensor *
   cleat_context *ctx = like->ctx;
   const int *dims = like->shape.dims, planes = dims[0] * dims[1];
   cleat_tensor *copy = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(planes, layout.area));
-  launch(ctx, KERNEL("conv_direct", "add_border"), over_rows(ctx, planes, layout.area),
+  launch(ctx, KERNEL("conv_direct", "add_border"), over_rows(planes, layout.area),
          ARGS(tensor_arg(values), tensor_arg(like->lengths), int_arg(planes), int_arg(dims[2]), int_arg(dims[3]),
               STRUCT_ARG(layout), tensor_arg(copy)));
   return copy;
@@ -52,11 +52,12 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
   cleat_context *ctx = node->x->ctx;
   const cleat_tensor *like = backward ? node->x : node->y;
   cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, node->weight->shape);
-  launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(ctx, node->filters, node->depth),
+  launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(node->filters, node->depth),
          ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
               int_arg(node->depth / node->channels), int_arg(backward), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),
-         min_int(over_elements(ctx, like->count), GROUPS_A_CORE * (int)ctx->device.compute_units),
+         in_groups(min_int(count_groups(shape_for(ctx, FAMILY_CONV), over_elements(like->count)),
+                           GROUPS_A_CORE * (int)ctx->device.compute_units)),
          ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(backward ? NULL : node->bias),
               STRUCT_ARG(node->w), int_arg(backward), tensor_arg(like->lengths), int_arg(node->count),
               int_arg(like->shape.dims[1]), SINK_ARGS(out), scratch_arg(ctx)));
@@ -74,7 +75,7 @@ static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy,
   const int groups = min_int(node->count, 2 * (int)ctx->device.compute_units);
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
   cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
-  launch(ctx, KERNEL("conv_direct", "weight_gradients"), groups,
+  launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),
          ARGS(tensor_arg(node->bordered), STRUCT_ARG(layout), tensor_arg(dy), STRUCT_ARG(dy_layout),
               STRUCT_ARG(node->w), int_arg(node->count), tensor_arg(dweights), tensor_arg(dbiases), scratch_arg(ctx)));
   sum_columns(dweights, gradient_sink(node->weight), groups, node->weight->count);

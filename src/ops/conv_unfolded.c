@@ -1,7 +1,8 @@
 /* Convolution as a matrix product, a few examples at a time. */
 #include "base/numeric.h"
 #include "ops/conv.h"
-#include "ops/matmul.h"
+#include "ops/product.h"
+#include "ops/sum.h"
 
 /* Elements in the patch matrix. It is made again going backward, and never kept. */
 enum { PATCH_BUDGET = 1 << 23 };
@@ -25,15 +26,14 @@ static bool next_portion(portion *part) {
 
 /* The portion's examples within a tensor that has the whole batch. */
 static argument portion_arg(const portion *part, const cleat_tensor *tensor) {
-  if (!tensor) return tensor_arg(NULL);
-  return view_arg(tensor->storage->memory, tensor->offset + part->first * (tensor->count / part->node->count));
+  return shifted_arg(tensor, tensor ? part->first * (tensor->count / part->node->count) : 0);
 }
 
 static cleat_tensor *unfold(const portion *part) {
   const conv_node *node = part->node;
   cleat_context *ctx = node->x->ctx;
   cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
-  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_rows(ctx, node->depth * part->count, part->positions),
+  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_short_rows(node->depth * part->count, part->positions),
          ARGS(portion_arg(part, node->x), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w),
               int_arg(node->channels), int_arg(part->count), tensor_arg(patches)));
   return patches;
@@ -42,7 +42,7 @@ static cleat_tensor *unfold(const portion *part) {
 static void swap_planes(const portion *part, argument from, const cleat_tensor *bias, int outer, int inner,
                         argument to) {
   cleat_context *ctx = part->node->x->ctx;
-  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_rows(ctx, outer * inner, part->positions),
+  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_short_rows(outer * inner, part->positions),
          ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(part->positions), to));
 }
 
@@ -59,12 +59,13 @@ void conv_unfolded_forward(cleat_tape *tape, conv_node *node) {
   }
 }
 
-static void pour_weight_gradient(const portion *part, matrix dy, cleat_tensor *dweight) {
+static void pour_weight_gradient(const portion *part, matrix dy, sink dweight) {
   const conv_node *node = part->node;
   cleat_tensor *patches = unfold(part);
-  multiply_matrices(node->x->ctx, (product){node->filters, node->depth, part->columns, dy,
-                                            transposed(matrix_of(patches, part->columns)),
-                                            matrix_of(dweight, node->depth), .add = true});
+  multiply_matrices(node->x->ctx,
+                    (product){node->filters, node->depth, part->columns, dy,
+                              transposed(matrix_of(patches, part->columns)), matrix_of(dweight.tensor, node->depth),
+                              .add = dweight.add || part->first > 0});
   tensor_release(patches);
 }
 
@@ -76,24 +77,31 @@ static void pour_input_gradient(const portion *part, matrix dy, sink dx) {
                                    transposed(matrix_of(node->weight, node->depth)), dy,
                                    .c = matrix_of(patches, part->columns)});
   launch(ctx, KERNEL("conv_unfolded", "fold"),
-         over_rows(ctx, part->count * node->channels, node->w.down.input * node->w.across.input),
+         over_short_rows(part->count * node->channels, node->w.down.input * node->w.across.input),
          ARGS(tensor_arg(patches), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w), int_arg(node->channels),
               int_arg(part->count), portion_arg(part, dx.tensor), int_arg(dx.add)));
   tensor_release(patches);
 }
 
+static void pour_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
+  const int positions = node->w.down.output * node->w.across.output, planes = node->count * node->filters;
+  cleat_tensor *sums = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(planes));
+  launch(dy->ctx, KERNEL("conv_unfolded", "sum_planes"), over_rows(planes, positions),
+         ARGS(tensor_arg(dy), int_arg(planes), int_arg(positions), tensor_arg(sums)));
+  sum_columns(sums, gradient_sink(node->bias), node->count, node->filters);
+  tensor_release(sums);
+}
+
 void conv_unfolded_backward(cleat_context *ctx, const void *saved) {
   const conv_node *node = saved;
   const cleat_tensor *dy = gradient_of(node->y);
-  const sink dx = gradient_sink(node->x), dbias = gradient_sink(node->bias);
-  cleat_tensor *dweight = gradient_to_add_to(node->weight);
-  launch(ctx, KERNEL("conv_unfolded", "sum_planes"), dbias.tensor ? node->filters : 0,
-         ARGS(tensor_arg(dy), int_arg(node->count), int_arg(node->filters),
-              int_arg(node->w.down.output * node->w.across.output), SINK_ARGS(dbias)));
+  const sink dx = gradient_sink(node->x), dweight = gradient_sink(node->weight);
+  if (node->count == 0 && !dweight.add) tensor_fill(dweight.tensor, 0);
+  if (wants_gradient(node->bias)) pour_bias_gradient(node, dy);
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
     swap_planes(&part, portion_arg(&part, dy), NULL, part.count, node->filters, tensor_arg(by_filter));
-    if (dweight) pour_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
+    if (dweight.tensor) pour_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
     if (dx.tensor) pour_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
     tensor_release(by_filter);
   }

@@ -96,7 +96,7 @@ static void ctc_backward(cleat_context *ctx, const void *saved) {
   const int rows = count_rows(node->logits), *dims = node->logits->shape.dims;
   const sink dlogits = gradient_sink(node->logits);
   if (!dlogits.tensor) return;
-  launch(ctx, KERNEL("ctc", "scale_sequences"), over_rows(ctx, rows, dims[2]),
+  launch(ctx, KERNEL("ctc", "scale_sequences"), over_short_rows(rows, dims[2]),
          ARGS(tensor_arg(node->gradient), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dlogits), int_arg(rows),
               int_arg(dims[1]), int_arg(dims[2])));
 }
@@ -111,13 +111,12 @@ static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const 
                *possible = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch));
   cleat_tensor *spelling = lattice ? spell(&layout, logits, labels) : NULL;
 
-  launch(ctx, KERNEL("ctc", "normalize_frames"), over_rows(ctx, rows, layout.classes),
+  launch(ctx, KERNEL("ctc", "normalize_frames"), over_rows(rows, layout.classes),
          ARGS(tensor_arg(logits), STRUCT_ARG(layout), tensor_arg(terms)));
-  launch(ctx, KERNEL("ctc", "sum_paths"), halves * layout.batch,
+  launch(ctx, KERNEL("ctc", "sum_paths"), in_groups(halves * layout.batch),
          ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
               float_arg(o->zero_infinity ? 0 : INFINITY), tensor_arg(node->losses), tensor_arg(possible)));
-  launch(ctx, KERNEL("ctc", "share_out"),
-         node->gradient ? over_rows(ctx, rows, max_int(layout.classes, layout.slots)) : 0,
+  launch(ctx, KERNEL("ctc", "share_out"), over_rows(node->gradient ? rows : 0, max_int(layout.classes, layout.slots)),
          ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
               tensor_arg(possible), tensor_arg(node->gradient)));
   cleat_tensor *scratch[] = {lattice, terms, possible, spelling};

@@ -1,7 +1,7 @@
 /* The dense op: a product with its bias and activation fused. */
 #include "ops/elementwise.h"
 #include "ops/lengths.h"
-#include "ops/matmul.h"
+#include "ops/product.h"
 #include "ops/sum.h"
 
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
 
 static void drop(const dropout_node *node, const cleat_tensor *from, sink to) {
   if (!to.tensor) return;
-  launch(from->ctx, KERNEL("dropout", "dropout"), over_elements(from->ctx, from->count),
+  launch(from->ctx, KERNEL("dropout", "dropout"), over_elements(from->count),
          ARGS(tensor_arg(from), SINK_ARGS(to), STRUCT_ARG(node->stream), float_arg(node->rate),
               float_arg(1 / (1 - node->rate)), int_arg(from->count)));
 }

@@ -18,7 +18,7 @@ static void activation_backward(cleat_context *ctx, const void *saved) {
   const activation_node *node = saved;
   const sink dx = gradient_sink(node->x);
   if (!dx.tensor) return;
-  launch(ctx, KERNEL("elementwise", "activate_backward"), over_elements(ctx, node->y->count),
+  launch(ctx, KERNEL("elementwise", "activate_backward"), over_elements(node->y->count),
          ARGS(tensor_arg(node->y), tensor_arg(gradient_of(node->y)), SINK_ARGS(dx), int_arg((int)node->activation),
               int_arg(node->y->count)));
 }
@@ -27,7 +27,7 @@ cleat_tensor *activate(cleat_tape *tape, cleat_tensor *x, cleat_activation activ
   if (!check_operand(tape, activation_names[activation], "the input", x, CLEAT_FLOAT32)) return NULL;
   if (activation == CLEAT_IDENTITY) return x;
   const activation_node node = {x, tape_tensor_like(tape, x, x->shape), activation};
-  launch(tape->ctx, KERNEL("elementwise", "activate"), over_elements(tape->ctx, x->count),
+  launch(tape->ctx, KERNEL("elementwise", "activate"), over_elements(x->count),
          ARGS(tensor_arg(x), tensor_arg(node.y), int_arg((int)activation), int_arg(x->count)));
   return RECORD(tape, activation_backward, node, TENSORS(x), TENSORS(node.y));
 }
@@ -60,7 +60,7 @@ typedef struct {
 
 static void combine(const char *op, const cleat_tensor *a, const cleat_tensor *b, sink y) {
   if (!y.tensor) return;
-  launch(a->ctx, KERNEL("elementwise", op), over_elements(a->ctx, a->count),
+  launch(a->ctx, KERNEL("elementwise", op), over_elements(a->count),
          ARGS(tensor_arg(a), tensor_arg(b), SINK_ARGS(y), int_arg(a->count)));
 }
 

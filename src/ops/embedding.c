@@ -15,7 +15,7 @@ static void embedding_backward(cleat_context *ctx, const void *saved) {
   cleat_tensor *uses = dtable ? sort_row_uses(ctx, tensor_integers(node->rows), node->rows->count) : NULL;
   if (!uses) return;
   const int count = uses->shape.dims[0], length = node->table->shape.dims[1];
-  launch(ctx, KERNEL("embedding", "add_to_rows"), over_rows(ctx, count, length),
+  launch(ctx, KERNEL("embedding", "add_to_rows"), over_short_rows(count, length),
          ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(uses), int_arg(count), int_arg(length), tensor_arg(dtable)));
   tensor_release(uses);
 }
@@ -47,7 +47,7 @@ cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices, cleat_ten
   s.rank++;
   const embedding_node node = {table, tape_tensor_like(tape, indices, s),
                                checked_rows(tape, indices, table->shape.dims[0])};
-  launch(tape->ctx, KERNEL("embedding", "look_up"), over_rows(tape->ctx, indices->count, length),
+  launch(tape->ctx, KERNEL("embedding", "look_up"), over_short_rows(indices->count, length),
          ARGS(tensor_arg(table), tensor_arg(node.rows), int_arg(indices->count), int_arg(length), tensor_arg(node.y)));
   return RECORD(tape, embedding_backward, node, TENSORS(table), TENSORS(node.y));
 }

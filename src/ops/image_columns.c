@@ -1,5 +1,8 @@
 /* An image as the sequence of its columns. */
+#include "base/numeric.h"
 #include "ops/window.h"
+
+enum { SQUARE_SIDE = 32 };
 
 typedef struct {
   cleat_tensor *x, *y;
@@ -8,7 +11,8 @@ typedef struct {
 
 static void transpose_each(const cleat_tensor *from, sink to, int count, int rows, int columns) {
   if (!to.tensor) return;
-  launch(from->ctx, KERNEL("image_columns", "transpose_each"), over_rows(from->ctx, count * columns, rows),
+  launch(from->ctx, kernel_variant("image_columns", "transpose_each", "-DSIDE=%d", SQUARE_SIDE),
+         over_rows(count * divide_up(rows, SQUARE_SIDE) * divide_up(columns, SQUARE_SIDE), SQUARE_SIDE * SQUARE_SIDE),
          ARGS(tensor_arg(from), SINK_ARGS(to), int_arg(count), int_arg(rows), int_arg(columns)));
 }
 

@@ -4,16 +4,14 @@
 #include "ops/lengths.h"
 #include "ops/sum.h"
 
-static argument runs_arg(runs part) { return view_arg(part.tensor->storage->memory, part.tensor->offset + part.start); }
-
 bool copy_runs(runs from, runs to, bool add, int count, int length) {
   if (!from.tensor || !to.tensor) return false;
   cleat_context *ctx = from.tensor->ctx;
-  const int piece = ctx->preset.share;
+  const int piece = shape_for(ctx, FAMILY_ELEMENTWISE)->share;
   return launch(ctx, KERNEL("layout", "copy_runs"),
-                over_rows(ctx, count * divide_up(length, piece), min_int(length, piece)),
-                ARGS(runs_arg(from), int_arg(from.stride), runs_arg(to), int_arg(add), int_arg(to.stride),
-                     int_arg(count), int_arg(length), int_arg(piece)));
+                over_short_rows(count * divide_up(length, piece), min_int(length, piece)),
+                ARGS(shifted_arg(from.tensor, from.start), int_arg(from.stride), shifted_arg(to.tensor, to.start),
+                     int_arg(add), int_arg(to.stride), int_arg(count), int_arg(length), int_arg(piece)));
 }
 
 cleat_tensor *cleat_reshape(cleat_tape *tape, cleat_tensor *x, int rank, const int *dims) {

@@ -29,7 +29,7 @@ typedef struct {
 static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
   const cross_entropy_node *node = saved;
   const sink dlogits = gradient_sink(node->logits), dtargets = gradient_sink(node->probabilities);
-  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_rows(ctx, node->rows, node->classes),
+  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_short_rows(node->rows, node->classes),
          ARGS(CLASSIFIED_ROWS(node), tensor_arg(node->softmax_terms), tensor_arg(gradient_of(node->loss)),
               float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
 }
@@ -85,7 +85,7 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
   node.factor = o.reduction == CLEAT_MEAN ? 1.0 / max_int(scored, 1) : 1;
 
   cleat_tensor *losses = tape_tensor(tape, SHAPE(rows));
-  launch(ctx, KERNEL("loss", "cross_entropy"), over_rows(ctx, rows, node.classes),
+  launch(ctx, KERNEL("loss", "cross_entropy"), over_rows(rows, node.classes),
          ARGS(CLASSIFIED_ROWS(&node), tensor_arg(losses), tensor_arg(node.softmax_terms)));
   sum_into(node.loss, losses, node.factor);
   return RECORD(tape, cross_entropy_backward, node, TENSORS(logits, targets), TENSORS(node.loss));
@@ -99,7 +99,7 @@ typedef struct {
 static void pointwise_backward(cleat_context *ctx, const void *saved) {
   const pointwise_node *node = saved;
   const sink dx = gradient_sink(node->x), dtargets = gradient_sink(node->targets);
-  launch(ctx, KERNEL("loss", "pointwise_loss_backward"), over_elements(ctx, node->x->count),
+  launch(ctx, KERNEL("loss", "pointwise_loss_backward"), over_elements(node->x->count),
          ARGS(tensor_arg(node->x), tensor_arg(node->targets), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dx),
               SINK_ARGS(dtargets), int_arg(node->is_binary), int_arg(node->x->count)));
 }
@@ -115,7 +115,7 @@ static cleat_tensor *pointwise_loss(cleat_tape *tape, bool is_binary, cleat_tens
   if (o.ignore_index != option_find(&loss_option_table, "ignore_index")->initial)
     return FAIL_OP(tape, "%s does not use ignore_index", op);
   const pointwise_node node = {x, targets, tape_tensor_like(tape, x, x->shape), is_binary};
-  launch(tape->ctx, KERNEL("loss", "pointwise_loss"), over_elements(tape->ctx, x->count),
+  launch(tape->ctx, KERNEL("loss", "pointwise_loss"), over_elements(x->count),
          ARGS(tensor_arg(x), tensor_arg(targets), tensor_arg(node.losses), int_arg(is_binary), int_arg(x->count)));
   cleat_tensor *losses = RECORD(tape, pointwise_backward, node, TENSORS(x, targets), TENSORS(node.losses));
   return o.reduction == CLEAT_MEAN ? cleat_mean(tape, losses) : cleat_sum(tape, losses);

@@ -1,7 +1,7 @@
 #include "ops/lstm.h"
 
 #include "ops/lengths.h"
-#include "ops/matmul.h"
+#include "ops/product.h"
 #include "ops/sum.h"
 
 static const char *const direction_names[] = {"forward", "reverse", "both", NULL};

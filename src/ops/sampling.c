@@ -34,7 +34,7 @@ cleat_tensor *sample_normal(cleat_tape *tape, normal_request request) {
                                 int_arg(length),         float_arg(request.lower),
                                 float_arg(request.upper)};
   const int bounds = 2;
-  return launch(ctx, KERNEL("sampling", op), over_rows(ctx, rows, length), arguments,
+  return launch(ctx, KERNEL("sampling", op), over_rows(rows, length), arguments,
                 COUNT_OF(arguments) - (request.truncated ? 0 : bounds))
              ? y
              : NULL;
@@ -53,7 +53,7 @@ cleat_tensor *cleat_sample_bernoulli(cleat_tape *tape, const cleat_tensor *proba
   if (!check_operand(tape, "sample_bernoulli", "the probability", probability, CLEAT_FLOAT32)) return NULL;
   cleat_tensor *y = tape_tensor_like(tape, probability, probability->shape);
   const stream_id stream = context_random(tape->ctx, FOR_SAMPLING).id;
-  launch(tape->ctx, KERNEL("sampling", "sample_bernoulli"), over_elements(tape->ctx, probability->count),
+  launch(tape->ctx, KERNEL("sampling", "sample_bernoulli"), over_elements(probability->count),
          ARGS(tensor_arg(probability), STRUCT_ARG(stream), tensor_arg(y), int_arg(probability->count)));
   return tape_ready(tape) ? y : NULL;
 }

@@ -6,9 +6,9 @@
 bool sum_into(cleat_tensor *total, const cleat_tensor *x, double factor) {
   if (!total || !x) return false;
   cleat_context *ctx = x->ctx;
-  const int groups = max_int(over_elements(ctx, x->count), 1);
+  const int groups = max_int(count_groups(shape_for(ctx, FAMILY_ELEMENTWISE), over_elements(x->count)), 1);
   cleat_tensor *partial = groups > 1 ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups)) : NULL;
-  launch(ctx, KERNEL("sum", "sum_shares"), groups,
+  launch(ctx, KERNEL("sum", "sum_shares"), in_groups(groups),
          ARGS(tensor_arg(x), tensor_arg(partial ? partial : total), float_arg(factor), int_arg(x->count)));
   if (partial) sum_into(total, partial, 1);
   tensor_release(partial);
@@ -23,7 +23,8 @@ static bool launch_columns(const cleat_tensor *dy, const cleat_tensor *y, cleat_
   const int bands = max_int(divide_up(rows, BAND_ROWS), 1);
   cleat_tensor *partial = bands > 1 && sums.tensor ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(bands, columns)) : NULL;
   const sink to = partial ? overwriting(partial) : sums;
-  launch(ctx, KERNEL("sum", "sum_columns"), bands * over_columns(ctx, columns),
+  launch(ctx, KERNEL("sum", "sum_columns"),
+         in_groups(bands * divide_up(columns, columns_of(shape_for(ctx, FAMILY_ELEMENTWISE)))),
          ARGS(tensor_arg(dy), tensor_arg(y), int_arg((int)activation), tensor_arg(delta), SINK_ARGS(to), int_arg(rows),
               int_arg(columns), int_arg(BAND_ROWS)));
   sum_columns(partial, sums, bands, columns);
@@ -55,7 +56,7 @@ static void sum_backward(cleat_context *ctx, const void *saved) {
   const sum_node *node = saved;
   const sink dx = gradient_sink(node->x);
   if (!dx.tensor) return;
-  launch(ctx, KERNEL("sum", "spread"), over_elements(ctx, node->x->count),
+  launch(ctx, KERNEL("sum", "spread"), over_elements(node->x->count),
          ARGS(tensor_arg(gradient_of(node->total)), SINK_ARGS(dx), float_arg(node->factor), int_arg(node->x->count)));
 }
 

@@ -100,7 +100,7 @@ static void update_rows(const cleat_sparse_adagrad *optimizer, const cleat_tenso
   if (!uses) return;
   const cleat_sparse_options *o = &optimizer->options;
   const int count = uses->shape.dims[0], length = optimizer->table->shape.dims[1];
-  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_rows(optimizer->ctx, count, length),
+  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_rows(count, length),
          ARGS(tensor_arg(gradients), tensor_arg(uses), int_arg(count), int_arg(length),
               float_arg(o->clip_value > 0 ? o->clip_value : INFINITY), float_arg(o->lr), float_arg(o->eps),
               tensor_arg(optimizer->table), tensor_arg(optimizer->accumulator)));
@@ -137,7 +137,7 @@ cleat_tensor *cleat_glove_step(cleat_tape *tape, cleat_sparse_adagrad *w, cleat_
                      *v_uses = tape_keep(tape, checked_uses(v, "glove", "j", j, count));
   cleat_tensor *dw = tape_tensor(tape, SHAPE(count, length)), *dv = tape_tensor(tape, SHAPE(count, length));
   cleat_tensor *losses = tape_tensor(tape, SHAPE(count)), *loss = tape_tensor(tape, SCALAR_SHAPE);
-  launch(tape->ctx, variant(w, "glove_gradients"), over_rows(tape->ctx, count, length),
+  launch(tape->ctx, variant(w, "glove_gradients"), over_rows(count, length),
          ARGS(tensor_arg(w->table), tensor_arg(v->table), tensor_arg(i), tensor_arg(j), tensor_arg(target),
               tensor_arg(weight), int_arg(count), int_arg(length), tensor_arg(losses), tensor_arg(dw), tensor_arg(dv)));
   update_rows(w, w_uses, dw);

@@ -60,7 +60,7 @@ static void measure_gradients(const cleat_optimizer *optimizer, const step_setti
   for (int i = 0; i < optimizer->arenas.count; i++) {
     const arena *tensors = &optimizer->params->arenas.items[i];
     const arena_state *state = &optimizer->arenas.items[i];
-    launch(optimizer->ctx, KERNEL("step_plan", "measure_gradients"), state->chunk_count,
+    launch(optimizer->ctx, KERNEL("step_plan", "measure_gradients"), in_groups(state->chunk_count),
            ARGS(STRUCT_ARG(*settings), whole_arg(optimizer->tensors), whole_arg(optimizer->chunks),
                 int_arg(state->first_chunk), whole_arg(tensors->values), whole_arg(tensors->gradients),
                 whole_arg(optimizer->sums)));
@@ -71,7 +71,7 @@ static void run_rule(const cleat_optimizer *optimizer, const step_settings *sett
   for (int i = 0; i < optimizer->arenas.count; i++) {
     const arena *tensors = &optimizer->params->arenas.items[i];
     const arena_state *state = &optimizer->arenas.items[i];
-    launch(optimizer->ctx, specialised(optimizer, kernel), state->chunk_count,
+    launch(optimizer->ctx, specialised(optimizer, kernel), in_groups(state->chunk_count),
            ARGS(STRUCT_ARG(*settings), whole_arg(optimizer->step), whole_arg(optimizer->tensors),
                 whole_arg(optimizer->plans), whole_arg(optimizer->chunks), int_arg(state->first_chunk),
                 whole_arg(tensors->values), whole_arg(tensors->gradients), whole_arg(state->slots[SLOT_SQUARE]),
@@ -88,12 +88,12 @@ bool cleat_optimizer_step(cleat_optimizer *optimizer) {
 
   const step_settings settings = settings_for(&optimizer->options, optimizer->params->pending.count);
   if (settings.measured) measure_gradients(optimizer, &settings);
-  launch(ctx, KERNEL("step_plan", "plan_step"), 1,
+  launch(ctx, KERNEL("step_plan", "plan_step"), in_groups(1),
          ARGS(STRUCT_ARG(settings), whole_arg(optimizer->tensors), int_arg(optimizer->parameters.count),
               whole_arg(optimizer->sums), whole_arg(optimizer->plans), whole_arg(optimizer->step)));
   if (optimizer->options.max_update_norm > 0) {
     run_rule(optimizer, &settings, "measure_directions");
-    launch(ctx, KERNEL("step_plan", "plan_update_limit"), 1,
+    launch(ctx, KERNEL("step_plan", "plan_update_limit"), in_groups(1),
            ARGS(float_arg(optimizer->options.max_update_norm), whole_arg(optimizer->sums),
                 int_arg(optimizer->chunk_count), whole_arg(optimizer->step)));
   }

@@ -3,7 +3,8 @@
 
 #include "base/numeric.h"
 
-enum { CHUNK_LENGTH = 16384 };
+/* One work-item adds up a tensor's chunks when it plans a step. */
+enum { MOST_CHUNKS_A_TENSOR = 512 };
 
 typedef LIST(step_chunk) chunk_list;
 
@@ -48,7 +49,9 @@ static void add_parameter(cleat_optimizer *optimizer, int index, step_tensor *ro
     home->state_used += arena_room(count);
   }
   *row = describe(p->tensor, state, chunks->count);
-  const int length = row->unit_length ? max_int(CHUNK_LENGTH / row->unit_length, 1) * row->unit_length : CHUNK_LENGTH;
+  const int share = shape_for(optimizer->ctx, FAMILY_OPTIMIZER)->share;
+  const int wanted = share * max_int(divide_up(count / share, MOST_CHUNKS_A_TENSOR), 1);
+  const int length = row->unit_length ? max_int(wanted / row->unit_length, 1) * row->unit_length : wanted;
   row->chunk_count = divide_up(count, length);
   for (int i = 0; i < row->chunk_count; i++)
     if (!APPEND(&optimizer->ctx->error, *chunks,

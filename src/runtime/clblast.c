@@ -11,10 +11,71 @@ static int contexts_using_clblast;
 
 static bool check_clblast(cleat_context *ctx, CLBlastStatusCode status) {
   if (status == CLBlastSuccess) return true;
-  const char *build_options = getenv("CLBLAST_BUILD_OPTIONS");
-  return FAIL(&ctx->error, "CLBlast failed on %s with %s (%d)%s%s; CLEAT_MATMUL=native avoids it", ctx->device.name,
-              status_name(status), status, build_options ? " under CLBLAST_BUILD_OPTIONS=" : "",
-              build_options ? build_options : "");
+  const char *extra = getenv("CLBLAST_BUILD_OPTIONS");
+  return FAIL(&ctx->error, "CLBlast failed on %s with %s (%d)%s%s", ctx->device.name, status_name(status), status,
+              extra ? " under CLBLAST_BUILD_OPTIONS=" : "", extra ? extra : "");
+}
+
+typedef struct {
+  const char *name;
+  int value;
+} named_value;
+
+static bool override(cleat_context *ctx, const char *kernel, const named_value *given, int count) {
+  enum { MOST_PARAMETERS = 16 };
+  const char *names[MOST_PARAMETERS];
+  size_t values[MOST_PARAMETERS];
+  for (int i = 0; i < count; i++) names[i] = given[i].name, values[i] = (size_t)given[i].value;
+  return values[0] == 0 || check_clblast(ctx, CLBlastOverrideParameters(ctx->device.id, kernel, CLBlastPrecisionSingle,
+                                                                        (size_t)count, names, values));
+}
+
+/* Operands are loaded by the same arrangement of work-items that multiplies them. */
+static bool override_parameters(cleat_context *ctx) {
+  const clblast_parameters *p = &ctx->preset.clblast;
+  /* clang-format off */
+#define OF(set, name) {#name, p->set.name}
+  const named_value padded[] = {
+      OF(padded, MWG), OF(padded, NWG), OF(padded, KWG), OF(padded, MDIMC), OF(padded, NDIMC), OF(padded, KWI),
+      OF(padded, VWM), OF(padded, VWN), OF(padded, SA), OF(padded, SB), OF(padded, STRM), OF(padded, STRN),
+      OF(padded, GEMMK), OF(padded, KREG), {"MDIMA", p->padded.MDIMC}, {"NDIMB", p->padded.NDIMC}};
+  const named_value direct[] = {
+      OF(direct, WGD), OF(direct, MDIMCD), OF(direct, NDIMCD), OF(direct, KWID), OF(direct, VWMD), OF(direct, VWND),
+      OF(direct, PADA), OF(direct, PADB), {"MDIMAD", p->direct.MDIMCD}, {"NDIMBD", p->direct.NDIMCD}};
+  /* clang-format on */
+  return override(ctx, "Xgemm", padded, COUNT_OF(padded)) && override(ctx, "XgemmDirect", direct, COUNT_OF(direct)) &&
+         override(ctx, "GemmRoutine", &(named_value){"XGEMM_MIN_INDIRECT_SIZE", p->padded_from}, 1);
+}
+
+/* CLBlast will not say where it changes path, but only the padded one needs scratch for operands at an offset. */
+static bool find_padded_from(cleat_context *ctx) {
+  size_t direct = 0, padded = 1 << 13;
+  while (padded - direct > 1) {
+    const size_t side = (direct + padded) / 2;
+    size_t scratch_size = 0;
+    if (!check_clblast(ctx,
+                       CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, side,
+                                                  side, side, 1, side, 1, side, 1, side, &ctx->queue, &scratch_size)))
+      return false;
+    *(scratch_size ? &padded : &direct) = side;
+  }
+  ctx->clblast.padded_from = (int)padded;
+  return true;
+}
+
+bool clblast_open(cleat_context *ctx) {
+  if (ctx->clblast.padded_from || !healthy(ctx)) return healthy(ctx);
+  pthread_mutex_lock(&clblast_lock);
+  contexts_using_clblast += !ctx->clblast.in_use;
+  ctx->clblast.in_use = true;
+  const bool opened = override_parameters(ctx) && find_padded_from(ctx);
+  pthread_mutex_unlock(&clblast_lock);
+  return opened;
+}
+
+clblast_path clblast_path_for(const cleat_context *ctx, int m, int n, int k) {
+  const double side = ctx->clblast.padded_from;
+  return (double)m * n * k < side * side * side ? PATH_DIRECT : PATH_PADDED;
 }
 
 static CLBlastTranspose transposition(matrix operand) {
@@ -23,15 +84,20 @@ static CLBlastTranspose transposition(matrix operand) {
 
 static bool multiply(cleat_context *ctx, size_t m, size_t n, size_t k, matrix a, matrix b, matrix c, float beta) {
   size_t scratch_size = 0;
-  CLBlastStatusCode status = CLBlastSGemmTempBufferSize(
-      CLBlastLayoutRowMajor, transposition(a), transposition(b), m, n, k, (size_t)a.offset, (size_t)a.stride,
-      (size_t)b.offset, (size_t)b.stride, (size_t)c.offset, (size_t)c.stride, &ctx->queue, &scratch_size);
+  CLBlastStatusCode status = CLBlastSuccess;
+  const bool padded = clblast_path_for(ctx, (int)m, (int)n, (int)k) == PATH_PADDED;
+  if (padded)
+    status = CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, transposition(a), transposition(b), m, n, k,
+                                        (size_t)a.offset, (size_t)a.stride, (size_t)b.offset, (size_t)b.stride,
+                                        (size_t)c.offset, (size_t)c.stride, &ctx->queue, &scratch_size);
   buffer *scratch = status == CLBlastSuccess && scratch_size ? buffer_acquire(ctx, scratch_size, BUFFER_POOLED) : NULL;
   if (status == CLBlastSuccess && healthy(ctx))
     status = CLBlastSgemmWithTempBuffer(CLBlastLayoutRowMajor, transposition(a), transposition(b), m, n, k, 1,
                                         a.memory->memory, (size_t)a.offset, (size_t)a.stride, b.memory->memory,
                                         (size_t)b.offset, (size_t)b.stride, beta, c.memory->memory, (size_t)c.offset,
-                                        (size_t)c.stride, &ctx->queue, NULL, scratch ? scratch->memory : NULL);
+                                        (size_t)c.stride, &ctx->queue,
+                                        profile_library_call(ctx, padded ? TOPIC_CLBLAST_PADDED : TOPIC_CLBLAST_DIRECT),
+                                        scratch ? scratch->memory : NULL);
   buffer_release(ctx, scratch);
   return check_clblast(ctx, status) && healthy(ctx);
 }
@@ -39,21 +105,14 @@ static bool multiply(cleat_context *ctx, size_t m, size_t n, size_t k, matrix a,
 bool clblast_multiply(cleat_context *ctx, int m, int n, int k, matrix a, matrix b, matrix c, bool add) {
   if (!healthy(ctx)) return false;
   pthread_mutex_lock(&clblast_lock);
-  contexts_using_clblast += !ctx->uses_clblast;
-  ctx->uses_clblast = true;
+
   const bool multiplied = multiply(ctx, (size_t)m, (size_t)n, (size_t)k, a, b, c, add ? 1 : 0);
   pthread_mutex_unlock(&clblast_lock);
   return multiplied && keep_pace(ctx);
 }
 
-bool clblast_force_padded_path(cleat_context *ctx) {
-  const char *names[] = {"XGEMM_MIN_INDIRECT_SIZE"};
-  return check_clblast(
-      ctx, CLBlastOverrideParameters(ctx->device.id, "GemmRoutine", CLBlastPrecisionSingle, 1, names, (size_t[]){1}));
-}
-
 void clblast_close(cleat_context *ctx) {
-  if (!ctx->uses_clblast) return;
+  if (!ctx->clblast.in_use) return;
   /* Left to process exit, the cached programs are released after their driver has gone. */
   pthread_mutex_lock(&clblast_lock);
   if (--contexts_using_clblast == 0) CLBlastClearCache();

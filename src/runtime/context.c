@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
-#include "runtime/clblast.h"
+#include "base/text.h"
+#include "runtime/tuning.h"
 #include "runtime/user_kernel.h"
 
 #include <cleat/opencl.h>
@@ -15,6 +16,22 @@ static bool choose_device(cleat_context *ctx, const char *wanted) {
   return chosen >= 0;
 }
 
+static bool choose_preset(cleat_context *ctx) {
+  if (!preset_choose(&ctx->error, &ctx->device, &ctx->preset)) return false;
+  if (ctx->preset.kind == PRESET_CPU && cuts_loops_short(&ctx->device))
+    context_warn(ctx, "under CLEAT_PRESET=cpu, %s gives wrong results for large tensors", ctx->device.name);
+#if !CORE_ONLY
+  error_state unusable = {0};
+  if (!preset_is_forced() && !tuning_apply(&unusable, &ctx->device, &ctx->preset))
+    context_warn(ctx, "%s. The default settings are in use; cleat tune replaces the file", unusable.message);
+#endif
+  const char *settings = getenv("CLEAT_SETTINGS");
+  return !settings ||
+         (settings_parse(&ctx->error, &ctx->preset, settings) &&
+          settings_check(&ctx->error, &ctx->preset, &ctx->device)) ||
+         FAIL_WITHIN(&ctx->error, "CLEAT_SETTINGS");
+}
+
 static bool open_queue(cleat_context *ctx) {
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)ctx->device.platform_id, 0};
   cl_int status;
@@ -26,8 +43,7 @@ static bool open_queue(cleat_context *ctx) {
 cleat_context *cleat_open(const char *device) {
   cleat_context *ctx = calloc(1, sizeof *ctx);
   if (!ctx) return NULL;
-  ctx->lost =
-      !(choose_device(ctx, device) && preset_choose(&ctx->error, &ctx->device, &ctx->preset) && open_queue(ctx));
+  ctx->lost = !(choose_device(ctx, device) && choose_preset(ctx) && open_queue(ctx));
   return ctx;
 }
 
@@ -49,7 +65,7 @@ static bool share_queue(cleat_context *ctx, cl_command_queue queue) {
 cleat_context *cleat_open_on_queue(cl_command_queue queue) {
   cleat_context *ctx = calloc(1, sizeof *ctx);
   if (!ctx) return NULL;
-  ctx->lost = !(share_queue(ctx, queue) && preset_choose(&ctx->error, &ctx->device, &ctx->preset));
+  ctx->lost = !(share_queue(ctx, queue) && choose_preset(ctx));
   error_prefix(&ctx->error, "cleat_open_on_queue");
   return ctx;
 }
@@ -59,6 +75,7 @@ void cleat_close(cleat_context *ctx) {
   if (ctx->queue) clFinish(ctx->queue);
   while (ctx->newest) ctx->newest->destroy(ctx->newest->object);
   settle_event(ctx, &ctx->launches_behind);
+  profile_close(&ctx->profile);
   staging_close(ctx);
   pool_drain(ctx);
   programs_close(&ctx->programs);
@@ -74,6 +91,18 @@ const char *cleat_device_name(const cleat_context *ctx) { return ctx ? ctx->devi
 bool cleat_ok(const cleat_context *ctx) { return healthy(ctx); }
 
 const char *cleat_error(const cleat_context *ctx) { return ctx ? ctx->error.message : "out of host memory"; }
+
+const char *cleat_warnings(const cleat_context *ctx) { return ctx ? ctx->warnings : ""; }
+
+void context_warn(cleat_context *ctx, const char *format, ...) {
+  char message[ERROR_CAPACITY];
+  va_list arguments;
+  va_start(arguments, format);
+  format_list(message, sizeof message, format, arguments);
+  va_end(arguments);
+  append_text(ctx->warnings, sizeof ctx->warnings, "%s%s", *ctx->warnings ? "\n" : "", message);
+  notify(ctx->warned, "%s", message);
+}
 
 bool cleat_clear_error(cleat_context *ctx) {
   if (!ctx || ctx->lost) return false;

@@ -1,9 +1,11 @@
 /* The inside of a context. */
 #pragma once
 
+#include "base/notice.h"
 #include "base/random.h"
-#include "runtime/buffer.h"
+#include "runtime/clblast.h"
 #include "runtime/preset.h"
+#include "runtime/profile.h"
 #include "runtime/program.h"
 #include "runtime/transfer.h"
 
@@ -20,6 +22,8 @@ typedef struct owned {
 struct cleat_context {
   error_state error;
   bool lost;
+  char warnings[ERROR_CAPACITY];
+  const listener *warned; /* hears of each as it arises; may be NULL */
   device_info device;
   preset preset;
   cl_context opencl;
@@ -30,7 +34,8 @@ struct cleat_context {
   buffer_pool pool;
   staging_ring staging;
   cl_event launches_behind; /* see keep_pace */
-  bool uses_clblast;
+  clblast_state clblast;
+  profile profile;
 
   uint64_t counters[CLEAT_DEVICE_BYTES + 1];
   uint64_t seed;
@@ -40,6 +45,8 @@ struct cleat_context {
 };
 
 static inline bool healthy(const cleat_context *ctx) { return ctx && !ctx->error.failed; }
+
+PRINTF_LIKE(2) void context_warn(cleat_context *ctx, const char *format, ...);
 
 void context_own(cleat_context *ctx, owned *link, void *object, void (*destroy)(void *));
 void context_disown(cleat_context *ctx, owned *link);

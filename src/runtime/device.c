@@ -13,6 +13,8 @@ const char *device_kind_name(device_kind kind) {
   return (const char *[]){"accelerator", "CPU", "integrated GPU", "discrete GPU"}[kind];
 }
 
+bool cuts_loops_short(const device_info *device) { return strstr(device->name, "llvmpipe") != NULL; }
+
 static device_kind kind_of(cl_device_id id) {
   cl_device_type type = 0;
   cl_bool shares_memory = CL_FALSE;

@@ -28,3 +28,6 @@ int devices_choose(error_state *err, const device_list *devices, const char *wan
 
 device_info device_describe(cl_device_id id);
 const char *device_kind_name(device_kind kind);
+
+/* llvmpipe ends a work-item's loops after 65535 iterations, which the cpu preset's long work-items exceed. */
+bool cuts_loops_short(const device_info *device);

@@ -4,15 +4,12 @@
 
 enum { LAUNCHES_BETWEEN_MARKERS = 256 };
 
-int over_elements(const cleat_context *ctx, int count) { return divide_up(count, ctx->preset.share); }
-
-int over_rows(const cleat_context *ctx, int rows, int length) {
-  /* However short a row is, it occupies a whole group for one pass. */
-  const int cost = max_int(length, ctx->preset.group * ctx->preset.width);
-  return divide_up(rows, max_int(ctx->preset.share / cost, 1));
+int count_groups(const kernel_shape *shaped, grid work) {
+  if (work.kind == GRID_GROUPS) return work.count;
+  /* However short a row is, it occupies whatever takes it for one pass. */
+  const int least = work.kind == GRID_ELEMENTS ? 1 : shaped->width * (work.kind == GRID_ROWS ? shaped->group : 1);
+  return divide_up(work.count, max_int(shaped->share / max_int(work.length, least), 1));
 }
-
-int over_columns(const cleat_context *ctx, int columns) { return divide_up(columns, ctx->preset.columns); }
 
 bool keep_pace(cleat_context *ctx) {
   if (++ctx->counters[CLEAT_LAUNCHES] % LAUNCHES_BETWEEN_MARKERS != 0) return true;
@@ -40,15 +37,16 @@ static bool set_arguments(cleat_context *ctx, const built_kernel *built, const a
          FAIL(&ctx->error, "kernel %s takes %u arguments, not %u", built->id.name, built->argument_count, position);
 }
 
-bool launch(cleat_context *ctx, kernel_id id, int groups, const argument *arguments, int count) {
-  if (!healthy(ctx) || groups == 0) return healthy(ctx);
+bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count) {
+  if (!healthy(ctx) || work.count == 0) return healthy(ctx);
   const built_kernel *built = kernel_find(ctx, &id);
-  return built && launch_built(ctx, built, groups, arguments, count);
+  return built && launch_built(ctx, built, count_groups(shape_for(ctx, family_of(id.file)), work), arguments, count);
 }
 
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
   if (!set_arguments(ctx, built, arguments, count)) return false;
   const size_t local = (size_t)built->group, global = local * (size_t)groups;
-  const cl_int status = clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, NULL);
+  const cl_int status = clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL,
+                                               profile_kernel(ctx, built->id.file, built->id.name));
   return check_call(ctx, status, built->id.name) && keep_pace(ctx);
 }

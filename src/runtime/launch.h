@@ -33,15 +33,27 @@ static inline argument scratch_arg(const cleat_context *ctx) {
 
 #define ARGS(...) (const argument[]){__VA_ARGS__}, COUNT_OF(((const argument[]){__VA_ARGS__}))
 
-/* How many groups should share `count` elements, or `rows` rows of `length` elements. */
-int over_elements(const cleat_context *ctx, int count);
-int over_rows(const cleat_context *ctx, int rows, int length);
+/* The work that a launch divides between groups. How many that takes depends on the kernel's shape. */
+typedef struct {
+  enum { GRID_GROUPS, GRID_ELEMENTS, GRID_ROWS, GRID_SHORT_ROWS } kind;
+  int count, length;
+} grid;
 
-/* One group for each block of a matrix's columns; see columns.cl. */
-int over_columns(const cleat_context *ctx, int columns);
+static inline grid in_groups(int count) { return (grid){GRID_GROUPS, count, 1}; }
+static inline grid over_elements(int count) { return (grid){GRID_ELEMENTS, count, 1}; }
 
-/* Does nothing, and builds nothing, for no groups or after an error. */
-bool launch(cleat_context *ctx, kernel_id id, int groups, const argument *arguments, int count);
+/* For kernels in which a whole group takes each row (FOR_SHARE), and those in which a team of it does (FOR_ROWS). */
+static inline grid over_rows(int rows, int length) { return (grid){GRID_ROWS, rows, length}; }
+static inline grid over_short_rows(int rows, int length) { return (grid){GRID_SHORT_ROWS, rows, length}; }
+
+static inline const kernel_shape *shape_for(const cleat_context *ctx, kernel_family family) {
+  return &ctx->preset.shapes[family];
+}
+
+int count_groups(const kernel_shape *shaped, grid work);
+
+/* Does nothing, and builds nothing, for no work or after an error. */
+bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count);
 
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count);
 

@@ -6,19 +6,76 @@
 typedef enum { PRESET_CPU, PRESET_GPU } preset_kind;
 typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST } matmul_engine;
 
+/* Kernels that are shaped, and tuned, together. */
+typedef enum {
+  FAMILY_ELEMENTWISE,
+  FAMILY_MATMUL,
+  FAMILY_CONV,
+  FAMILY_POOL,
+  FAMILY_BATCHNORM,
+  FAMILY_LSTM,
+  FAMILY_LOSS,
+  FAMILY_CTC,
+  FAMILY_OPTIMIZER,
+  FAMILIES
+} kernel_family;
+
+typedef enum {
+  PRODUCT_SMALL, /* bound by the cost of a launch, as an LSTM's time step is */
+  PRODUCT_DEEP,  /* a few long sums, as in a convolution's weight gradient */
+  PRODUCT_THIN,  /* with one short side */
+  PRODUCT_LARGE,
+  PRODUCT_CLASSES
+} product_class;
+
 extern const char *const preset_names[], *const engine_names[];
 
 typedef struct {
-  preset_kind kind;
-  matmul_engine engine;
   int width;        /* floats in a kernel's vector */
   int group;        /* work-items in a group, a power of two; a kernel that allows fewer gets fewer */
   int share;        /* elements that make a group worth starting */
-  int columns;      /* that a group takes when it sums down a matrix */
   int tile_rows;    /* of the register tile under the cpu preset */
   int tile_vectors; /* across that tile */
-  int scratch;      /* floats of local memory that a cpu-preset kernel may pack operands into */
+} kernel_shape;
+
+typedef struct {
+  int engine; /* a matmul_engine */
+  int square; /* the side of the part of a product that a gpu-preset group makes; 0 chooses by its size */
+} product_plan;
+
+/* CLBlast's parameters, under its own names. A set that is all zeros leaves CLBlast's choice alone. */
+typedef struct {
+  struct {
+    int WGD, MDIMCD, NDIMCD, KWID, VWMD, VWND, PADA, PADB;
+  } direct;
+  struct {
+    int MWG, NWG, KWG, MDIMC, NDIMC, KWI, VWM, VWN, SA, SB, STRM, STRN, GEMMK, KREG;
+  } padded;
+  int padded_from; /* the side of the smallest cube that takes the padded path */
+} clblast_parameters;
+
+typedef struct {
+  preset_kind kind;
+  matmul_engine engine; /* the default, from which a class of product may differ */
+  int scratch;          /* floats of local memory that a cpu-preset kernel may pack operands into */
+  kernel_shape shapes[FAMILIES];
+  product_plan products[PRODUCT_CLASSES];
+  clblast_parameters clblast;
 } preset;
 
 /* The device's defaults, unless $CLEAT_PRESET or $CLEAT_MATMUL says otherwise. */
 bool preset_choose(error_state *err, const device_info *device, preset *chosen);
+
+/* Whether those variables are set. */
+bool preset_is_forced(void);
+bool engine_is_forced(void);
+
+void preset_use_engine(preset *chosen, matmul_engine engine);
+
+/* Whether any class of product does. */
+bool uses_engine(const preset *shapes, matmul_engine engine);
+
+kernel_family family_of(const char *kernel_file);
+
+/* The columns that a group takes when it sums down a matrix. */
+int columns_of(const kernel_shape *shaped);

@@ -47,15 +47,21 @@ cl_program program_build(cleat_context *ctx, const char *label, const char *sour
   return NULL;
 }
 
+define_list options_for(const cleat_context *ctx, const kernel_id *id, int group) {
+  const kernel_shape *shaped = &ctx->preset.shapes[family_of(id->file)];
+  define_list options;
+  format_text(options.text, sizeof options.text,
+              "-DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d -DTILE_ROWS=%d -DTILE_VECTORS=%d %s", shaped->width, group,
+              columns_of(shaped), shaped->tile_rows, shaped->tile_vectors, id->defines);
+  return options;
+}
+
 static cl_program build_embedded(cleat_context *ctx, const kernel_id *id, int group) {
   const embedded_file *file = kernel_sources;
   while (file->name && !same_text(file->name, id->file)) file++;
-  const preset *shapes = &ctx->preset;
-  char options[2 * sizeof id->defines], label[2 * sizeof id->defines];
-  format_text(options, sizeof options, "-DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d -DTILE_ROWS=%d -DTILE_VECTORS=%d %s",
-              shapes->width, group, shapes->columns, shapes->tile_rows, shapes->tile_vectors, id->defines);
+  char label[2 * sizeof id->defines];
   format_text(label, sizeof label, "%s.cl %s", id->file, id->defines);
-  return program_build(ctx, label, (const char *)file->data, options);
+  return program_build(ctx, label, (const char *)file->data, options_for(ctx, id, group).text);
 }
 
 static cl_program obtain_program(cleat_context *ctx, const kernel_id *id, int group) {
@@ -91,7 +97,8 @@ static const built_kernel *build_kernel(cleat_context *ctx, const kernel_id *id,
   built_kernel built = {.id = *id, .program = obtain_program(ctx, id, group), .group = group};
   if (!built.program) return NULL;
   size_t allowed = 0;
-  const bool smallest = group * ctx->preset.width <= ctx->preset.columns;
+  const kernel_shape *shaped = &ctx->preset.shapes[family_of(id->file)];
+  const bool smallest = group * shaped->width <= columns_of(shaped);
   if (kernel_create(ctx, &built, &allowed) && ((size_t)group <= allowed || smallest) &&
       APPEND(&ctx->error, ctx->programs, built))
     return &ctx->programs.items[ctx->programs.count - 1];
@@ -104,10 +111,11 @@ const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id) {
     const built_kernel *built = &ctx->programs.items[i];
     if (same_text(built->id.name, id->name) && same_program(&built->id, id)) return built;
   }
-  return build_kernel(ctx, id, ctx->preset.group);
+  return build_kernel(ctx, id, ctx->preset.shapes[family_of(id->file)].group);
 }
 
 void programs_close(program_cache *programs) {
   for (int i = 0; i < programs->count; i++) kernel_release(&programs->items[i]);
   free(programs->items);
+  *programs = (program_cache){0};
 }

@@ -119,3 +119,11 @@ bool initialize_within(cleat_tensor *tensor, double bound) {
   options.high = bound;
   return cleat_initialize(tensor, &options);
 }
+
+cleat_tensor *fill_normal(cleat_tensor *tensor) {
+  cleat_init_options normal;
+  cleat_init_options_init(&normal);
+  normal.type = CLEAT_INIT_NORMAL;
+  cleat_initialize(tensor, &normal);
+  return tensor;
+}

@@ -8,3 +8,6 @@ extern const option_table init_option_table;
 
 /* Uniform within `bound` of zero. */
 bool initialize_within(cleat_tensor *tensor, double bound);
+
+/* Fills a tensor from the standard normal distribution, and returns it. */
+cleat_tensor *fill_normal(cleat_tensor *tensor);

@@ -96,7 +96,9 @@ void tensor_changed_on_device(cleat_tensor *tensor);
 /* A copy of the elements, which the caller frees. */
 void *tensor_download(const cleat_tensor *tensor);
 
-/* A NULL tensor is absent to the kernel. */
-static inline argument tensor_arg(const cleat_tensor *tensor) {
-  return tensor ? view_arg(tensor->storage->memory, tensor->offset) : view_arg(NULL, 0);
+/* A tensor from its element `first` on. A NULL tensor is absent to the kernel. */
+static inline argument shifted_arg(const cleat_tensor *tensor, int first) {
+  return tensor ? view_arg(tensor->storage->memory, tensor->offset + first) : view_arg(NULL, 0);
 }
+
+static inline argument tensor_arg(const cleat_tensor *tensor) { return shifted_arg(tensor, 0); }

@@ -57,7 +57,7 @@ static void learn_from_batch(const trainer *t, cleat_tensor *x, cleat_tensor *ta
   cleat_tensor *loss = objective_loss(t->tape, &m->goal, model_apply(t->tape, m, x), targets);
   const batch_share share = objective_share(&m->goal, targets);
   launch(
-      m->ctx, KERNEL("train", "tally_loss"), 1,
+      m->ctx, KERNEL("train", "tally_loss"), in_groups(1),
       ARGS(tensor_arg(loss), float_arg(share.factor), float_arg(share.weight), int_arg(batch), tensor_arg(t->tally)));
   cleat_backward(t->tape, loss);
   if (batch % t->job->settings.accumulate == 0 || t->batches->position == t->job->train.count)

@@ -37,7 +37,7 @@ static void batchnorm_reference(const host_array *in, host_array out, const void
   }
 }
 
-Test(batchnorm, layouts_variants_and_lengths) {
+static void check_layouts(void) {
   const int32_t lengths[] = {19, 0, 4};
   const struct {
     operand x;
@@ -49,6 +49,7 @@ Test(batchnorm, layouts_variants_and_lengths) {
       {FLOATS(300, 19), 19, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
       {RAGGED(1, lengths, 3, 19, 5), 5, CLEAT_STATS_BATCH, CLEAT_SCALE_LINEAR, CLEAT_RELU},
       {FLOATS(2, 3, 17, 19), 3, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
+      {FLOATS(1, 2, 5, 67), 2, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
       {RAGGED(3, lengths, 3, 2, 3, 19), 2, CLEAT_STATS_BATCH, CLEAT_SCALE_EXP, CLEAT_TANH},
       {RAGGED(3, lengths, 3, 2, 1, 21), 2, CLEAT_STATS_GIVEN, CLEAT_SCALE_NONE, CLEAT_IDENTITY},
   };
@@ -64,6 +65,17 @@ Test(batchnorm, layouts_variants_and_lengths) {
     check_op((op_case){"batchnorm", apply_batchnorm, batchnorm_reference, &options,
                        .operands = {cases[i].x, affine, affine, given, given}});
   }
+}
+
+Test(batchnorm, layouts_variants_and_lengths) { check_layouts(); }
+
+Test(batchnorm, channels_sliced_between_groups) {
+  for (configuration which = 0; which < CLBLAST_ENGINE; which++) {
+    cleat_context *ctx = test_context(which);
+    ctx->device.compute_units = 64;
+    ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
+  }
+  check_layouts();
 }
 
 typedef struct {

@@ -1,4 +1,5 @@
-#include "runtime/clblast.h"
+
+#include "ops/product.h"
 #include "support/op_harness.h"
 
 SUITE(matmul);
@@ -19,7 +20,7 @@ static void matmul_reference(const host_array *in, host_array out, const void *s
             in[0].values[transposes[0] ? p * m + i : i * k + p] * in[1].values[transposes[1] ? j * k + p : p * n + j];
 }
 
-static void check_product(int m, int n, int k, int transposition) {
+static void check_matmul(int m, int n, int k, int transposition) {
   const bool transposes[] = {transposition & 1, transposition & 2};
   check_op((op_case){
       "matmul",
@@ -31,19 +32,30 @@ static void check_product(int m, int n, int k, int transposition) {
 }
 
 Test(matmul, any_size_and_transposition) {
-  for (int round = 0; round < 16; round++) check_product(awkward_size(129), awkward_size(129), awkward_size(67), round);
-  for (int transposition = 0; transposition < 4; transposition++) check_product(7, 19, 1100, transposition);
+  for (int round = 0; round < 16; round++) check_matmul(awkward_size(129), awkward_size(129), awkward_size(67), round);
+  for (int transposition = 0; transposition < 4; transposition++) check_matmul(7, 19, 1100, transposition);
+}
+
+Test(matmul, every_square_and_a_divided_sum) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  for (int side = 16; side <= 128; side *= 2) {
+    const product_plan plan = {ENGINE_NATIVE, side};
+    cr_assert(check_product(ctx, plan, 131, 67, 70) && check_product(ctx, plan, 5, 33, 4099), "%s", cleat_error(ctx));
+  }
+  check_matmul(3, 2, 3001, 1);
 }
 
 Test(matmul, empty_operands) {
-  check_product(0, 3, 2, 0);
-  check_product(3, 0, 2, 1);
-  check_product(3, 2, 0, 2);
+  check_matmul(0, 3, 2, 0);
+  check_matmul(3, 0, 2, 1);
+  check_matmul(3, 2, 0, 2);
 }
 
 Test(matmul, clblast_padded_path) {
-  cr_assert(clblast_force_padded_path(test_context(CLBLAST_ENGINE)));
-  check_product(33, 7, 19, 2);
+  cleat_context *ctx = test_context(CLBLAST_ENGINE);
+  ctx->preset.clblast.padded_from = 1;
+  check_matmul(33, 7, 19, 2);
+  cr_assert(ctx->clblast.checked[PATH_PADDED] && ctx->preset.engine == ENGINE_CLBLAST, "%s", cleat_warnings(ctx));
 }
 
 static cleat_tensor *apply_dense(cleat_tape *tape, cleat_tensor **in, const void *activation) {

@@ -65,7 +65,7 @@ Test(pool, idle_memory_is_capped) {
 
 Test(launch, checks_the_argument_count) {
   cleat_context *ctx = test_context(CPU_PRESET);
-  cr_assert_not(launch(ctx, KERNEL("elementwise", "scale"), 1, ARGS(tensor_arg(NULL))));
+  cr_assert_not(launch(ctx, KERNEL("elementwise", "scale"), in_groups(1), ARGS(tensor_arg(NULL))));
   expect_error(ctx, "kernel scale takes 7 arguments, not 2");
 }
 

@@ -1,5 +1,7 @@
 #include "support/device.h"
 
+#include "tensor/initialize.h"
+
 const char *const configuration_names[] = {"cpu preset", "gpu preset", "narrow cpu", "CLBlast"};
 
 static cleat_context *contexts[CONFIGURATIONS];
@@ -21,10 +23,10 @@ cleat_context *test_context(configuration which) {
   unsetenv("CLEAT_MATMUL");
   ctx->pool.poisons = true;
   if (which == NARROW_CPU) {
-    ctx->preset.width = ctx->preset.columns = 8;
-    ctx->preset.tile_vectors = 2;
     ctx->preset.scratch = 4096;
-    ctx->preset.share = 64;
+    for (int family = 0; family < FAMILIES; family++)
+      ctx->preset.shapes[family] = (kernel_shape){
+          .width = ctx->device.vector_width == 8 ? 4 : 8, .group = 1, .share = 64, .tile_rows = 5, .tile_vectors = 2};
   }
   return ctx;
 }
@@ -48,14 +50,7 @@ cleat_tensor *integers(cleat_context *ctx, shape s, const int32_t *values) {
   return cleat_tensor_create(ctx, CLEAT_INT32, s.rank, s.dims, values);
 }
 
-cleat_tensor *random_tensor(cleat_context *ctx, shape s) {
-  cleat_tensor *tensor = floats(ctx, s, NULL);
-  cleat_init_options normal;
-  cleat_init_options_init(&normal);
-  normal.type = CLEAT_INIT_NORMAL;
-  cleat_initialize(tensor, &normal);
-  return tensor;
-}
+cleat_tensor *random_tensor(cleat_context *ctx, shape s) { return fill_normal(floats(ctx, s, NULL)); }
 
 static double *download_doubles(const cleat_tensor *tensor, const char *what) {
   cr_assert(tensor, "%s is NULL", what);

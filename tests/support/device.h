@@ -11,7 +11,7 @@
 typedef enum {
   CPU_PRESET,
   GPU_PRESET,
-  NARROW_CPU, /* as on a CPU with 8-float vectors and little local memory */
+  NARROW_CPU, /* other vectors and tiles than the default, tiny shares and little local memory */
   CLBLAST_ENGINE,
   CONFIGURATIONS
 } configuration;
@@ -42,3 +42,10 @@ void expect_values(const cleat_tensor *tensor, const double *expected, int count
   expect_values(tensor, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})), tolerance, #tensor)
 
 void expect_alike(const cleat_tensor *tensor, const cleat_tensor *expected, double tolerance, const char *what);
+
+/* Settings under which CLBlast, before 1.6.3, gets oblong products wrong and reports success. */
+#define OBLONG_FAULT                                                                                                   \
+  "clblast_padded.MWG=64 clblast_padded.NWG=32 clblast_padded.KWG=1 clblast_padded.MDIMC=4 clblast_padded.NDIMC=8 "    \
+  "clblast_padded.KWI=1 clblast_padded.VWM=8 clblast_padded.VWN=4 clblast_padded.GEMMK=1 clblast_padded.KREG=4"
+
+static inline bool clblast_has_its_oblong_fault(void) { return strverscmp(CLBLAST_VERSION, "1.6.3") < 0; }

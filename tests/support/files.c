@@ -14,6 +14,7 @@ void enter_scratch_folder(void) {
   const char *parent = getenv("TMPDIR");
   format_text(scratch_folder, sizeof scratch_folder, "%s/cleat-test-XXXXXX", parent ? parent : "/tmp");
   cr_assert(mkdtemp(scratch_folder) && chdir(scratch_folder) == 0);
+  setenv("CLEAT_CACHE_DIR", scratch_folder, true); /* away from the user's own tuning */
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "io/description.h"
+#include "ops/product.h"
 #include "train/saved_model.h"
 
 #include <math.h>
@@ -26,13 +28,49 @@ static void pin_pocl_threads(void) {
 #endif
 }
 
+/* CLBlast prints a failed build's log on standard output, which is for results. */
+static void build_clblast_aside(cleat_context *ctx) {
+  const int results = uses_engine(&ctx->preset, ENGINE_CLBLAST) && fflush(stdout) == 0 ? dup(STDOUT_FILENO) : -1;
+  if (results < 0) return;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  clblast_is_sound_for(ctx, &(product){.m = 1, .n = 1, .k = 1});
+  fflush(stdout);
+  dup2(results, STDOUT_FILENO);
+  close(results);
+}
+
 cleat_context *open_device(const char *device) {
+  cleat_context *ctx = open_device_to_tune(device);
+  if (cleat_ok(ctx)) build_clblast_aside(ctx);
+  return ctx;
+}
+
+cleat_context *open_device_to_tune(const char *device) {
   pin_pocl_threads();
   cleat_context *ctx = cleat_open(device);
-  if (cleat_ok(ctx))
-    fprintf(stderr, "device: %s (%s, %s preset, %s matmul)\n", ctx->device.name, device_kind_name(ctx->device.kind),
-            preset_names[ctx->preset.kind], engine_names[ctx->preset.engine]);
+  if (!cleat_ok(ctx)) return ctx;
+  fprintf(stderr, "device: %s (%s, %s preset, %s matmul)\n", ctx->device.name, device_kind_name(ctx->device.kind),
+          preset_names[ctx->preset.kind], engine_names[ctx->preset.engine]);
+  if (*cleat_warnings(ctx)) notify(&console, "%s", cleat_warnings(ctx));
+  ctx->warned = &console;
   return ctx;
+}
+
+bool overrides_are_pairs(const command *used, const char *const *overrides) {
+  for (; overrides && *overrides; overrides++) {
+    if (**overrides != '=' && strchr(*overrides, '=')) continue;
+    wrong_usage(used, "--set %s: expected KEY=VALUE", *overrides);
+    return false;
+  }
+  return true;
+}
+
+tree *read_model_file(cleat_context *ctx, const char *path, const char *const *overrides) {
+  tree *file = cleat_ok(ctx) ? yaml_read(&ctx->error, path) : NULL;
+  for (; cleat_ok(ctx) && overrides && *overrides; overrides++) yaml_override(&ctx->error, file, *overrides);
+  if (cleat_ok(ctx)) return file;
+  tree_destroy(file);
+  return NULL;
 }
 
 model *open_model(cleat_context *ctx, const char *path, int beam_width) {
@@ -42,6 +80,18 @@ model *open_model(cleat_context *ctx, const char *path, int beam_width) {
   error_set(&ctx->error, "%s: --beam is for models trained with ctc", path);
   model_destroy(m);
   return NULL;
+}
+
+void print_profile(cleat_context *ctx, int steps) {
+  if (!profile_collect(ctx)) return;
+  const profile_row *rows = ctx->profile.rows.items, *end = rows + ctx->profile.rows.count;
+  double total = 0;
+  for (const profile_row *row = rows; row < end; row++) total += row->seconds;
+  fprintf(stderr, "  %-40s %10s %12s %7s\n", "kernel", "launches", "ms", "share");
+  for (const profile_row *row = rows; row < end; row++)
+    fprintf(stderr, "  %-40s %10.0f %12.3f %6.1f%%\n", row->name, (double)row->launches / steps,
+            1e3 * row->seconds / steps, total > 0 ? 100 * row->seconds / total : 0);
+  fprintf(stderr, "  %-40s %10s %12.3f\n", "all", "", 1e3 * total / steps);
 }
 
 int conclude(cleat_context *ctx) {

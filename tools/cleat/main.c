@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <signal.h>
 
-static const command *const commands[] = {&train_command,   &eval_command,     &predict_command,
-                                          &devices_command, &selftest_command, &bench_command};
+static const command *const commands[] = {&train_command,    &eval_command,  &predict_command, &devices_command,
+                                          &selftest_command, &bench_command, &tune_command};
 
 static void print_overview(FILE *stream) {
   fputs("Usage: cleat COMMAND [OPTION...]\nTrains neural networks on any OpenCL device.\n\n", stream);

@@ -2,9 +2,11 @@
 #include "command.h"
 
 #include "base/folder.h"
+#include "verify/large.h"
 #include "verify/vector.h"
 
 static char *folder;
+static int lists_builds;
 
 typedef struct {
   int passed, failed;
@@ -36,6 +38,13 @@ static void run_folder(cleat_context *ctx, score *s) {
   path_list_clear(&paths);
 }
 
+static void list_builds(const cleat_context *ctx) {
+  for (int i = 0; i < ctx->programs.count; i++) {
+    const built_kernel *built = &ctx->programs.items[i];
+    printf("%s.cl %s\n", built->id.file, options_for(ctx, &built->id, built->group).text);
+  }
+}
+
 static int run(const char *device, const char *const *operands, int count) {
   (void)operands, (void)count;
   cleat_context *ctx = open_device(device);
@@ -45,12 +54,19 @@ static int run(const char *device, const char *const *operands, int count) {
     vector_run(ctx, file);
     record(ctx, &s);
   }
+  for (const large_case *large = large_cases; !folder && large->name && cleat_ok(ctx); large++) {
+    large_case_run(ctx, large);
+    record(ctx, &s);
+  }
+  if (lists_builds && ctx) list_builds(ctx);
   if (s.passed + s.failed > 0) printf("%d passed, %d failed\n", s.passed, s.failed);
   return conclude(ctx) != EXIT_SUCCESS || s.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct poptOption options[] = {
-    {"vectors", 0, POPT_ARG_STRING, &folder, 0, "run a folder's vectors, not the built-in ones", "DIR"}, POPT_TABLEEND};
+    {"vectors", 0, POPT_ARG_STRING, &folder, 0, "run a folder's vectors, not the built-in ones", "DIR"},
+    {"builds", 0, POPT_ARG_NONE, &lists_builds, 0, "list each kernel's source file and defines", NULL},
+    POPT_TABLEEND};
 
 const command selftest_command = {
     "selftest", "[OPTION...]", "Check the device's results against reference vectors", 0, 0, options, run};

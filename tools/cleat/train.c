@@ -1,7 +1,6 @@
 /* cleat train */
 #include "command.h"
 
-#include "io/description.h"
 #include "train/train.h"
 
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 
 static char *folder, *init;
 static const char **overrides;
-static int overwrite;
+static int overwrite, profiles;
 
 static const char clear_line[] = "\r\033[K";
 
@@ -47,9 +46,11 @@ static void run_job(cleat_context *ctx, const tree *file) {
     fprintf(stderr, "training %" PRId64 " weights on %d examples", model_count_trained(j.model), j.train.count);
     if (j.valid.count) fprintf(stderr, ", validating on %d", j.valid.count);
     fputc('\n', stderr);
+    if (profiles) profile_start(ctx);
     const bool shows_bar = isatty(STDERR_FILENO);
     if (!train(&j, folder, (train_observer){shows_bar ? draw_bar : NULL, print_epoch, &j}) && shows_bar)
       fputs(clear_line, stderr);
+    if (profiles) print_profile(ctx, 1);
   }
   job_close(&j);
 }
@@ -57,28 +58,24 @@ static void run_job(cleat_context *ctx, const tree *file) {
 static int run(const char *device, const char *const *operands, int count) {
   (void)count;
   if (!folder) return wrong_usage(&train_command, "--out is missing");
-  for (const char **override = overrides; override && *override; override++)
-    if (**override == '=' || !strchr(*override, '='))
-      return wrong_usage(&train_command, "--set %s: expected KEY=VALUE", *override);
+  if (!overrides_are_pairs(&train_command, overrides)) return EXIT_USAGE;
   if (!overwrite && folder_holds_run(folder)) {
     notify(&console, "%s already holds a run; choose another folder, or replace it with --overwrite", folder);
     return EXIT_FAILURE;
   }
   cleat_context *ctx = open_device(device);
-  tree *file = cleat_ok(ctx) ? yaml_read(&ctx->error, operands[0]) : NULL;
-  for (const char **override = overrides; cleat_ok(ctx) && override && *override; override++)
-    yaml_override(&ctx->error, file, *override);
-  if (cleat_ok(ctx)) run_job(ctx, file);
+  tree *file = read_model_file(ctx, operands[0], overrides);
+  if (file) run_job(ctx, file);
   tree_destroy(file);
   return conclude(ctx);
 }
 
 static const struct poptOption options[] = {
     {"out", 0, POPT_ARG_STRING, &folder, 0, "the folder for the model, metrics and curves", "DIR"},
-    {"set", 0, POPT_ARG_ARGV, &overrides, 0, "override the model file, as in optimizer.lr=0.01; repeatable",
-     "KEY=VALUE"},
+    SET_OPTION(overrides),
     {"init", 0, POPT_ARG_STRING, &init, 0, "start from the named tensors of a safetensors file", "FILE"},
     {"overwrite", 0, POPT_ARG_NONE, &overwrite, 0, "replace a run that DIR already holds", NULL},
+    {"profile", 0, POPT_ARG_NONE, &profiles, 0, "print the time spent in each kernel at the end", NULL},
     POPT_TABLEEND};
 
 const command train_command = {

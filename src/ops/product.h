@@ -18,6 +18,18 @@ typedef struct {
 /* Does nothing if `c` is of a NULL tensor, as a gradient that is not wanted is. */
 bool multiply_matrices(cleat_context *ctx, product p);
 
+product_class class_of(int m, int n, int k);
+
+/* The same on a given engine, whatever the preset says, and without first checking CLBlast. */
+bool multiply_by(cleat_context *ctx, product p, product_plan plan);
+
+/* Multiplies whole numbers by that plan, in each transposition, and fails unless the host agrees exactly. */
+bool check_product(cleat_context *ctx, product_plan plan, int m, int n, int k);
+
+/* Checks the CLBlast kernels that a product needs, the first time. If they are wrong or do not build, warns and moves
+ * the context to the native engine. */
+bool clblast_is_sound_for(cleat_context *ctx, const product *p);
+
 /* A tensor as stored rows of `stride` elements. */
 static inline matrix matrix_of(const cleat_tensor *tensor, int stride) {
   return tensor ? (matrix){tensor->storage->memory, tensor->offset, stride, false} : (matrix){0};

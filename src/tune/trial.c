@@ -1,0 +1,113 @@
+#include "tune/trial.h"
+
+#include "base/text.h"
+#include "ops/product.h"
+#include "tune/outcome.h"
+#include "tune/topics.h"
+
+#include <unistd.h>
+
+static const double seconds_a_round = 0.03;
+
+/* A ReLU or a maximum that rounding tips the other way moves a large network's gradient by about 1e-3. */
+static const double awkward_tolerance = 1e-3, full_size_tolerance = 1e-2;
+
+typedef struct {
+  const workload *work; /* NULL for the job */
+  bool awkward;
+  step_outcome expected;
+  bench timed;
+  int steps;
+} probe;
+
+typedef struct {
+  cleat_context *ctx;
+  const job *job;
+  probe probes[2 * MAX_PROBES];
+  int count;
+} trial;
+
+static void list_probes(trial *t, int topic) {
+  if (t->job) t->probes[t->count++] = (probe){0};
+  for (const char *const *name = guide_to(topic)->workloads; *name; name++) {
+    const workload *work = workload_find(&t->ctx->error, *name);
+    if (!t->job) t->probes[t->count++] = (probe){.work = work};
+    /* Small products never take the padded path, which is checked at awkward sizes of its own when first used. */
+    if (topic != TOPIC_CLBLAST_PADDED) t->probes[t->count++] = (probe){.work = work, .awkward = true};
+  }
+}
+
+static bench open_probe(const trial *t, const probe *p) {
+  return p->work ? bench_open(t->ctx, p->work, p->awkward ? p->work->awkward_sizes : p->work->sizes)
+                 : bench_open_job(t->job);
+}
+
+static void switch_preset(cleat_context *ctx, const preset *shapes) {
+  cleat_finish(ctx);
+  programs_close(&ctx->programs);
+  ctx->preset = *shapes;
+}
+
+static void check_probes(trial *t, const preset *reference, const preset *candidate) {
+  switch_preset(t->ctx, reference);
+  for (probe *p = t->probes; p < t->probes + t->count; p++) {
+    bench b = open_probe(t, p);
+    outcome_take(&b, &p->expected);
+    bench_close(&b);
+  }
+  switch_preset(t->ctx, candidate);
+  for (probe *p = t->probes; p < t->probes + t->count; p++) {
+    p->timed = open_probe(t, p);
+    step_outcome found;
+    if (outcome_take(&p->timed, &found) &&
+        !outcomes_agree(&found, &p->expected, p->awkward ? awkward_tolerance : full_size_tolerance))
+      error_set(&t->ctx->error, "the result of %s%s is wrong", p->work ? p->work->name : "the model's step",
+                p->awkward ? " at awkward sizes" : "");
+    outcome_clear(&found), outcome_clear(&p->expected);
+  }
+}
+
+static void check_products(cleat_context *ctx, int topic) {
+  if (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED) return;
+  const product_plan plan = ctx->preset.products[topic - TOPIC_PRODUCTS];
+  if (check_product(ctx, plan, 131, 259, 67)) check_product(ctx, plan, 33, 5, 4099);
+}
+
+static void say(int channel, char *line) {
+  line[strcspn(line, "\n")] = '\0';
+  dprintf(channel, "%s\n", line);
+}
+
+static void time_on_request(trial *t, int channel) {
+  for (char request; healthy(t->ctx) && read(channel, &request, 1) == 1;) {
+    char line[256] = "";
+    for (probe *p = t->probes; p < t->probes + t->count; p++)
+      if (!p->awkward) append_text(line, sizeof line, "%.9f ", bench_time(&p->timed, p->steps));
+    say(channel, healthy(t->ctx) ? line : t->ctx->error.message);
+  }
+}
+
+void trial_serve(cleat_context *ctx, const job *j, int topic, const char *settings, int channel) {
+  trial t = {.ctx = ctx, .job = j};
+  preset reference, candidate;
+  if (healthy(ctx) && preset_choose(&ctx->error, &ctx->device, &reference)) {
+    candidate = reference;
+    preset_use_engine(&reference, ENGINE_NATIVE);
+    *ctx->warnings = '\0';
+    list_probes(&t, topic);
+    if (settings_parse(&ctx->error, &candidate, settings) && settings_check(&ctx->error, &candidate, &ctx->device))
+      check_probes(&t, &reference, &candidate);
+    check_products(ctx, topic);
+    /* A context that has fallen back from CLBlast gives right results, but not by this candidate. */
+    if (*ctx->warnings) error_set(&ctx->error, "%s", ctx->warnings);
+  }
+  for (probe *p = t.probes; p < t.probes + t.count && healthy(ctx); p++) {
+    if (p->awkward) continue;
+    bench_time(&p->timed, 1);
+    p->steps = 1 + (int)(seconds_a_round / (bench_time(&p->timed, 1) + 1e-6));
+  }
+  say(channel, healthy(ctx) ? (char[]){TRIAL_READY} : ctx->error.message);
+  time_on_request(&t, channel);
+  for (probe *p = t.probes; p < t.probes + t.count; p++)
+    if (p->timed.ctx) bench_close(&p->timed);
+}

@@ -1,0 +1,266 @@
+#include "tune/workloads.h"
+
+#include "autograd/tape.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "optim/params.h"
+#include "tensor/initialize.h"
+
+static cleat_tensor *random_floats(bench *b, shape s) { return fill_normal(tape_tensor(b->data, s)); }
+
+static cleat_tensor *random_labels(bench *b, shape s, int low, int classes) {
+  int32_t *labels = NEW(&b->ctx->error, int32_t, shape_count(s));
+  random_stream random = context_random(b->ctx, FOR_WEIGHTS);
+  for (int i = 0; labels && i < shape_count(s); i++) labels[i] = low + random_below(&random, classes - low);
+  cleat_tensor *tensor = tape_keep(b->data, tensor_from_host(b->ctx, CLEAT_INT32, s, labels));
+  free(labels);
+  return tensor;
+}
+
+static cleat_tensor *forward(bench *b, cleat_tensor *x, int first, int end) {
+  for (int i = first; i < end && b->layers[i]; i++) x = cleat_apply(b->tape, b->layers[i], x);
+  return x;
+}
+
+static void learn(bench *b, cleat_tensor *loss) {
+  cleat_backward(b->tape, b->result = loss);
+  if (!b->keeps_gradients) cleat_optimizer_step(b->optimizer);
+}
+
+static void gemm_step(bench *b) { b->result = cleat_matmul(b->tape, b->x, false, b->y, false); }
+
+static void prepare_gemm(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  b->x = random_floats(b, SHAPE(sizes[0], sizes[1]));
+  b->y = random_floats(b, SHAPE(sizes[1], sizes[2]));
+  b->step = gemm_step;
+}
+
+static cleat_layer *normalize_and_rectify(bench *b, const char *name, int channels) {
+  cleat_batchnorm_options options;
+  cleat_batchnorm_options_init(&options);
+  options.activation = CLEAT_RELU;
+  return cleat_batchnorm_create(b->params, name, channels, &options);
+}
+
+static void mlp_step(bench *b) {
+  learn(b, cleat_cross_entropy(b->tape, forward(b, b->x, 0, MAX_BENCH_LAYERS), b->y, NULL));
+}
+
+static void prepare_mlp(bench *b, const int *sizes, bool normalized) {
+  const int batch = sizes[0], inputs = sizes[1], units = sizes[2];
+  cleat_dense_options hidden;
+  cleat_dense_options_init(&hidden);
+  hidden.activation = normalized ? CLEAT_IDENTITY : CLEAT_RELU;
+  cleat_layer **layer = b->layers;
+  *layer++ = cleat_dense_create(b->params, "fc1", inputs, units, &hidden);
+  if (normalized) *layer++ = normalize_and_rectify(b, "bn1", units);
+  *layer++ = cleat_dense_create(b->params, "fc2", units, units, &hidden);
+  if (normalized) *layer++ = normalize_and_rectify(b, "bn2", units);
+  *layer = cleat_dense_create(b->params, "out", units, 10, NULL);
+  b->optimizer = cleat_optimizer_create(b->params, NULL);
+  b->x = random_floats(b, SHAPE(batch, inputs));
+  b->y = random_labels(b, SHAPE(batch), 0, 10);
+  b->step = mlp_step;
+}
+
+static void cnn_step(bench *b) {
+  cleat_tensor *x = b->x;
+  for (int block = 0; block < 4; block += 2) x = cleat_maxpool(b->tape, forward(b, x, block, block + 2), NULL);
+  x = cleat_reshape(b->tape, x, 2, (int[]){cleat_dim(x, 0), -1});
+  learn(b, cleat_cross_entropy(b->tape, cleat_apply(b->tape, b->layers[4], x), b->y, NULL));
+}
+
+static void prepare_cnn(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  const int batch = sizes[2], side = sizes[3];
+  cleat_conv2d_options same_size;
+  cleat_conv2d_options_init(&same_size);
+  same_size.padding[0] = same_size.padding[1] = 1;
+  b->layers[0] = cleat_conv2d_create(b->params, "conv1", 1, sizes[0], &same_size);
+  b->layers[1] = normalize_and_rectify(b, "bn1", sizes[0]);
+  b->layers[2] = cleat_conv2d_create(b->params, "conv2", sizes[0], sizes[1], &same_size);
+  b->layers[3] = normalize_and_rectify(b, "bn2", sizes[1]);
+  b->layers[4] = cleat_dense_create(b->params, "out", sizes[1] * (side / 4) * (side / 4), 10, NULL);
+  b->optimizer = cleat_optimizer_create(b->params, NULL);
+  b->x = random_floats(b, SHAPE(batch, 1, side, side));
+  b->y = random_labels(b, SHAPE(batch), 0, 10);
+  b->step = cnn_step;
+}
+
+enum { CTC_CLASSES = 30 };
+
+static void lstm_step(bench *b) {
+  learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, forward(b, b->x, 0, 2), b->y, NULL)));
+}
+
+static void prepare_lstm(bench *b, const int *sizes, bool both_ways) {
+  const int batch = sizes[0], frames = sizes[1], inputs = sizes[2], units = sizes[3], directions = both_ways ? 2 : 1;
+  cleat_lstm_options options;
+  cleat_lstm_options_init(&options);
+  options.direction = both_ways ? CLEAT_BOTH : CLEAT_FORWARD;
+  b->layers[0] = cleat_lstm_create(b->params, "lstm", inputs, units, &options);
+  b->layers[1] = cleat_dense_create(b->params, "out", directions * units, CTC_CLASSES, NULL);
+  cleat_optimizer_options rmsprop;
+  cleat_optimizer_options_init(&rmsprop, "rmsprop");
+  rmsprop.lr = 1e-4;
+  b->optimizer = cleat_optimizer_create(b->params, &rmsprop);
+  b->x = random_floats(b, SHAPE(batch, frames, inputs));
+  b->y = random_labels(b, SHAPE(batch, frames / 5), 1, CTC_CLASSES);
+  b->step = lstm_step;
+}
+
+static void ctc_step(bench *b) {
+  b->watched = cleat_watch(b->tape, b->x);
+  learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, b->watched, b->y, NULL)));
+}
+
+static void prepare_ctc(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  b->x = random_floats(b, SHAPE(sizes[0], sizes[1], CTC_CLASSES));
+  b->y = random_labels(b, SHAPE(sizes[0], sizes[2]), 1, CTC_CLASSES);
+  b->step = ctc_step;
+}
+
+static void batchnorm_step(bench *b) {
+  b->watched = cleat_watch(b->tape, b->x);
+  b->result = cleat_apply(b->tape, b->layers[0], b->watched);
+  cleat_backward_from(b->tape, &b->result, &b->y, 1);
+  if (!b->keeps_gradients) cleat_params_discard_gradients(b->params);
+}
+
+static void prepare_batchnorm(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  const shape s = SHAPE(sizes[0], sizes[1], sizes[2], sizes[3]);
+  b->layers[0] = cleat_batchnorm_create(b->params, "bn", sizes[1], NULL);
+  b->x = random_floats(b, s);
+  b->y = random_floats(b, s);
+  b->step = batchnorm_step;
+}
+
+enum { UPDATED_TENSORS = 64 };
+
+/* A step leaves the gradients in place, so offering them again costs nothing, as in the peers. */
+static void update_step(bench *b) {
+  cleat_tensor *gradients[UPDATED_TENSORS];
+  for (int i = 0; i < UPDATED_TENSORS; i++) gradients[i] = b->params->all.items[i].tensor->gradient;
+  cleat_params_add_gradients(b->params, gradients, UPDATED_TENSORS);
+  cleat_optimizer_step(b->optimizer);
+}
+
+static void prepare_update(bench *b, const int *sizes, bool constrained) {
+
+  for (int i = 0; i < UPDATED_TENSORS; i++) {
+    char name[8];
+    format_text(name, sizeof name, "%d", i);
+    fill_normal(cleat_param_create(b->params, name, CLEAT_ROLE_WEIGHT, 2, sizes));
+  }
+  cleat_optimizer_options options;
+  cleat_optimizer_options_init(&options, constrained ? "adadelta_maxnorm" : "adam");
+  options.clip_global_norm = constrained ? 5 : 0;
+  b->optimizer = cleat_optimizer_create(b->params, &options);
+  for (int i = 0; i < cleat_params_count(b->params); i++)
+    fill_normal(gradient_sink(cleat_param_at(b->params, i)).tensor);
+  cleat_params_discard_gradients(b->params);
+  b->step = update_step;
+}
+
+enum { GLOVE_PAIRS = 8192, GLOVE_BATCHES = 64, GLOVE_DIMENSIONS = 100 };
+
+/* Successive steps take different rows, or a large table would never leave the cache. */
+static void glove_step(bench *b) {
+  const int first = b->steps_done++ % GLOVE_BATCHES * 2 * GLOVE_PAIRS;
+  const cleat_tensor *i = tape_keep(b->tape, tensor_view(b->y, first, SHAPE(GLOVE_PAIRS)));
+  const cleat_tensor *j = tape_keep(b->tape, tensor_view(b->y, first + GLOVE_PAIRS, SHAPE(GLOVE_PAIRS)));
+  cleat_glove_step(b->tape, b->tables[0], b->tables[1], i, j, b->x, b->x);
+}
+
+static void prepare_glove(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  cleat_sparse_options options;
+  cleat_glove_options_init(&options);
+  for (int i = 0; i < COUNT_OF(b->tables); i++) {
+    cleat_tensor *table = tape_tensor(b->data, SHAPE(sizes[0], GLOVE_DIMENSIONS));
+    initialize_within(table, 1.0 / GLOVE_DIMENSIONS);
+    b->tables[i] = cleat_sparse_adagrad_create(table, &options);
+  }
+  b->x = tape_tensor(b->data, SHAPE(GLOVE_PAIRS));
+  tensor_fill(b->x, 0.5F);
+  b->y = random_labels(b, SHAPE(GLOVE_BATCHES, 2, GLOVE_PAIRS), 0, sizes[0]);
+  b->step = glove_step;
+}
+
+static const char lstm_sizes[] = "batch, frames, inputs, units";
+
+const workload workloads[] = {
+    {"gemm", prepare_gemm, false, "m, k, n", {1024, 1024, 1024}, {131, 67, 259}},
+    {"mlp", prepare_mlp, false, "batch, inputs, units", {128, 784, 512}, {37, 83, 131}},
+    {"mlp-bn", prepare_mlp, true, "batch, inputs, units", {128, 784, 512}, {37, 83, 131}},
+    {"cnn", prepare_cnn, false, "filters, filters, batch, side", {32, 64, 64, 28}, {7, 13, 5, 19}},
+    {"lstm-small", prepare_lstm, false, lstm_sizes, {10, 20, 11, 50}, {1, 7, 3, 17}},
+    {"lstm-bi", prepare_lstm, true, lstm_sizes, {32, 100, 40, 128}, {23, 11, 13, 67}},
+    {"lstm-medium", prepare_lstm, false, lstm_sizes, {32, 100, 128, 256}, {17, 6, 33, 131}},
+    {"lstm-large", prepare_lstm, false, lstm_sizes, {64, 50, 512, 512}, {3, 5, 65, 259}},
+    {"ctc", prepare_ctc, false, "batch, frames, labels", {64, 150, 40}, {3, 301, 131}},
+    {"batchnorm", prepare_batchnorm, false, "batch, channels, height, width", {64, 64, 32, 32}, {7, 5, 37, 67}},
+    {"adam", prepare_update, false, "rows, columns", {512, 512}, {67, 259}},
+    {"adadelta-maxnorm", prepare_update, true, "rows, columns", {512, 512}, {67, 259}},
+    {"glove", prepare_glove, false, "rows", {40000}, {0}},
+    {"glove-large", prepare_glove, false, "rows", {400000}, {0}},
+    {0},
+};
+
+const workload *workload_find(error_state *err, const char *name) {
+  const char *names[COUNT_OF(workloads)];
+  for (int i = 0; i < COUNT_OF(workloads); i++) names[i] = workloads[i].name;
+  const int found = find_word(names, name);
+  if (found < 0) fail_unknown(err, "workload", name, names);
+  return found < 0 ? NULL : &workloads[found];
+}
+
+bench bench_open(cleat_context *ctx, const workload *work, const int *sizes) {
+  cleat_seed(ctx, 0);
+  bench b = {
+      .ctx = ctx, .tape = cleat_tape_create(ctx), .data = cleat_tape_create(ctx), .params = cleat_params_create(ctx)};
+  if (cleat_ok(ctx)) work->prepare(&b, sizes, work->variant);
+  return b;
+}
+
+static void job_step(bench *b) {
+  learn(b, objective_loss(b->tape, &b->model->goal, model_apply(b->tape, b->model, b->x), b->y));
+}
+
+bench bench_open_job(const job *j) {
+  bench b = {.ctx = j->ctx,
+             .tape = cleat_tape_create(j->ctx),
+             .data = cleat_tape_create(j->ctx),
+             .params = j->model->params,
+             .optimizer = j->optimizer,
+             .model = j->model,
+             .step = job_step};
+  cleat_seed(j->ctx, 0);
+  cleat_batches *batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
+  if (cleat_batches_next(batches, &b.x, &b.y))
+    tape_keep(b.data, tensor_retain(b.x)), tape_keep(b.data, tensor_retain(b.y));
+  cleat_batches_destroy(batches);
+  return b;
+}
+
+double bench_time(bench *b, int steps) {
+  const double start = seconds_now();
+  for (int i = 0; i < steps && cleat_ok(b->ctx); i++) {
+    b->step(b);
+    cleat_tape_reset(b->tape);
+  }
+  cleat_finish(b->ctx);
+  return (seconds_now() - start) / steps;
+}
+
+void bench_close(bench *b) {
+  if (!b->model) cleat_optimizer_destroy(b->optimizer);
+  for (int i = 0; i < COUNT_OF(b->tables); i++) cleat_sparse_adagrad_destroy(b->tables[i]);
+  if (!b->model) cleat_params_destroy(b->params);
+  cleat_tape_destroy(b->tape);
+  cleat_tape_destroy(b->data);
+  pool_drain(b->ctx);
+}

@@ -1,0 +1,105 @@
+/* The search, against trials that a script plays. */
+#include "tune/search.h"
+
+#include "base/clock.h"
+#include "support/files.h"
+#include "tune/outcome.h"
+#include "tune/worker.h"
+
+SUITE_WITH_FILES(search);
+
+static const device_info made_up = {
+    .name = "made up", .kind = DEVICE_DISCRETE_GPU, .largest_group = 256, .local_memory = 32768};
+
+/* `cases` sets $time for the settings that it matches, or misbehaves. The default takes 1 s on each of two probes. */
+static void write_trials(const char *cases) {
+  write_text("trial.sh",
+             "echo \"$2\" >>started\ntime='1 1'\ncase $2 in\n%s\nesac\n"
+             "echo ready >&0\nwhile read -r _; do echo $time >&0; done\n",
+             cases);
+}
+
+static preset search_pooling(double budget, topic_result *result) {
+  error_state err = {0};
+  const search_plan plan = {.device = &made_up,
+                            .command = (const char *[]){"sh", "trial.sh", NULL},
+                            .weights[FAMILY_POOL] = 1,
+                            .deadline = seconds_now() + budget,
+                            .patience = 2};
+  tuning_record record;
+  topic_result results[TOPICS];
+  cr_assert(record_open(&err, &made_up, "test", NULL, &record) && search(&plan, &record, results), "%s", err.message);
+  *result = results[FAMILY_POOL];
+  preset loaded = record.defaults;
+  record_close(&record);
+  cr_assert(tuning_apply(&err, &made_up, &loaded), "%s", err.message);
+  return loaded;
+}
+
+Test(search, outlives_candidates_that_crash_hang_or_are_wrong_and_keeps_the_best_of_the_rest) {
+  write_trials("pool.group=128) kill -SEGV $$ ;;\n"
+               "pool.share=1024) sleep 1000 ;;\n"
+               "pool.share=4096) echo 'the result is wrong' >&0; time='0.1 0.1' ;;\n"
+               "*pool.share=512) echo ready >&0; read -r _; exit ;;\n"
+
+               "pool.group=64) time='0.8 0.8' ;;\n"
+               "'pool.group=64 pool.share=8192') time='0.5 0.5' ;;");
+  topic_result result;
+  const kernel_shape chosen = search_pooling(100, &result).shapes[FAMILY_POOL];
+  cr_assert(chosen.group == 64 && chosen.share == 8192);
+  cr_assert(result.default_seconds == 1 && fabs(result.tuned_seconds - 0.5) < 1e-9);
+  const char *file = succeeds("cat tuning-*.json")->out;
+  cr_assert(strstr(file, "\"pool.group=128\": \"it crashed: Segmentation fault\"") &&
+                strstr(file, "\"pool.share=1024\": \"it ran out of time\"") &&
+                strstr(file, "\"pool.share=4096\": \"the result is wrong\"") &&
+                strstr(file, "pool.share=512\": \"it crashed\""),
+            "%s", file);
+}
+
+Test(search, a_gain_at_one_probes_cost_is_not_kept) {
+  write_trials("pool.share=256) time='0.1 1.2' ;;");
+  topic_result result;
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].share, 2048);
+}
+
+Test(search, a_winner_that_does_not_win_again_is_not_kept) {
+  write_trials("pool.group=64) [ -e lucky ] || time='0.5 0.5'; touch lucky ;;");
+  topic_result result;
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+  cr_assert_eq(result.tuned_seconds, result.default_seconds);
+}
+
+Test(search, goes_on_where_the_budget_stopped_it) {
+  write_trials("pool.group=64) [ -e resumed ] || sleep 1000; time='0.5 0.5' ;;");
+  topic_result result;
+  cr_assert_eq(search_pooling(1.5, &result).shapes[FAMILY_POOL].group, 256);
+  succeeds("touch resumed");
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_str_eq(succeeds("grep -cx pool.group=128 started")->out, "1\n");
+}
+
+static worker start_real_trial(int topic, const char *settings) {
+  worker w;
+  worker_start(&w, (const char *[]){BUILD_FOLDER "/cleat", "tune", "--trial", NULL}, topic, settings,
+               seconds_now() + 300);
+  worker_stop(&w);
+  return w;
+}
+
+Test(search, a_real_trial_rejects_a_wrong_clblast) {
+  if (!clblast_has_its_oblong_fault()) cr_skip_test("this CLBlast has been mended");
+  setenv("CLEAT_MATMUL", "clblast", true);
+  const worker w = start_real_trial(TOPIC_CLBLAST_PADDED, OBLONG_FAULT " clblast_padded.from=512");
+  cr_assert(strstr(w.verdict, "is wrong"), "%s", w.verdict);
+}
+
+Test(search, outcomes_differ_by_one_part) {
+  float loss = 2, weights[] = {3, 4}, wrong_weights[] = {3, 4.1F}, noise = 1e-7F, other_noise = -1e-7F, nan = NAN;
+  const step_outcome expected = {(outcome_part[]){{&loss, 1}, {weights, 2}, {&noise, 1}}, 3, 3};
+  cr_assert(outcomes_agree(&(step_outcome){(outcome_part[]){{&loss, 1}, {weights, 2}, {&other_noise, 1}}, 3, 3},
+                           &expected, 1e-3));
+  cr_assert_not(outcomes_agree(&(step_outcome){(outcome_part[]){{&loss, 1}, {wrong_weights, 2}, {&noise, 1}}, 3, 3},
+                               &expected, 1e-3));
+  cr_assert_not(
+      outcomes_agree(&(step_outcome){(outcome_part[]){{&loss, 1}, {weights, 2}, {&nan, 1}}, 3, 3}, &expected, 1e-3));
+}
