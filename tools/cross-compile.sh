@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Compiles every kernel variant that the self-test builds under the gpu preset for AMD, NVIDIA and SPIR, with clang.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+install_packages clang
+build release cleat_command
+variants=$(CLEAT_PRESET=gpu CLEAT_MATMUL=native build/cleat selftest --builds | grep '\.cl ' | sed 's/ *$//' | sort -u)
+for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
+  # shellcheck disable=SC2086 # a target is several words
+  (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
+    clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -S -o /dev/null -target $target <<<"$variants")
+  echo "${target%% *}: $(wc -l <<<"$variants") variants compiled"
+done

@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# Runs the self-test, and a short training of every layer type, on each OpenCL implementation that needs no GPU, under
+# both presets and both matmul engines.
+#   tools/implementations.sh [--short] [pocl] [pocl7] [intel] [rusticl] [oclgrind]
+# --short runs one vector an op, by default on Debian's three. pocl7 and intel come from conda-forge, by micromamba.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+short=
+if [[ ${1:-} == --short ]]; then
+  short=yes
+  shift
+  (($#)) || set -- pocl rusticl oclgrind
+fi
+(($#)) || set -- pocl pocl7 intel rusticl oclgrind
+
+install_packages mesa-opencl-icd oclgrind
+build release cleat_command
+root=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp build/cleat "$work"
+cc -shared -fPIC -D_GNU_SOURCE tools/oclgrind/transfers.c -o "$work/transfers.so"
+grep -vE '^(#|$)' tools/oclgrind/allowed.txt >"$work/allowed"
+cd "$work"
+export CLEAT_CACHE_DIR=$work
+
+prepare_vectors() {
+  local name names=("$root"/vectors/*.safetensors)
+  if [[ $short ]]; then
+    names=(agreement_squared batch_norm_4d constraints_prune_edge conv2d_padding cross_entropy_mean ctc_tiny_first
+      ctc_greedy_first ctc_beam_first dense_relu diffusion_schedule_short diffusion_step_short embedding_repeats glove
+      lstm_both_lengths max_pool2d_plain mlp_relu_softmax normal_narrow optimizer_adam sparse_adagrad_defaults
+      truncated_normal_narrow)
+  fi
+  mkdir all products
+  for name in "${names[@]}"; do
+    cp "$root/vectors/$(basename "$name" .safetensors).safetensors" all
+  done
+  cp all/{conv2d,dense,lstm,mlp}_* products
+}
+
+prepare_data() {
+  cp "$root"/tests/implementations/*.yaml .
+  mkdir lines
+  cp "$root/tests/released/line.png" lines/1.png
+  cp "$root/tests/released/line.png" lines/2.png
+  echo a >lines/1.txt
+  echo ab >lines/2.txt
+  printf '\0\0\10\2\0\0\0\4\0\0\0\2\1\2\3\4\5\6\7\0' >tokens.idx
+  printf '\0\0\10\2\0\0\0\4\0\0\0\2\1\0\0\1\1\0\0\1' >shares.idx
+}
+
+# Unoptimised, since the check for uninitialised values does not know all that LLVM's optimiser emits.
+under_oclgrind() {
+  local status=0
+  # shellcheck disable=SC2016 # the inner shell expands these
+  oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 --max-wgsize 256 --max-errors 100000000 \
+    --build-options '-cl-opt-disable -Dalways_inline=' --log reports \
+    sh -c 'LD_PRELOAD=$PWD/transfers.so:$LD_PRELOAD exec "$@"' sh "$@" || status=$?
+  grep -A1 '^[A-Za-z]' reports | grep -v '^--$' | paste - - | grep -vEf allowed | sort -u | head -20 | grep . >&2 && return 1
+  return $status
+}
+
+# on IMPLEMENTATION COMMAND...
+on() {
+  local name=$1 environment=$root/build-drivers/$1
+  shift
+  case $name in
+  pocl) OCL_ICD_VENDORS=pocl.icd "$@" ;;
+  pocl7) OCL_ICD_VENDORS=$environment/etc/OpenCL/vendors "$@" ;;
+  intel) OCL_ICD_VENDORS=$environment/etc/OpenCL/vendors LD_PRELOAD=$environment/lib/libstdc++.so.6 "$@" ;;
+  rusticl) OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe LP_CL=1 "$@" ;;
+  oclgrind) under_oclgrind "$@" ;;
+  *) echo "unknown implementation $name" >&2 && return 1 ;;
+  esac
+}
+
+# The loss must fall, and end where it did on the first implementation.
+train() {
+  on "$1" ./cleat train "$2.yaml" --out run --overwrite || return
+  grep -o '"loss": [^,}]*' run/metrics.jsonl | cut -d' ' -f2 | paste -s >losses
+  [[ -f $2.losses ]] || cp losses "$2.losses"
+  paste losses "$2.losses" | awk '{ print "losses:", $0; exit !($2 < $1 && ($2 - $4) ^ 2 < (1e-3 * $4) ^ 2) }'
+}
+
+check() {
+  local vectors=()
+  # The built-in set ends with large cases, which a simulator cannot finish and llvmpipe's cpu preset cannot pass.
+  [[ $short || $1 == oclgrind || $1$CLEAT_PRESET == rusticlcpu ]] && vectors=(--vectors all)
+  [[ $CLEAT_MATMUL == clblast && ($short || $1 == oclgrind || $CLEAT_SETTINGS) ]] && vectors=(--vectors products)
+  on "$1" ./cleat selftest "${vectors[@]}" && train "$1" tokens && { [[ $CLEAT_SETTINGS ]] || train "$1" lines; }
+}
+
+failures=0
+# attempt IMPLEMENTATION PRESET ENGINE [SETTINGS]
+attempt() {
+  local start=$SECONDS verdict=passed
+  CLEAT_PRESET=$2 CLEAT_MATMUL=$3 CLEAT_SETTINGS=${4:-} check "$1" >log 2>&1 || verdict=FAILED
+  # cleat is right to fall back from a CLBlast that is wrong, but then that engine has not been run.
+  [[ $verdict == passed ]] && grep -q 'take over from CLBlast' log && verdict="passed without CLBlast"
+  printf '%-9s %-4s %-8s %-22s %s in %d s\n' "$1" "$2" "$3" "${4:-}" "$verdict" $((SECONDS - start))
+  [[ $verdict == passed ]] || grep -v 'warnings\? generated' log | tail -30
+  [[ $verdict != FAILED ]] || failures=$((failures + 1))
+}
+
+prepare_vectors
+prepare_data
+for implementation in "$@"; do
+  case $implementation in
+  pocl7) install_from_conda "$root/build-drivers/pocl7" pocl-cpu ;;
+  intel) install_from_conda "$root/build-drivers/intel" intel-opencl-rt ;;
+  esac
+  attempt "$implementation" cpu native
+  attempt "$implementation" gpu native
+  [[ $short && $implementation != pocl ]] || attempt "$implementation" cpu clblast
+  [[ $short && $implementation == oclgrind ]] || attempt "$implementation" gpu clblast
+  [[ $short && $implementation != pocl ]] || attempt "$implementation" gpu clblast clblast_padded.from=1
+done
+((failures == 0))
