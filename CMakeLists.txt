@@ -75,6 +75,9 @@ add_executable(cleat_command ${command_sources})
 set_target_properties(cleat_command PROPERTIES OUTPUT_NAME cleat)
 target_link_libraries(cleat_command PRIVATE cleat_tools PkgConfig::POPT)
 
+add_executable(device-limits benchmarks/limits.c)
+target_link_libraries(device-limits PRIVATE cleat_internal)
+
 add_subdirectory(examples)
 
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)

@@ -1,91 +1,154 @@
-"""Time cleat beside its peers, interleaved, and print each workload's ratio to the fastest of them."""
+"""Measure the sections of docs/performance.md, and write them there. tools/performance.sh runs this."""
 
 import argparse
 import json
+import math
 import os
-import re
+import random
 import statistics
+import struct
 import subprocess
+import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-Timings = dict[str, float]
+from contestants import ENVIRONMENT, Peer, cleat_epoch, cleat_step, output_of, peer_epoch
+from costs import COSTS
+from page import draw_ratios, publish, table
+
+FAR_BEHIND = 4  # a peer this many times slower than another sits out the later rounds
 
 
-def output_of(*command: object) -> str:
-    # Either variable can hold OpenBLAS back from the processor's own kernels.
-    environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
-    return subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, check=True).stdout
+def torches(args: argparse.Namespace) -> dict[str, Path]:
+    return {"PyTorch (MKL)": args.peers / "mkl/bin/python", "PyTorch (OpenBLAS)": args.peers / "openblas/bin/python"}
 
 
-def cleat_steps(cleat: Path, names: list[str]) -> Timings:
-    return {name: result["ms"] for name, result in json.loads(output_of(cleat, "bench", "--json", *names)).items()}
+def race(args: argparse.Namespace, peers: dict[str, Peer]) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
+    """Each contestant's best time on each workload, and the best that the machine's limits reached meanwhile."""
+    best: dict[str, dict[str, float]] = {name: {} for name in COSTS}
+    limits = {"flops": 0.0, "bytes": 0.0}
+    for done in range(args.rounds):
+        print(f"round {done + 1} of {args.rounds}", file=sys.stderr)
+        measured = json.loads(output_of(args.build / "device-limits", POCL_AFFINITY="1"))
+        limits = {kind: max(limits[kind], measured[kind]) for kind in limits}
+        for name, times in best.items():
+            times["cleat"] = min(cleat_step(args.build / "cleat", name)["ms"], times.get("cleat", math.inf))
+            for title, peer in peers.items():
+                leader = min((times[other] for other in peers if other in times), default=math.inf)
+                if times.get(title, 0) <= FAR_BEHIND * leader and (ms := peer.step(name)):
+                    times[title] = min(ms, times.get(title, ms))
+    return best, limits
 
 
-def peer_steps(python: Path, library: str, names: list[str]) -> Timings:
-    return json.loads(output_of(python, HERE / "peer_steps.py", library, *names))
+def steps(args: argparse.Namespace) -> None:
+    others = torches(args)["PyTorch (OpenBLAS)"]
+    programs = {title: (python, "torch") for title, python in torches(args).items()}
+    programs |= {"JAX": (others, "jax"), "tinygrad": (others, "tinygrad")}
+    with ExitStack() as running:
+        best, limits = race(args, {t: running.enter_context(closing(Peer(*p))) for t, p in programs.items()})
+    ratios = {name: min(ms for who, ms in t.items() if who != "cleat") / t["cleat"] for name, t in best.items()}
+    rows = []
+    for name, times in best.items():
+        least_ms = 1e3 * max(COSTS[name].flops / limits["flops"], COSTS[name].bytes / limits["bytes"])
+        limit = "multiply-adds" if COSTS[name].flops else "bandwidth"
+        share = f"{least_ms / times['cleat']:.0%} of {limit}" if least_ms else ""
+        shown = [f"{float(f'{times[who]:.3g}'):g}" if who in times else "" for who in ["cleat", *programs]]
+        rows.append([f"`{name}`", *shown, f"**{ratios[name]:.2f}**", share])
+    device = next(d for d in json.loads(output_of(args.build / "cleat", "devices", "--json")) if d["default"])
+    publish(
+        "steps",
+        table(["Workload", "cleat", *programs, "Ratio", "Share of the limit"], rows)
+        + f"\n\nThe geometric mean of the ratios is **{statistics.geometric_mean(ratios.values()):.2f}**, "
+        + f"over {args.rounds} rounds on {device['compute_units']} cores of `{device['name']}`.\n"
+        + f"Its limits were {limits['flops'] / 1e9:.0f} GFLOP/s and {limits['bytes'] / 1e9:.0f} GB/s.",
+    )
+    draw_ratios(ratios)
 
 
-def cleat_epochs(cleat: Path, job: str, data: Path, epochs: int) -> Timings:
-    if job == "mlp":
-        files = {"train": "train", "valid": "t10k"}
-        settings = [f"data.{part}.inputs={data}/{name}-images-idx3-ubyte.gz" for part, name in files.items()]
-        settings += [f"data.{part}.targets={data}/{name}-labels-idx1-ubyte.gz" for part, name in files.items()]
-        model, settings = HERE.parent / "examples/fashion-mnist.yaml", [*settings, "optimizer=adam"]
-    else:
-        model, settings = HERE / "ocr.yaml", [f"data.{part}.lines={data}/{part}" for part in ("train", "valid")]
-    with tempfile.TemporaryDirectory() as out:
-        output_of(cleat, "train", model, "--out", out, *(f"--set={s}" for s in [*settings, f"epochs={epochs}"]))
-        lines = (Path(out) / "metrics.jsonl").read_text().splitlines()
-    return {f"{job} epoch": 1e3 * statistics.median(json.loads(line)["seconds"] for line in lines)}
+def epochs(args: argparse.Namespace) -> None:
+    jobs = [("The `mlp` network on Fashion-MNIST", "mlp", args.fashion, 3, 3)]
+    jobs += [("`benchmarks/ocr.yaml` on text lines", "ocr", args.lines, 1, 2)] if args.lines else []
+    rows = []
+    for title, job, data, length, rounds in jobs:
+        ours, theirs = math.inf, math.inf
+        for _ in range(rounds):
+            ours = min(ours, cleat_epoch(args.build / "cleat", job, data.resolve(), length))
+            theirs = min(theirs, *(peer_epoch(python, job, data, length) for python in torches(args).values()))
+        rows.append([title, f"{ours / 1e3:.3g}", f"{theirs / 1e3:.3g}", f"**{theirs / ours:.2f}**"])
+    publish("epochs", table(["Job", "cleat, s", "Faster PyTorch, s", "Ratio"], rows))
 
 
-def peer_epochs(python: Path, job: str, data: Path, epochs: int) -> Timings:
-    report = output_of(python, HERE / "peer_train.py", job, data, epochs)
-    return {f"{job} epoch": 1e3 * statistics.median(map(float, re.findall(r"seconds (\S+)", report)))}
+def train_on_noise(cleat: Path, examples: int) -> dict[str, float]:
+    """An epoch of the Fashion-MNIST model: its time and its peak memory, in any unit."""
+    with tempfile.TemporaryDirectory() as folder:
+        x, y = Path(folder, "x"), Path(folder, "y")
+        x.write_bytes(
+            struct.pack(">4I", 0x803, examples, 28, 28) + b"".join(random.randbytes(784) for _ in range(examples))
+        )
+        y.write_bytes(struct.pack(">2I", 0x801, examples) + bytes(i % 10 for i in range(examples)))
+        model = Path(__file__).resolve().parent.parent / "examples/fashion-mnist.yaml"
+        data = f"--set=data={{train: {{inputs: {x}, targets: {y}}}}}"
+        command = [str(cleat), "train", str(model), data, "--set=epochs=1", "--out", folder]
+        child = subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        usage = os.wait4(child.pid, 0)[2]
+        return {"ms": json.loads(Path(folder, "metrics.jsonl").read_text())["seconds"], "bytes": usage.ru_maxrss}
 
 
-def best_of(contestants: dict[str, Callable[[], Timings]], rounds: int) -> dict[str, Timings]:
-    """Each workload's best time for each contestant."""
-    best: dict[str, Timings] = {}
-    for _ in range(rounds):
-        for contestant, measure in contestants.items():
-            for workload, ms in measure().items():
-                times = best.setdefault(workload, {})
-                times[contestant] = min(ms, times.get(contestant, ms))
-    return best
+def scaling(args: argparse.Namespace) -> None:
+    cleat = args.build / "cleat"
+    cases = [
+        ("`mlp`, batch", "mlp", "128,784,512", "1280,784,512"),
+        ("`cnn`, batch", "cnn", "32,64,64,28", "32,64,640,28"),
+        ("`lstm-medium`, batch", "lstm-medium", "32,100,128,256", "320,100,128,256"),
+        ("`lstm-medium`, frames and labels", "lstm-medium", "32,100,128,256", "32,1000,128,256"),
+        ("`ctc`, frames", "ctc", "64,150,40", "64,1500,40"),
+        ("An epoch, from 30,000 examples", "", "30000", "300000"),
+    ]
+    rows = []
+    for title, name, *sizes in cases:
+        pairs = [
+            [cleat_step(cleat, name, "--sizes", s) if name else train_on_noise(cleat, int(s)) for s in sizes]
+            for _ in range(3)
+        ]
+        growth = [statistics.median(large[kind] / small[kind] for small, large in pairs) for kind in ("ms", "bytes")]
+        rows.append([title, *(f"{factor:.1f}" for factor in growth)])
+    publish("scaling", table(["Ten times the", "Time", "Memory"], rows))
+
+
+def launches(args: argparse.Namespace) -> None:
+    """On PoCL, told that it has a GPU's count of compute units, since that decides how work is divided."""
+    as_on_a_gpu = {
+        "CLEAT_PRESET": "gpu",
+        "CLEAT_SETTINGS": " ".join(f"{kind}_products.engine=clblast" for kind in ("small", "thin", "large")),
+        "POCL_MAX_PTHREAD_COUNT": "64",
+    }
+    rows = (
+        [
+            f"`{name}`",
+            *(str(cleat_step(args.build / "cleat", name, "--quick", **v)["launches"]) for v in ({}, as_on_a_gpu)),
+        ]
+        for name in COSTS
+    )
+    publish("launches", table(["Workload", "`cpu` preset", "`gpu` preset with CLBlast"], rows))
 
 
 def main() -> None:
+    sections = {"steps": steps, "epochs": epochs, "scaling": scaling, "launches": launches}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="workloads of cleat bench; all by default")
-    parser.add_argument("--cleat", type=Path, default=HERE.parent / "build/cleat")
-    parser.add_argument("--mkl", type=Path, required=True, help="the environment with PyTorch on MKL")
-    parser.add_argument("--openblas", type=Path, required=True, help="the one with PyTorch on OpenBLAS, and JAX")
-    parser.add_argument("--job", nargs=2, metavar=("mlp|ocr", "DATA"), help="time whole epochs instead")
-    parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; all by default")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument(
+        "--peers", type=Path, default=Path("build-peers"), help="holds the environments mkl and openblas"
+    )
+    parser.add_argument("--fashion", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
+    parser.add_argument("--lines", type=Path, help="a folder with train and valid folders of text lines")
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
-
-    torches = {"PyTorch (MKL)": args.mkl / "bin/python", "PyTorch (OpenBLAS)": args.openblas / "bin/python"}
-    contestants: dict[str, Callable[[], Timings]]
-    if args.job:
-        job = (args.job[0], Path(args.job[1]).resolve(), args.epochs)
-        contestants = {"cleat": partial(cleat_epochs, args.cleat, *job)}
-        contestants |= {name: partial(peer_epochs, python, *job) for name, python in torches.items()}
-    else:
-        contestants = {"cleat": partial(cleat_steps, args.cleat, args.names)}
-        contestants |= {name: partial(peer_steps, python, "torch", args.names) for name, python in torches.items()}
-        contestants["JAX"] = partial(peer_steps, args.openblas / "bin/python", "jax", args.names)
-
-    print("| Workload | cleat, ms | Fastest peer, ms | Ratio |\n| --- | --- | --- | --- |")
-    for workload, times in best_of(contestants, args.rounds).items():
-        if (ours := times.pop("cleat", None)) and times:
-            peer = min(times, key=times.__getitem__)
-            print(f"| `{workload}` | {ours:.5g} | {times[peer]:.5g}, {peer} | {times[peer] / ours:.2f} |")
+    if unknown := set(args.sections) - set(sections):
+        parser.error(f"unknown section {min(unknown)}")
+    for name in args.sections or sections:
+        sections[name](args)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# The reference recogniser of docs/benchmarks.md, as in peer_train.py.
+# The reference recogniser of docs/accuracy.md, as in peer_train.py.
 data:
   train: {lines: train, height: 32}
   valid: {lines: valid, height: 32}

@@ -59,7 +59,8 @@ under_oclgrind() {
   oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 --max-wgsize 256 --max-errors 100000000 \
     --build-options '-cl-opt-disable -Dalways_inline=' --log reports \
     sh -c 'LD_PRELOAD=$PWD/transfers.so:$LD_PRELOAD exec "$@"' sh "$@" || status=$?
-  grep -A1 '^[A-Za-z]' reports | grep -v '^--$' | paste - - | grep -vEf allowed | sort -u | head -20 | grep . >&2 && return 1
+  grep -A1 '^[A-Za-z]' reports | grep -v '^--$' | paste - - | grep -vEf allowed >refused
+  [[ -s refused ]] && head -20 refused >&2 && return 1
   return $status
 }
 
@@ -99,10 +100,11 @@ attempt() {
   local start=$SECONDS verdict=passed
   CLEAT_PRESET=$2 CLEAT_MATMUL=$3 CLEAT_SETTINGS=${4:-} check "$1" >log 2>&1 || verdict=FAILED
   # cleat is right to fall back from a CLBlast that is wrong, but then that engine has not been run.
-  [[ $verdict == passed ]] && grep -q 'take over from CLBlast' log && verdict="passed without CLBlast"
+  grep -q 'take over from CLBlast' log && verdict=FAILED
   printf '%-9s %-4s %-8s %-22s %s in %d s\n' "$1" "$2" "$3" "${4:-}" "$verdict" $((SECONDS - start))
-  [[ $verdict == passed ]] || grep -v 'warnings\? generated' log | tail -30
-  [[ $verdict != FAILED ]] || failures=$((failures + 1))
+  [[ $verdict == passed ]] && return
+  grep -v 'warnings\? generated' log | tail -30
+  failures=$((failures + 1))
 }
 
 prepare_vectors

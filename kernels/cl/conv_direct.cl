@@ -36,23 +36,28 @@ INLINE int tap_distance(int p, window w, bordered layout) {
          tap % w.across.taps * w.across.dilation;
 }
 
-/* Writes [terms, filters]. Going backward, channels and filters change roles and each window is turned half round. */
+/* Writes [terms, rows] for each tile of filters in turn. Going backward, channels and filters change roles and each
+ * window is turned half round. */
 KERNEL pack_filters(IN(float, weight), int filters, int channels, int taps, int backward, OUT(float, packed)) {
   SEEK(weight), SEEK(packed);
-  FOR_SHARE(filter, filters)
-    for (int channel = 0; channel < channels; channel++)
-      for (int tap = 0; tap < taps; tap++)
-        packed[backward ? (filter * taps + taps - 1 - tap) * channels + channel
-                        : (channel * taps + tap) * filters + filter] =
-            weight[(filter * channels + channel) * taps + tap];
+  const int outputs = backward ? channels : filters, inputs = backward ? filters : channels;
+  for (int first = 0, rows; first < outputs; first += rows) {
+    rows = rows_for_tile(outputs - first);
+    FOR_SHARE(input, inputs)
+      for (int i = 0; i < rows; i++)
+        for (int tap = 0; tap < taps; tap++)
+          packed[first * inputs * taps + (input * taps + tap) * rows + i] =
+              weight[backward ? (input * channels + first + i) * taps + taps - 1 - tap
+                              : ((first + i) * channels + input) * taps + tap];
+  }
 }
 
 #define DEFINE_FILTER_TILE(name, rows)                                                                                 \
-  TILE_FUNCTION name(floatv zero, floatv *tile, global const float *filters, long filter_stride,                       \
-                     global const float *image, const int *corners, local const int *distances, int depth) {           \
+  TILE_FUNCTION name(floatv zero, floatv *tile, global const float *filters, global const float *image,                \
+                     const int *corners, local const int *distances, int depth) {                                      \
     global const float *corner[TILE_VECTORS];                                                                          \
     UNROLLED(j, TILE_VECTORS) corner[j] = image + corners[j];                                                          \
-    MULTIPLY_TILE(tile, zero, rows, TILE_VECTORS, depth, filters[p * filter_stride + i],                               \
+    MULTIPLY_TILE(tile, zero, rows, TILE_VECTORS, depth, filters[p * rows + i],                                        \
                   load_whole(global, corner[j] + distances[p]));                                                       \
   }
 DEFINE_FOR_ROW_COUNTS(DEFINE_FILTER_TILE, filter_tile)
@@ -85,13 +90,17 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float,
       floatv tile[TILE_ROWS * TILE_VECTORS];
       rows = rows_for_tile(filters - filter);
       CALL_FOR_ROW_COUNT(filter_tile, rows,
-                         (0.0f, tile, packed + filter, filters, image + example * layout.channels * layout.area,
-                          corners, distances, all_padding ? 0 : depth));
-      for (int i = 0; i < rows; i++)
-        for (int j = 0; j < min(TILE_VECTORS, vectors - first); j++)
-          POUR(
-              keep_first(tile[i * TILE_VECTORS + j] + (HAS(bias) ? bias[filter + i] : 0.0f), filled - columns[j], 0.0f),
-              y, (example * filters + filter + i) * height * width + targets[j], width - columns[j]);
+                         (0.0f, tile, packed + filter * depth, image + example * layout.channels * layout.area, corners,
+                          distances, all_padding ? 0 : depth));
+      for (int j = 0; j < min(TILE_VECTORS, vectors - first); j++) {
+        global float *out = y + (example * filters + filter) * height * width + targets[j];
+        const int available = width - columns[j];
+        for (int i = 0; i < rows; i++, out += height * width) {
+          const floatv sum = tile[i * TILE_VECTORS + j] + (HAS(bias) ? bias[filter + i] : 0.0f);
+          look_ahead(out + PANEL + 16);
+          store_or_add(keep_first(sum, filled - columns[j], 0.0f), out, available, y_adds);
+        }
+      }
     }
   }
 }

@@ -29,12 +29,25 @@ KERNEL pack_for_backward(IN(float, w_hh), int units, OUT(floatv, packed)) {
     }
 }
 
+/* Large weights come from the last-level cache at every step. The first two tiles on a panel each ask for half of what
+ * follows, which spreads the traffic over the arithmetic. */
 #define DEFINE_RECURRENT_TILE(name, rows)                                                                              \
   TILE_FUNCTION name(floatv zero, floatv *tile, global const float *a, long stride, global const floatv *panel,        \
-                     int depth) {                                                                                      \
-    MULTIPLY_TILE(tile, zero, rows, TILE_VECTORS, depth, a[i * stride + p], panel[p * TILE_VECTORS + j]);              \
+                     global const float *coming, int depth) {                                                          \
+    MULTIPLY_TILE_AND(tile, zero, rows, TILE_VECTORS, depth, a[i * stride + p], panel[p * TILE_VECTORS + j],           \
+                      UNROLLED(line, (PANEL + 31) / 32) look_ahead(coming + p * (PANEL / 2) + 16 * line));             \
   }
+#define COMING(panel, panels_ahead, depth, tile_index)                                                                 \
+  ((global const float *)(panel) + (long)(2 * (panels_ahead) + min(tile_index, 1)) * (depth) * (PANEL / 2))
 DEFINE_FOR_ROW_COUNTS(DEFINE_RECURRENT_TILE, recurrent_tile)
+
+INLINE void look_ahead_to_cell(const sequences *s, int example, int step, int unit, global float *y) {
+  const int units = s->layout.units, row = row_of(s->layout, example, step);
+  UNROLLED(k, GATES) look_ahead(s->gates + (row * GATES + k) * units + unit);
+  look_ahead(y + row * s->layout.y_stride + unit);
+  look_ahead(state_after(s->layout, s->hiddens, s->hn, example, step) + unit);
+  look_ahead(state_after(s->layout, s->cells, s->cn, example, step) + unit);
+}
 
 KERNEL sweep_forward(SEQUENCE_PARAMETERS, OUT(float, y), IN(floatv, packed)) {
   FIND_SEQUENCES(s);
@@ -42,21 +55,32 @@ KERNEL sweep_forward(SEQUENCE_PARAMETERS, OUT(float, y), IN(floatv, packed)) {
   const int units = layout.units, begin = share_edge(layout.batch, 0), end = share_edge(layout.batch, 1);
   for (int step = 0; step < layout.frames; step++)
     for (int unit = 0; unit < units; unit += WIDTH)
-      for (int first = begin, rows; first < end; first += rows) {
+      for (int first = begin, rows, index = 0; first < end; first += rows, index++) {
         rows = rows_for_tile(end - first);
-        for (int i = 0; i < rows; i++)
-          UNROLLED(k, GATES) look_ahead(gates + (row_of(layout, first + i, step) * GATES + k) * units + unit);
+        for (int i = 0; i < rows && unit % 16 == 0; i++) look_ahead_to_cell(&s, first + i, step, unit, y);
         floatv tiles[PANELS_A_BLOCK][TILE_ROWS * TILE_VECTORS];
-        for (int part = 0; part < PANELS_A_BLOCK; part++)
+        for (int part = 0; part < PANELS_A_BLOCK; part++) {
+          global const floatv *panel = packed + (unit / WIDTH * PANELS_A_BLOCK + part) * units * TILE_VECTORS;
           CALL_FOR_ROW_COUNT(recurrent_tile, rows,
                              (0.0f, tiles[part], hiddens + row_of(layout, first, step) * units, layout.frames * units,
-                              packed + (unit / WIDTH * PANELS_A_BLOCK + part) * units * TILE_VECTORS, units));
+                              panel, COMING(panel, PANELS_A_BLOCK, units, index), units));
+        }
         for (int i = 0; i < rows; i++) {
           floatv z[GATES];
           UNROLLED(k, GATES) z[k] = tiles[k / TILE_VECTORS][i * TILE_VECTORS + k % TILE_VECTORS];
           advance_cell(&s, first + i, step, unit, z, y);
         }
       }
+}
+
+/* What rewind_cell will want for PANEL units. */
+INLINE void look_back_to_cells(const sequences *s, const gradients *d, int example, int step, int unit) {
+  const int units = s->layout.units, row = row_of(s->layout, example, step);
+  for (int at = unit; at < unit + PANEL; at += 16) {
+    UNROLLED(k, GATES)
+      look_ahead(s->gates + (row * GATES + k) * units + at), look_ahead(d->dgates + (row * GATES + k) * units + at);
+    look_ahead(s->cells + row * units + at), look_ahead(d->dy + row * s->layout.y_stride + at);
+  }
 }
 
 KERNEL sweep_backward(SEQUENCE_PARAMETERS, GRADIENT_PARAMETERS, IN(floatv, packed)) {
@@ -68,12 +92,14 @@ KERNEL sweep_backward(SEQUENCE_PARAMETERS, GRADIENT_PARAMETERS, IN(floatv, packe
     for (int example = begin; example < end; example++)
       for (int unit = 0; unit < units; unit += WIDTH) rewind_cell(&s, &d, example, step, unit);
     for (int unit = 0; unit < units; unit += PANEL)
-      for (int first = begin, rows; first < end; first += rows) {
+      for (int first = begin, rows, index = 0; first < end; first += rows, index++) {
         floatv tile[TILE_ROWS * TILE_VECTORS];
         rows = rows_for_tile(end - first);
+        for (int i = 0; i < rows && step > 0; i++) look_back_to_cells(&s, &d, first + i, step - 1, unit);
+        global const floatv *panel = packed + unit / WIDTH * depth;
         CALL_FOR_ROW_COUNT(recurrent_tile, rows,
-                           (0.0f, tile, dgates + row_of(layout, first, step) * depth, layout.frames * depth,
-                            packed + unit / WIDTH * depth, depth));
+                           (0.0f, tile, dgates + row_of(layout, first, step) * depth, layout.frames * depth, panel,
+                            COMING(panel, 1, depth, index), depth));
         for (int i = 0; i < rows; i++)
           UNROLLED(j, TILE_VECTORS)
             store_or_add(tile[i * TILE_VECTORS + j], dh + (first + i) * units + unit + j * WIDTH,

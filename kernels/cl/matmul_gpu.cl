@@ -61,9 +61,11 @@ KERNEL matmul(int m, int n, int k, IN(float, a), int a_stride, int a_transposed,
     /* The next slabs travel while these are multiplied. */
     fetch(next_a, rows, start + DEPTH, end), fetch(next_b, columns, start + DEPTH, end);
     for (int first = 0; first < DEPTH && first < end - start; first += 8)
-      _Pragma("unroll") for (int p = first; p < first + 8; p++) UNROLLED(i, SIDE / DOWN) UNROLLED(j, SIDE / ACROSS)
-          sums[i][j] +=
-          a_slab[p * SLAB_STRIDE + OWNED(i, down, DOWN)] * b_slab[p * SLAB_STRIDE + OWNED(j, across, ACROSS)];
+      UNROLLED(p, 8) {
+        local const float *a_line = a_slab + (first + p) * SLAB_STRIDE, *b_line = b_slab + (first + p) * SLAB_STRIDE;
+        UNROLLED(i, SIDE / DOWN)
+          UNROLLED(j, SIDE / ACROSS) sums[i][j] += a_line[OWNED(i, down, DOWN)] * b_line[OWNED(j, across, ACROSS)];
+      }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 

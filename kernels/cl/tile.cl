@@ -6,15 +6,20 @@
  * or LLVM splits its vectors in two. */
 #define TILE_FUNCTION static __attribute__((noinline)) void
 
-/* tile[i][j] = start + the sum over p < depth of a * b, which are expressions in i and p, and in j and p. */
+/* tile[i][j] = start + the sum over p < depth of a * b, which are expressions in i and p, and in j and p.
+ * `meanwhile` is done once for each p. */
 #define MULTIPLY_TILE(tile, start, rows, vectors, depth, a, b)                                                         \
+  MULTIPLY_TILE_AND(tile, start, rows, vectors, depth, a, b, (void)0)
+#define MULTIPLY_TILE_AND(tile, start, rows, vectors, depth, a, b, meanwhile)                                          \
   do {                                                                                                                 \
     floatv sums[rows][vectors];                                                                                        \
     UNROLLED(i, rows)                                                                                                  \
       UNROLLED(j, vectors) sums[i][j] = (start);                                                                       \
-    for (long p = 0; p < (depth); p++)                                                                                 \
+    _Pragma("unroll 2") for (long p = 0; p < (depth); p++) {                                                           \
+      meanwhile;                                                                                                       \
       UNROLLED(i, rows)                                                                                                \
         UNROLLED(j, vectors) sums[i][j] += (a) * (b);                                                                  \
+    }                                                                                                                  \
     UNROLLED(i, rows)                                                                                                  \
       UNROLLED(j, vectors) (tile)[i * TILE_VECTORS + j] = sums[i][j];                                                  \
   } while (0)

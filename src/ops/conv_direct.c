@@ -52,7 +52,7 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
   cleat_context *ctx = node->x->ctx;
   const cleat_tensor *like = backward ? node->x : node->y;
   cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, node->weight->shape);
-  launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(node->filters, node->depth),
+  launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(layout.channels, node->weight->count / layout.channels),
          ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
               int_arg(node->depth / node->channels), int_arg(backward), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),

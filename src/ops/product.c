@@ -2,6 +2,8 @@
 
 #include "base/numeric.h"
 
+#include <matmul_cpu.h>
+
 #define MATRIX_ARGS(m) view_arg((m).memory, (m).offset), int_arg((m).stride), int_arg((m).transposed)
 #define RESULT_ARGS(p)                                                                                                 \
   view_arg((p).c.memory, (p).c.offset), int_arg((p).add), int_arg((p).c.stride), tensor_arg((p).bias),                 \
@@ -16,37 +18,45 @@ product_class class_of(int m, int n, int k) {
 }
 
 enum {
-  WORTH_A_CORE = 1 << 18,       /* multiply-adds that repay waking another core */
-  ROWS_TO_HIDE_PACKING = 128,   /* in a block */
-  DEEPEST_STRIDED_SLAB = 1 << 8 /* a transposed a takes a cache line for every step of k */
+  WORTH_A_CORE = 1 << 17, /* multiply-adds that repay waking another core */
+  DEEPEST_SLAB = 512,     /* at which a tile's rows of a still fit in the first-level cache */
+  ENOUGH_BLOCKS_A_CORE = 6,
 };
 
-/* Each block of rows packs its panel anew, so rows are split only as far as it takes to load the cores evenly. */
-static int count_row_blocks(const cleat_context *ctx, const product *p, int panel_width) {
+/* Each block packs its own columns of b and reads its own rows of a, so blocks are as few and as square as an even load
+ * on the cores allows. */
+static product_blocks divide_product(const cleat_context *ctx, const product *p) {
   const kernel_shape *shaped = shape_for(ctx, FAMILY_MATMUL);
-  const int cores = (int)ctx->device.compute_units, panels = divide_up(p->n, panel_width);
-  const bool even = panels % cores == 0 && p->n % panel_width == 0;
-  const bool packing_is_cheap = p->m >= ROWS_TO_HIDE_PACKING * cores;
-  if (even || (panels >= 4 * cores && !packing_is_cheap) ||
-      (int64_t)p->m * max_int(p->n, shaped->width) * p->k < WORTH_A_CORE)
-    return 1;
-  return clamp_int(p->m / (2 * shaped->tile_rows), 1, cores);
+  const int panel = shaped->tile_vectors * shaped->width, panels = divide_up(p->n, panel);
+  const int tiles = divide_up(p->m, shaped->tile_rows), k = max_int(p->k, 1);
+  const int deepest = min_int(ctx->preset.scratch / panel, p->a.transposed ? STRIDED_SLAB : DEEPEST_SLAB);
+  product_blocks blocks = {.down = 1, .slab = round_up(divide_up(k, divide_up(k, deepest)), shaped->width)};
+  blocks.across = divide_up(panels, ctx->preset.scratch / (blocks.slab * panel));
+  const int cores = (int)fmin(ctx->device.compute_units, 1 + (double)p->m * panels * panel * k / WORTH_A_CORE);
+  for (int count; (count = blocks.down * blocks.across) % cores != 0 && count < ENOUGH_BLOCKS_A_CORE * cores;) {
+    const bool wide = p->n / blocks.across >= p->m / blocks.down;
+    if (blocks.across < panels && (wide || blocks.down == tiles))
+      blocks.across++;
+    else if (blocks.down < tiles)
+      blocks.down++;
+    else
+      break;
+  }
+  return blocks;
 }
 
 static bool multiply_in_registers(cleat_context *ctx, product p) {
-  const kernel_shape *shaped = shape_for(ctx, FAMILY_MATMUL);
-  const int panel_width = shaped->tile_vectors * shaped->width;
-  const int block_rows = round_up(divide_up(p.m, count_row_blocks(ctx, &p, panel_width)), shaped->tile_rows);
-  const int deepest = min_int(ctx->preset.scratch / panel_width, p.a.transposed ? DEEPEST_STRIDED_SLAB : INT32_MAX);
-  const int slab_depth = p.k ? round_up(divide_up(p.k, divide_up(p.k, deepest)), shaped->width) : deepest;
-  return launch(ctx, KERNEL("matmul_cpu", "matmul"),
-                in_groups(divide_up(p.m, block_rows) * divide_up(p.n, panel_width)),
-                ARGS(PRODUCT_ARGS(p), int_arg(block_rows), int_arg(slab_depth), scratch_arg(ctx)));
+  const product_blocks blocks = divide_product(ctx, &p);
+  return launch(ctx, KERNEL("matmul_cpu", "matmul"), in_groups(blocks.down * blocks.across),
+                ARGS(PRODUCT_ARGS(p), STRUCT_ARG(blocks), scratch_arg(ctx)));
 }
 
 static bool finish_product(cleat_context *ctx, product p, const cleat_tensor *parts) {
   const int count = parts ? parts->shape.dims[0] : 0;
-  return launch(ctx, KERNEL("matmul", "finish_product"), over_short_rows(p.m, p.n * (1 + min_int(count, 8))),
+  /* With parts to add up, one element is work enough for a work-item. */
+  const grid work =
+      parts ? in_groups(divide_up(p.m * p.n, shape_for(ctx, FAMILY_MATMUL)->group)) : over_elements(p.m * p.n);
+  return launch(ctx, KERNEL("matmul", "finish_product"), work,
                 ARGS(tensor_arg(parts), int_arg(count), RESULT_ARGS(p), int_arg(p.m), int_arg(p.n)));
 }
 

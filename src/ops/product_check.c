@@ -3,16 +3,18 @@
 #include "base/numeric.h"
 #include "ops/product.h"
 
+enum { START = 3 }; /* an offset that suits no vector */
+
 typedef struct {
   float *values;
-  int rows, columns;
+  int start, rows, columns;
   bool transposed;
 } host_matrix;
 
 /* Small whole numbers, whose products are exact in any order. */
 static host_matrix draw(error_state *err, random_stream *random, int rows, int columns) {
-  const host_matrix drawn = {NEW(err, float, (size_t)rows *(size_t)columns), rows, columns, false};
-  for (uint32_t i = 0, bits = 0; drawn.values && i < (uint32_t)(rows * columns); i++, bits >>= 2) {
+  const host_matrix drawn = {NEW(err, float, START + rows * columns), START, rows, columns, false};
+  for (uint32_t i = 0, bits = 0; drawn.values && i < (uint32_t)(START + rows * columns); i++, bits >>= 2) {
     if (i % 16 == 0) bits = random_bits(random);
     drawn.values[i] = (float)(bits & 3) - 1;
   }
@@ -23,7 +25,8 @@ static void times_vector(host_matrix m, const double *x, double *y) {
   const int stored_rows = m.transposed ? m.columns : m.rows, stride = m.transposed ? m.rows : m.columns;
   for (int i = 0; i < m.rows; i++) y[i] = 0;
   for (int i = 0; i < stored_rows; i++)
-    for (int j = 0; j < stride; j++) y[m.transposed ? j : i] += m.values[i * stride + j] * x[m.transposed ? i : j];
+    for (int j = 0; j < stride; j++)
+      y[m.transposed ? j : i] += m.values[m.start + i * stride + j] * x[m.transposed ? i : j];
 }
 
 /* Freivalds' test, that c x = a (b x), takes no longer than reading the matrices. */
@@ -40,25 +43,28 @@ static bool agree(error_state *err, random_stream *random, host_matrix a, host_m
 }
 
 static cleat_tensor *upload(cleat_context *ctx, host_matrix m) {
-  const shape s = SHAPE(m.rows, m.columns);
-  cleat_tensor *tensor = tensor_new_lasting(ctx, CLEAT_FLOAT32, s);
+  cleat_tensor *tensor = tensor_new_lasting(ctx, CLEAT_FLOAT32, SHAPE(m.start + m.rows * m.columns));
   if (tensor && m.values) buffer_write(ctx, tensor->storage->memory, 0, size_of_elements(tensor->count), m.values);
   return tensor;
 }
 
 static matrix on_device(const cleat_tensor *tensor, host_matrix m) {
-  return m.transposed ? transposed(matrix_of(tensor, m.rows)) : matrix_of(tensor, m.columns);
+  return advanced(m.transposed ? transposed(matrix_of(tensor, m.rows)) : matrix_of(tensor, m.columns), m.start);
 }
 
+/* Every other product adds to ones, and the rest must overwrite them. */
 bool check_product(cleat_context *ctx, product_plan plan, int m, int n, int k) {
   error_state *err = &ctx->error;
   random_stream random = random_open(0, FOR_WEIGHTS, 0);
-  host_matrix a = draw(err, &random, m, k), b = draw(err, &random, k, n), c = {NULL, m, n, false};
+  host_matrix a = draw(err, &random, m, k), b = draw(err, &random, k, n), c = {NULL, START, m, n, false};
   cleat_tensor *left = upload(ctx, a), *right = upload(ctx, b), *result = upload(ctx, c);
-  for (int transposition = 0; transposition < 4 && tensor_fill(result, 0); transposition++) {
+  for (int transposition = 0; transposition < 4 && tensor_fill(result, 1); transposition++) {
     a.transposed = transposition & 1, b.transposed = transposition & 2;
-    multiply_by(ctx, (product){m, n, k, on_device(left, a), on_device(right, b), .c = matrix_of(result, n)}, plan);
+    const bool add = a.transposed != b.transposed;
+    multiply_by(ctx, (product){m, n, k, on_device(left, a), on_device(right, b), on_device(result, c), .add = add},
+                plan);
     c.values = tensor_download(result);
+    for (int i = 0; c.values && add && i < m * n; i++) c.values[c.start + i]--;
     if (c.values && !agree(err, &random, a, b, c))
       error_set(err, "the %s product of [%d, %d] and [%d, %d] is wrong on %s", engine_names[plan.engine], m, k, k, n,
                 ctx->device.name);

@@ -28,21 +28,27 @@ typedef struct {
   double least_gain; /* on any one probe */
 } comparison;
 
+/* No request may take longer than the plan's patience. */
+static double limit_within(const topic_search *s, double deadline) {
+  return fmin(seconds_now() + s->plan->patience, deadline);
+}
+
 /* Each gain is the median over the rounds, in which the two sides take turns, so that a drifting clock favours neither.
  */
-static bool compare(topic_search *s, worker *candidate, int rounds, double deadline, comparison *found) {
+static bool compare(topic_search *s, worker *candidate, bool confirming, double deadline, comparison *found) {
+  const int rounds = confirming ? CONFIRMING_ROUNDS : TRIAL_ROUNDS;
   double gains[MAX_PROBES][CONFIRMING_ROUNDS], standard[MAX_PROBES][CONFIRMING_ROUNDS];
   int probes = 0, done = 0;
-  for (double overall = 1; done < rounds && overall > hopeless; done++) {
+  for (double overall = 1; done < rounds && (confirming || overall > hopeless); done++) {
     const double start = seconds_now();
     double theirs[MAX_PROBES], ours[MAX_PROBES];
-    probes = worker_time(&s->standard, deadline, theirs);
+    probes = worker_time(&s->standard, limit_within(s, deadline), theirs);
     if (probes == 0) worker_stop(&s->standard);
-    if (probes == 0 || worker_time(candidate, deadline, ours) != probes) return false;
+    if (probes == 0 || worker_time(candidate, limit_within(s, deadline), ours) != probes) return false;
     overall = 1;
     for (int i = 0; i < probes; i++) {
       standard[i][done] = theirs[i], gains[i][done] = theirs[i] / ours[i];
-      if (rounds == TRIAL_ROUNDS) overall *= pow(gains[i][done], 1.0 / probes);
+      overall *= pow(gains[i][done], 1.0 / probes);
     }
     s->round_seconds = fmin(seconds_now() - start, s->round_seconds > 0 ? s->round_seconds : INFINITY);
   }
@@ -60,24 +66,24 @@ static bool compare(topic_search *s, worker *candidate, int rounds, double deadl
 static bool start(const topic_search *s, worker *w, const preset *shapes, double deadline) {
   char settings[SETTINGS_TEXT_CAPACITY];
   settings_describe(shapes, &s->record->defaults, settings);
-  return worker_start(w, s->plan->command, s->topic, settings, deadline);
+  return worker_start(w, s->plan->command, s->topic, settings, limit_within(s, deadline));
 }
 
 static bool standard_lives(const topic_search *s) { return s->standard.process > 0; }
 
 /* Records how a candidate fared, unless the budget or the default cut it short. Returns whether it was timed. */
-static bool try_candidate(topic_search *s, const preset *candidate, int rounds, double deadline, comparison *found) {
+static bool try_candidate(topic_search *s, const preset *candidate, bool confirming, double deadline,
+                          comparison *found) {
   char settings[SETTINGS_TEXT_CAPACITY];
   settings_describe(candidate, &s->base, settings);
-  const double limit = seconds_now() + s->plan->patience;
+
   worker w;
-  const bool timed = start(s, &w, candidate, fmin(limit, deadline)) &&
-                     compare(s, &w, rounds, fmin(seconds_now() + s->plan->patience, deadline), found);
+  const bool timed = start(s, &w, candidate, deadline) && compare(s, &w, confirming, deadline, found);
   worker_stop(&w);
   if (!timed && (!standard_lives(s) || (w.timed_out && seconds_now() >= deadline))) return false;
   if (timed)
-    notify(s->plan->progress, "  %.2f times the default's speed%s: %s", found->gain,
-           rounds == CONFIRMING_ROUNDS ? ", timed again" : "", settings);
+    notify(s->plan->progress, "  %.2f times the default's speed%s: %s", found->gain, confirming ? ", timed again" : "",
+           settings);
   else
     notify(s->plan->progress, "  rejected, since %s: %s", w.verdict, settings);
   /* A candidate that slows any probe ranks by that one. */
@@ -85,10 +91,11 @@ static bool try_candidate(topic_search *s, const preset *candidate, int rounds, 
   return record_trial(s->record, s->topic, settings, rank, timed ? NULL : w.verdict) && timed;
 }
 
-static preset best_so_far(const topic_search *s) {
+static preset best_so_far(const topic_search *s, double least_gain) {
   preset parsed = s->base, best = s->base;
   error_state edited = {0};
-  if (settings_parse(&edited, &parsed, record_best_trial(s->record, s->topic))) copy_topic(&best, &parsed, s->topic);
+  if (settings_parse(&edited, &parsed, record_best_trial(s->record, s->topic, least_gain)))
+    copy_topic(&best, &parsed, s->topic);
   return best;
 }
 
@@ -98,7 +105,7 @@ static bool is_base(const topic_search *s, const preset *shapes) {
 
 /* What is in use comes first, since another model's search may have found it. */
 static bool next_candidate(const topic_search *s, preset *next) {
-  const preset best = best_so_far(s);
+  const preset best = best_so_far(s, 1);
   candidate_list all = {0};
   bool found = false;
   if (APPEND(s->record->err, all, s->record->tuned))
@@ -113,25 +120,33 @@ static bool next_candidate(const topic_search *s, preset *next) {
   return found && !s->record->err->failed;
 }
 
-/* The best of many noisy trials is partly luck, so it is timed afresh, and for longer, before it is kept. */
+/* The best of many noisy trials is partly luck, so it is timed afresh, and for longer, before it is kept. One that
+ * fails loses its rank, and the next has its turn. Settings in use stay until they have been timed and have lost. */
 static void confirm(topic_search *s) {
-  const preset best = best_so_far(s);
   const double deadline = s->plan->deadline + grace_seconds;
-  comparison found = {0};
-  const bool timed = !is_base(s, &best) && try_candidate(s, &best, CONFIRMING_ROUNDS, deadline, &found);
-  if (!standard_lives(s) || seconds_now() >= deadline) return;
-  const bool wins = timed && found.gain >= worth_keeping && found.least_gain >= tolerable_on_any_probe;
-  if (timed) s->result->default_seconds = found.default_seconds;
-  s->result->tuned_seconds = wins ? found.seconds : s->result->default_seconds;
-  record_choice(s->record, s->topic, wins ? &best : &s->base);
+  for (preset best; best = best_so_far(s, worth_keeping), !is_base(s, &best);) {
+    comparison found;
+    const bool timed = try_candidate(s, &best, true, deadline, &found);
+    if (timed) s->result->default_seconds = s->result->tuned_seconds = found.default_seconds;
+    if (timed && found.gain >= worth_keeping && found.least_gain >= tolerable_on_any_probe) {
+      s->result->tuned_seconds = found.seconds;
+      record_choice(s->record, s->topic, &best);
+      return;
+    }
+    if (!standard_lives(s) || seconds_now() >= deadline || s->record->err->failed) return;
+  }
+  char in_use[SETTINGS_TEXT_CAPACITY];
+  settings_describe(&s->record->tuned, &s->base, in_use);
+  if (record_has_trial(s->record, s->topic, in_use)) record_choice(s->record, s->topic, &s->base);
 }
 
 static void search_topic(topic_search *s, double end) {
   copy_topic(&s->base, &s->record->defaults, s->topic);
   notify(s->plan->progress, "%s, with %.0f s left", topic_names[s->topic], s->plan->deadline - seconds_now());
   if (!start(s, &s->standard, &s->base, s->plan->deadline)) {
-    if (!s->standard.timed_out)
-      notify(s->plan->progress, "  left alone, since with the defaults %s", s->standard.verdict);
+    if (seconds_now() >= s->plan->deadline) return;
+    notify(s->plan->progress, "  left alone, since with the defaults %s", s->standard.verdict);
+    s->result->reached = record_trial(s->record, s->topic, "", 0, s->standard.verdict);
     return;
   }
   s->result->reached = true;
@@ -140,7 +155,7 @@ static void search_topic(topic_search *s, double end) {
     const double began = seconds_now(), confirming = usual / 2 + CONFIRMING_ROUNDS * s->round_seconds;
     if (began + usual + confirming > (s->result->trials ? end : s->plan->deadline)) break;
     comparison found;
-    if (try_candidate(s, &candidate, TRIAL_ROUNDS, s->plan->deadline, &found)) {
+    if (try_candidate(s, &candidate, false, s->plan->deadline, &found)) {
       s->result->default_seconds = s->result->tuned_seconds = found.default_seconds;
       usual = seconds_now() - began;
     }

@@ -68,9 +68,34 @@ static void check_probes(trial *t, const preset *reference, const preset *candid
 }
 
 static void check_products(cleat_context *ctx, int topic) {
-  if (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED) return;
-  const product_plan plan = ctx->preset.products[topic - TOPIC_PRODUCTS];
+  if (topic != FAMILY_MATMUL && (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED)) return;
+  const product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
   if (check_product(ctx, plan, 131, 259, 67)) check_product(ctx, plan, 33, 5, 4099);
+}
+
+/* A context that falls back from CLBlast gives right results. That rules out a candidate that chose CLBlast or its
+ * parameters. The defaults go on with the fallback, as a user's run would, so that a sound set can replace them. */
+static bool relies_on_clblast(const preset *candidate, const preset *defaults, int topic) {
+  preset unchanged = *candidate;
+  copy_topic(&unchanged, defaults, topic);
+  return topic >= TOPIC_PRODUCTS && memcmp(&unchanged, candidate, sizeof unchanged) != 0 &&
+         (topic >= TOPIC_CLBLAST_PADDED || candidate->products[topic - TOPIC_PRODUCTS].engine == ENGINE_CLBLAST);
+}
+
+static void check_candidate(trial *t, int topic, const char *settings) {
+  cleat_context *ctx = t->ctx;
+  preset defaults;
+  if (!preset_choose(&ctx->error, &ctx->device, &defaults)) return;
+  preset reference = defaults, candidate = defaults;
+  preset_use_engine(&reference, ENGINE_NATIVE);
+  if (!settings_parse(&ctx->error, &candidate, settings) || !settings_check(&ctx->error, &candidate, &ctx->device))
+    return;
+  if (topic == FAMILY_MATMUL) preset_use_engine(&candidate, ENGINE_NATIVE);
+  *ctx->warnings = '\0';
+  list_probes(t, topic);
+  check_probes(t, &reference, &candidate);
+  check_products(ctx, topic);
+  if (*ctx->warnings && relies_on_clblast(&candidate, &defaults, topic)) error_set(&ctx->error, "%s", ctx->warnings);
 }
 
 static void say(int channel, char *line) {
@@ -89,18 +114,7 @@ static void time_on_request(trial *t, int channel) {
 
 void trial_serve(cleat_context *ctx, const job *j, int topic, const char *settings, int channel) {
   trial t = {.ctx = ctx, .job = j};
-  preset reference, candidate;
-  if (healthy(ctx) && preset_choose(&ctx->error, &ctx->device, &reference)) {
-    candidate = reference;
-    preset_use_engine(&reference, ENGINE_NATIVE);
-    *ctx->warnings = '\0';
-    list_probes(&t, topic);
-    if (settings_parse(&ctx->error, &candidate, settings) && settings_check(&ctx->error, &candidate, &ctx->device))
-      check_probes(&t, &reference, &candidate);
-    check_products(ctx, topic);
-    /* A context that has fallen back from CLBlast gives right results, but not by this candidate. */
-    if (*ctx->warnings) error_set(&ctx->error, "%s", ctx->warnings);
-  }
+  if (healthy(ctx)) check_candidate(&t, topic, settings);
   for (probe *p = t.probes; p < t.probes + t.count && healthy(ctx); p++) {
     if (p->awkward) continue;
     bench_time(&p->timed, 1);

@@ -1,4 +1,4 @@
-/* The workloads of docs/benchmarks.md, on random data that is already on the device. */
+/* The workloads of docs/performance.md, on random data that is already on the device. */
 #pragma once
 
 #include "train/job.h"

@@ -47,9 +47,11 @@ Test(drivers, large_cases_pass_under_both_presets) {
 
 Test(drivers, a_clblast_that_does_not_build_is_replaced_and_keeps_off_standard_output) {
   copy_vectors("dense_relu");
-  const outcome *result = succeeds("CLEAT_MATMUL=clblast CLBLAST_BUILD_OPTIONS=-DXgemmDirectNN=? cleat selftest --vectors v");
+  const outcome *result =
+      succeeds("CLEAT_MATMUL=clblast CLBLAST_BUILD_OPTIONS=-DXgemmDirectNN=? cleat selftest --vectors v");
   cr_assert_str_eq(result->out, "1 passed, 0 failed\n");
-  cr_assert(strstr(result->err, "CLBLAST_BUILD_OPTIONS=-DXgemmDirectNN=?, so cleat's own kernels take over"), "%s", result->err);
+  cr_assert(strstr(result->err, "CLBLAST_BUILD_OPTIONS=-DXgemmDirectNN=?, so cleat's own kernels take over"), "%s",
+            result->err);
 }
 
 Test(drivers, a_clblast_that_is_wrong_is_replaced) {

@@ -103,3 +103,28 @@ Test(search, outcomes_differ_by_one_part) {
   cr_assert_not(
       outcomes_agree(&(step_outcome){(outcome_part[]){{&loss, 1}, {weights, 2}, {&nan, 1}}, 3, 3}, &expected, 1e-3));
 }
+
+Test(search, a_lucky_trial_does_not_cost_the_real_winner) {
+  write_trials("pool.group=64) time='0.5 0.5' ;;\n"
+               "'pool.group=64 pool.share=1024') [ -e lucky ] || time='0.4 0.4'; touch lucky ;;");
+  topic_result result;
+  const kernel_shape chosen = search_pooling(100, &result).shapes[FAMILY_POOL];
+  cr_assert(chosen.group == 64 && chosen.share == 2048);
+}
+
+Test(search, settings_in_use_stay_until_they_have_lost) {
+  write_trials("pool.group=64) [ -e slow ] && sleep 1000; [ -e worse ] || time='0.5 0.5' ;;");
+  topic_result result;
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  succeeds("sed -i 's/\"test\"/\"another model\"/' tuning-*.json && touch slow");
+  cr_assert_eq(search_pooling(1, &result).shapes[FAMILY_POOL].group, 64);
+  succeeds("mv slow worse");
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+}
+
+Test(search, defaults_that_hang_cost_one_wait) {
+  write_trials("'') sleep 1000 ;;");
+  topic_result result;
+  search_pooling(1000, &result);
+  succeeds("grep -q '\"\": \"it ran out of time\"' tuning-*.json");
+}

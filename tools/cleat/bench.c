@@ -5,9 +5,10 @@
 #include "base/text.h"
 #include "tune/workloads.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
-static int as_json, profiles;
+static int as_json, profiles, quick;
 static char *given_sizes;
 
 enum { WARM_UP_STEPS = 3, ROUNDS = 7 };
@@ -16,15 +17,16 @@ static const double seconds_a_round = 0.08;
 /* The same method as benchmarks/peer_steps.py. */
 static void measure(cleat_context *ctx, const workload *work, const int *sizes, bool first) {
   bench b = bench_open(ctx, work, sizes ? sizes : work->sizes);
-  bench_time(&b, WARM_UP_STEPS);
+  bench_time(&b, quick ? 1 : WARM_UP_STEPS);
   const uint64_t before = cleat_count(ctx, CLEAT_LAUNCHES);
-  const int steps = 1 + (int)(seconds_a_round / (bench_time(&b, 1) + 1e-6));
+  double rounds[ROUNDS] = {bench_time(&b, 1)};
   const int launches = (int)(cleat_count(ctx, CLEAT_LAUNCHES) - before);
-  double rounds[ROUNDS];
-  for (int i = 0; i < ROUNDS; i++) rounds[i] = bench_time(&b, steps);
-  const double ms = 1e3 * median(rounds, ROUNDS);
+  const int steps = quick ? 1 : 1 + (int)(seconds_a_round / (rounds[0] + 1e-6));
+  for (int i = 0; i < ROUNDS && !quick; i++) rounds[i] = bench_time(&b, steps);
+  const double ms = 1e3 * median(rounds, quick ? 1 : ROUNDS);
   if (cleat_ok(ctx) && as_json)
-    printf("%s\"%s\": {\"ms\": %.4f, \"launches\": %d}", first ? "" : ", ", work->name, ms, launches);
+    printf("%s\"%s\": {\"ms\": %.4f, \"launches\": %d, \"bytes\": %" PRIu64 "}", first ? "" : ", ", work->name, ms,
+           launches, cleat_count(ctx, CLEAT_DEVICE_BYTES));
   if (cleat_ok(ctx) && !as_json) printf("%-18s %9.3f ms %5d launches\n", work->name, ms, launches);
   fflush(stdout);
   if (profiles && profile_start(ctx)) {
@@ -69,6 +71,7 @@ static int run(const char *device, const char *const *operands, int count) {
 
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON", NULL},
+    {"quick", 0, POPT_ARG_NONE, &quick, 0, "time a single step", NULL},
     {"sizes", 0, POPT_ARG_STRING, &given_sizes, 0, "run one workload at other sizes", "N,N,..."},
     {"profile", 0, POPT_ARG_NONE, &profiles, 0, "also print a step's time in each kernel", NULL},
     POPT_TABLEEND};

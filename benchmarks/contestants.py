@@ -1,0 +1,86 @@
+"""Running cleat and its peers, one measurement at a time. Every time is in milliseconds."""
+
+import json
+import os
+import re
+import select
+import signal
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PATIENCE_SECONDS = 90
+
+# Either OpenBLAS variable can hold it back from the processor's own kernels. cleat runs untuned.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+ENVIRONMENT["CLEAT_CACHE_DIR"] = os.devnull
+
+
+def output_of(*command: object, **variables: str) -> str:
+    done = subprocess.run(list(map(str, command)), env=ENVIRONMENT | variables, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{command[0]} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def cleat_step(cleat: Path, name: str, *options: str, **variables: str) -> dict[str, Any]:
+    return json.loads(output_of(cleat, "bench", "--json", name, *options, **variables))[name]
+
+
+class Peer:
+    """peer_steps.py in a process that lasts, and that is paused between turns so that its idle threads take nothing."""
+
+    def __init__(self, python: Path, library: str) -> None:
+        self.command = [str(python), str(HERE / "peer_steps.py"), library]
+        self.given_up: set[str] = set()
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self.command, env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.step("none")  # waits for its imports
+
+    def step(self, name: str) -> float | None:
+        """None if the peer lacks the workload, or takes too long to build it."""
+        assert self.process.stdin and self.process.stdout
+        if name in self.given_up:
+            return None
+        self.process.send_signal(signal.SIGCONT)
+        print(name, file=self.process.stdin, flush=True)
+        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]:
+            self.given_up.add(name)
+            self.close()
+            self.start()
+            return None
+        answer = self.process.stdout.readline()
+        self.process.send_signal(signal.SIGSTOP)
+        if not answer:
+            raise SystemExit(f"{self.command} failed on {name}")
+        return json.loads(answer)
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+def cleat_epoch(cleat: Path, job: str, data: Path, epochs: int) -> float:
+    if job == "mlp":
+        files = {"train": "train", "valid": "t10k"}
+        settings = [f"data.{part}.inputs={data}/{name}-images-idx3-ubyte.gz" for part, name in files.items()]
+        settings += [f"data.{part}.targets={data}/{name}-labels-idx1-ubyte.gz" for part, name in files.items()]
+        model, settings = HERE.parent / "examples/fashion-mnist.yaml", [*settings, "optimizer=adam"]
+    else:
+        model, settings = HERE / "ocr.yaml", [f"data.{part}.lines={data}/{part}" for part in ("train", "valid")]
+    with tempfile.TemporaryDirectory() as out:
+        output_of(cleat, "train", model, "--out", out, *(f"--set={s}" for s in [*settings, f"epochs={epochs}"]))
+        lines = (Path(out) / "metrics.jsonl").read_text().splitlines()
+    return 1e3 * statistics.median(json.loads(line)["seconds"] for line in lines)
+
+
+def peer_epoch(python: Path, job: str, data: Path, epochs: int) -> float:
+    report = output_of(python, HERE / "peer_train.py", job, data, epochs)
+    return 1e3 * statistics.median(map(float, re.findall(r"seconds (\S+)", report)))
