@@ -52,24 +52,35 @@ INLINE channel_moments refined(floatv mean, floatv offsets, floatv squares, floa
 }
 
 /* `share` is 1 over the count of values. */
-INLINE channel_moments measure(LAID_OUT(x), float share, SHARED_TYPE *shared) {
-  floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
+INLINE channel_moments measure_about(floatv centre, LAID_OUT(x), float share, SHARED_TYPE *shared) {
+  floatv offsets = 0.0f, squares = 0.0f;
   FOR_RUNS(run) {
     const int start = RUN_START(run), filled = FILLED_IN(run);
-    FOR_POSITIONS(j, filled) sum += load(x + POSITION(start, j), WITHIN(j, filled));
-  }
-  const floatv mean = share * channel_sum(sum, shared);
-  FOR_RUNS(run) {
-    const int start = RUN_START(run), filled = FILLED_IN(run);
-    floatv run_squares = 0.0f; /* summing in two stages keeps a long channel accurate */
+    floatv run_offsets = 0.0f, run_squares = 0.0f; /* summing in two stages keeps a long channel accurate */
     FOR_POSITIONS(j, filled) {
-      const floatv offset = keep_first(load(x + POSITION(start, j), WITHIN(j, filled)) - mean, WITHIN(j, filled), 0.0f);
-      offsets += offset;
+      look_to_next_run(x + POSITION(start, j));
+      const floatv offset =
+          keep_first(load(x + POSITION(start, j), WITHIN(j, filled)) - centre, WITHIN(j, filled), 0.0f);
+      run_offsets += offset;
       run_squares += offset * offset;
     }
+    offsets += run_offsets;
     squares += run_squares;
   }
-  return refined(mean, offsets, squares, share, shared);
+  return refined(centre, offsets, squares, share, shared);
+}
+
+/* Squares must be centred near the mean. Any one value usually lies near enough, and then one sweep will do. A block of
+ * columns always takes two, since its work-items must agree. */
+INLINE channel_moments measure(LAID_OUT(x), float share, SHARED_TYPE *shared) {
+  const int first = SLICE_EDGE(0), filled = first < layout.runs ? FILLED_IN(first) : 0;
+  channel_moments m = {PLANES && filled > 0 ? x[RUN_START(first) + filled / 2] : 0.0f, 0.0f, 0.0f};
+  for (int sweep = 0; sweep < 2; sweep++) {
+    m = measure_about(m.mean + m.remainder, PASS_LAID_OUT(x), share, shared);
+    const vector_parts spare = {4.0f * m.variance - m.remainder * m.remainder};
+    if (PLANES && spare.elements[0] >= 0.0f) break;
+  }
+  return m;
 }
 
 KERNEL measure_slices(LAID_OUT(x), OUT(float, slices)) {
@@ -85,7 +96,8 @@ KERNEL measure_slices(LAID_OUT(x), OUT(float, slices)) {
 
 INLINE channel_moments combine(global const float *slices, channel_layout layout, float share, SHARED_TYPE *shared) {
   floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
-  FOR_SLICES(s) sum += slice_load(slices, COUNT, s) * slice_load(slices, MEAN, s);
+  FOR_SLICES(s)
+    sum += slice_load(slices, COUNT, s) * (slice_load(slices, MEAN, s) + slice_load(slices, MEAN_REMAINDER, s));
   const floatv mean = share * channel_sum(sum, shared);
   FOR_SLICES(s) {
     const floatv count = slice_load(slices, COUNT, s);
@@ -120,6 +132,7 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean
     const int start = RUN_START(run), filled = FILLED_IN(run);
     FOR_POSITIONS(j, LENGTH_OF(run)) {
       const int at = POSITION(start, j);
+      look_to_next_run(x + at), look_to_next_run(y + at);
       const floatv value = output(standardized(load(x + at, WITHIN(j, filled)), c), c);
       store(keep_first(value, WITHIN(j, filled), 0.0f), y + at, WITHIN(j, LENGTH_OF(run)));
     }
@@ -146,6 +159,7 @@ INLINE void sum_gradient(LAID_OUT(x), global const float *dy, channel_terms c, f
     floatv run_plain = 0.0f, run_weighted = 0.0f;
     FOR_POSITIONS(j, filled) {
       const int at = POSITION(start, j);
+      look_to_next_run(x + at), look_to_next_run(dy + at);
       const floatv standard = standardized(load(x + at, WITHIN(j, filled)), c);
       const floatv d = gradient_at(dy + at, WITHIN(j, filled), standard, c);
       run_plain += d;
@@ -188,6 +202,7 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), I
     const int start = RUN_START(run), filled = FILLED_IN(run);
     FOR_POSITIONS(j, LENGTH_OF(run)) {
       const int at = POSITION(start, j);
+      look_to_next_run(x + at), look_to_next_run(dy + at), look_to_next_run(dx + at);
       const floatv standard = standardized(load(x + at, WITHIN(j, filled)), c);
       floatv d = gradient_at(dy + at, WITHIN(j, filled), standard, c);
       if (!GIVEN) d = (d - share * plain) - standard * (share * weighted);

@@ -33,6 +33,8 @@ typedef struct {
 #define SHARED_TYPE local float
 #define channel_sum(value, shared) ((floatv)group_sum(value, shared))
 #define channel_load(p) ((floatv)(*((p) + BLOCK)))
+#define look_to_next_run(p)                                                                                            \
+  look_ahead((p) + (layout.runs_per_example == 1 ? (long)layout.channels : 2L) * layout.run_length)
 #define CHANNEL_START BLOCK
 #define CHANNELS_TO_STORE (LANE == 0)
 #else
@@ -46,6 +48,7 @@ typedef struct {
 #define SHARED_TYPE local floatv
 #define channel_sum(value, shared) column_sum(value, shared)
 #define channel_load(p) load((p) + CHANNEL_START, layout.channels - CHANNEL_START)
+#define look_to_next_run(p) ((void)0)
 #define CHANNEL_START FIRST_COLUMN_OF(BLOCK)
 #define CHANNELS_TO_STORE WITHIN(ROW_LANE, 1)
 #endif

@@ -4,6 +4,9 @@
 #include "gather.cl"
 #include "window.h"
 
+/* The usual window, whose columns a vector can shuffle into place. */
+#define IN_PAIRS (WIDTH > 1 && STRIDE_ACROSS == 2 && TAPS_ACROSS == 2 && PADDING_ACROSS == 0)
+
 KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w, int planes, int channels,
                OUT(float, y), OUT(float, chosen)) {
   SEEK(x), SEEK(lengths), SEEK(output_lengths), SEEK(y), SEEK(chosen);
@@ -13,16 +16,25 @@ KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w
     const int output_filled = HAS(lengths) ? output_lengths[plane / channels] : w.across.output;
     FOR_ROW(j, w.across.output) {
       floatv best = 0.0f, best_tap = -1.0f;
-      for (int u = max(0, -top); u < min(TAPS_DOWN, w.down.input - top); u++)
+      for (int u = max(0, -top); u < min(TAPS_DOWN, w.down.input - top); u++) {
+        global const float *line = x + (plane * w.down.input + top + u) * w.across.input;
+#if IN_PAIRS
+        const floatv low = load(line + 2 * j, filled - 2 * j),
+                     high = load(line + 2 * j + WIDTH, filled - 2 * j - WIDTH);
+#endif
         for (int v = 0; v < TAPS_ACROSS; v++) {
           const int first = j * STRIDE_ACROSS - PADDING_ACROSS + v;
           const intv column = first + PLACES * STRIDE_ACROSS;
-          const floatv value =
-              load_strided(x + (plane * w.down.input + top + u) * w.across.input, first, STRIDE_ACROSS, filled, 0.0f);
+#if IN_PAIRS
+          const floatv value = v ? PICK(low, high, ODDS) : PICK(low, high, EVENS);
+#else
+          const floatv value = load_strided(line, first, STRIDE_ACROSS, filled, 0.0f);
+#endif
           const intv wins = column >= 0 && column < filled && (best_tap < 0.0f || value > best || value != value);
           best = wins ? value : best;
           best_tap = wins ? (floatv)(u * TAPS_ACROSS + v) : best_tap;
         }
+      }
       const int at = row * w.across.output + j;
       store(keep_first(best, output_filled - j, 0.0f), y + at, w.across.output - j);
       if (HAS(chosen)) store(keep_first(best_tap, output_filled - j, -1.0f), chosen + at, w.across.output - j);
@@ -36,7 +48,7 @@ KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w
 
 /* The outputs of the windows that lie `back` before the last to cover each column from `first` on. */
 INLINE floatv covering(global const float *row, int first, int back, int count) {
-#if WIDTH > 1 && STRIDE_ACROSS == 2 && TAPS_ACROSS == 2 && PADDING_ACROSS == 0
+#if IN_PAIRS
   return load(row + first / 2, count - first / 2).JOIN(DOUBLED_, WIDTH);
 #else
   return gather(row, (first + PLACES + PADDING_ACROSS) / STRIDE_ACROSS - back, count, 0.0f);
@@ -50,11 +62,12 @@ KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, 
     const int plane = row / w.down.input, padded_row = row % w.down.input + PADDING_DOWN;
     FOR_ROW(j, w.across.input) {
       floatv sum = 0.0f;
-      for (int i = min(padded_row / STRIDE_DOWN, w.down.output - 1); i >= 0 && padded_row - i * STRIDE_DOWN < TAPS_DOWN;
-           i--)
+      for (int above = 0; above * STRIDE_DOWN < TAPS_DOWN; above++)
         for (int back = 0; back * STRIDE_ACROSS < TAPS_ACROSS; back++) {
+          const int i = padded_row / STRIDE_DOWN - above;
+          if (i < 0 || i >= w.down.output) continue;
           const int start = (plane * w.down.output + i) * w.across.output;
-          const intv v = (j + PLACES + PADDING_ACROSS) % STRIDE_ACROSS + back * STRIDE_ACROSS;
+          const intv v = as_intv(as_uintv(j + PLACES + PADDING_ACROSS) % STRIDE_ACROSS) + back * STRIDE_ACROSS;
           const floatv tap = convert_floatv((padded_row - i * STRIDE_DOWN) * TAPS_ACROSS + v);
           const intv won = v < TAPS_ACROSS && covering(chosen + start, j, back, w.across.output) == tap;
           sum += won ? covering(dy + start, j, back, w.across.output) : 0.0f;
