@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.21)
 project(cleat VERSION 0.1.0 DESCRIPTION "Neural network training on any OpenCL device" LANGUAGES C)
 
 option(CLEAT_CORE_ONLY "Build only tensors, ops, layers and the optimizer, which need just OpenCL and CLBlast" OFF)
+option(CLEAT_PROGRAMS "Build the commands and examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLEAT_MPI "Build cleat-mpi if MPI is found" ON)
 option(CLEAT_TESTS "Build the tests if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAT_WERROR "Treat warnings as errors" OFF)
 
@@ -13,6 +15,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $<$<BOOL:${CLEAT_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -33,9 +36,11 @@ endfunction()
 set(folders base runtime tensor autograd ops optim nn)
 set(libraries OpenCL::OpenCL PkgConfig::CLBLAST Threads::Threads m)
 if(NOT CLEAT_CORE_ONLY)
-  pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET fribidi jansson libpng libutf8proc yaml-0.1 zlib)
+  pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET fribidi jansson libpng libutf8proc libzip yaml-0.1 zlib)
+  find_library(CSV_LIBRARY csv REQUIRED)
+  list(APPEND FORMATS_LIBRARIES csv)
   list(APPEND folders io data train)
-  list(APPEND libraries PkgConfig::FORMATS)
+  list(APPEND libraries PkgConfig::FORMATS ${CSV_LIBRARY})
 endif()
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
@@ -45,43 +50,53 @@ endif()
 file(GLOB kernels CONFIGURE_DEPENDS kernels/cl/*.cl kernels/cl/*.h)
 embed_files(kernel_sources ${kernels} EXPAND_INCLUDES)
 
-# The command and the tests use private functions too, so they link this; the shared library exports only the API.
+# The command and the tests use private functions too, so they link this; the other two export only the API.
 add_library(cleat_internal STATIC ${sources} kernel_sources.c)
 target_include_directories(cleat_internal PUBLIC include src kernels/cl)
 target_compile_definitions(cleat_internal PUBLIC _GNU_SOURCE CLBLAST_VERSION="${CLBLAST_VERSION}"
                            PRIVATE CLEAT_VERSION="${PROJECT_VERSION}" CORE_ONLY=$<BOOL:${CLEAT_CORE_ONLY}>)
 target_link_libraries(cleat_internal PUBLIC ${libraries})
 
+function(publish_library target name)
+  add_library(cleat::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE C)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endfunction()
+
 add_library(cleat SHARED $<TARGET_OBJECTS:cleat_internal>)
-add_library(cleat::cleat ALIAS cleat)
-set_target_properties(cleat PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_include_directories(cleat PUBLIC include)
+publish_library(cleat cleat)
 target_link_libraries(cleat PRIVATE ${libraries})
 
-if(CLEAT_CORE_ONLY)
-  return()
+# One object whose private names are local, so that they cannot clash with a program's own.
+add_custom_command(
+  OUTPUT cleat.o
+  COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:cleat_internal> -o cleat.o
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden cleat.o
+  DEPENDS cleat_internal
+  VERBATIM)
+add_library(cleat_static STATIC cleat.o)
+publish_library(cleat_static static)
+set_target_properties(cleat_static PROPERTIES OUTPUT_NAME cleat)
+
+foreach(library IN LISTS libraries)
+  target_link_libraries(cleat_static INTERFACE $<BUILD_INTERFACE:${library}>)
+endforeach()
+
+if(CLEAT_MPI AND NOT CLEAT_CORE_ONLY)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(TARGET MPI::MPI_C AND CLEAT_MPI AND NOT CLEAT_CORE_ONLY)
+  add_library(cleat_mpi SHARED src/mpi/team.c)
+  publish_library(cleat_mpi mpi)
+  set_target_properties(cleat_mpi PROPERTIES OUTPUT_NAME cleat-mpi INSTALL_RPATH $ORIGIN)
+  target_link_libraries(cleat_mpi PUBLIC cleat MPI::MPI_C)
 endif()
 
-# What only the command needs: the self-test, the benchmarks and the tuner.
-file(GLOB tool_sources CONFIGURE_DEPENDS src/verify/*.c src/tune/*.c)
-file(GLOB vectors CONFIGURE_DEPENDS vectors/*.safetensors)
-embed_files(builtin_vectors ${vectors})
-add_library(cleat_tools STATIC ${tool_sources} builtin_vectors.c)
-target_link_libraries(cleat_tools PUBLIC cleat_internal)
-
-pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
-file(GLOB command_sources CONFIGURE_DEPENDS tools/cleat/*.c)
-add_executable(cleat_command ${command_sources})
-set_target_properties(cleat_command PROPERTIES OUTPUT_NAME cleat)
-target_link_libraries(cleat_command PRIVATE cleat_tools PkgConfig::POPT)
-
-add_executable(device-limits benchmarks/limits.c)
-target_link_libraries(device-limits PRIVATE cleat_internal)
-
-add_subdirectory(examples)
-
-pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
-if(CLEAT_TESTS AND CRITERION_FOUND)
-  enable_testing()
-  add_subdirectory(tests)
+if(CLEAT_PROGRAMS AND NOT CLEAT_CORE_ONLY)
+  include(cmake/programs.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()

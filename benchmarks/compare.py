@@ -83,9 +83,9 @@ def train_on_noise(cleat: Path, examples: int) -> dict[str, float]:
     """An epoch of the Fashion-MNIST model: its time and its peak memory, in any unit."""
     with tempfile.TemporaryDirectory() as folder:
         x, y = Path(folder, "x"), Path(folder, "y")
-        x.write_bytes(
-            struct.pack(">4I", 0x803, examples, 28, 28) + b"".join(random.randbytes(784) for _ in range(examples))
-        )
+        with x.open("wb") as images:  # a piece at a time, since a child's peak memory starts from its parent's
+            images.write(struct.pack(">4I", 0x803, examples, 28, 28))
+            images.writelines(random.randbytes(784) for _ in range(examples))
         y.write_bytes(struct.pack(">2I", 0x801, examples) + bytes(i % 10 for i in range(examples)))
         model = Path(__file__).resolve().parent.parent / "examples/fashion-mnist.yaml"
         data = f"--set=data={{train: {{inputs: {x}, targets: {y}}}}}"

@@ -4,7 +4,7 @@ function(add_example name)
   target_link_libraries(${name} PRIVATE cleat::cleat m)
 endfunction()
 
-foreach(name collapse-runs custom-activation fashion-mnist own-buffers pseudo-ensemble spike-and-slab swiss-roll)
+foreach(name collapse-runs custom-activation fashion-mnist own-buffers predict pseudo-ensemble spike-and-slab swiss-roll)
   add_example(${name} ${name}.c)
 endforeach()
 add_example(word-vectors word-vectors/main.c word-vectors/corpus.c)

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
+install_packages libopenmpi-dev libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
 python_tools=build-lint/python/bin
 if [[ ! -x $python_tools/mypy ]]; then
   python3 -m venv build-lint/python
@@ -26,7 +26,7 @@ tracked '*.[ch]' '*.cl' | xargs clang-format --dry-run --Werror
 $python_tools/ruff format --check --quiet
 $python_tools/ruff check --quiet
 $python_tools/mypy
-tracked '*.sh' .ci/run | xargs shellcheck --external-sources
+tracked '*.sh' '*.bash' .ci/run | xargs shellcheck --external-sources
 
 echo "== kernels use nothing that some devices lack or get wrong"
 if grep -nE '\bdouble\b|\bnative_|\batomic_|[0-9]U?LL\b|\b[0-9]+\.[0-9]*(e[-+]?[0-9]+)?([^0-9fep.]|$)' kernels/cl/* | grep -vE '/\*|: *\* '; then
@@ -35,7 +35,7 @@ fi
 
 echo "== each folder uses only those before it"
 earlier=cleat
-for folder in base runtime tensor autograd ops optim nn io data train verify tune; do
+for folder in base runtime tensor autograd ops optim nn io data train verify tune mpi; do
   earlier+="|$folder"
   if grep -nE '#include "[a-z]+/' "src/$folder"/* | grep -vE "#include \"($earlier)/"; then
     exit 1
@@ -43,9 +43,10 @@ for folder in base runtime tensor autograd ops optim nn io data train verify tun
 done
 
 echo "== each public header stands alone, in C and C++"
+read -ra mpi_includes <<<"$(pkg-config --cflags-only-I mpi-c | sed 's/-I/-isystem /g')"
 for header in include/cleat/*.h; do
-  gcc -x c -std=c11 -Iinclude -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"$'\nint unit;'
-  g++ -x c++ -Iinclude -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"
+  gcc -x c -std=c11 -Iinclude "${mpi_includes[@]}" -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"$'\nint unit;'
+  g++ -x c++ -Iinclude "${mpi_includes[@]}" -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"
 done
 
 echo "== warnings as errors, and the core alone"

@@ -2,7 +2,7 @@
 # Sourced by the other scripts: installs what is missing, and builds.
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev libclblast-dev pocl-opencl-icd libjansson-dev
-  libfribidi-dev libpng-dev libpopt-dev libutf8proc-dev libyaml-dev zlib1g-dev)
+  libcsv-dev libfribidi-dev libpng-dev libpopt-dev libutf8proc-dev libyaml-dev libzip-dev zlib1g-dev)
 
 is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]

@@ -14,7 +14,7 @@ if [[ $preset == sanitizers ]]; then
   export LSAN_OPTIONS="suppressions=$PWD/tests/driver-leaks.txt:print_suppressions=0"
 fi
 
-install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core bible-kjv locales
+install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core bible-kjv locales libopenmpi-dev openmpi-bin zip
 build "$preset"
 # One test at a time, since processes that build into PoCL's cache together can corrupt it.
 "$folder/tests/cleat_tests" --jobs 1 "$@" 2>&1 | tee "$folder/tests.log"

@@ -14,6 +14,7 @@
 #include <cleat/layers.h>
 #include <cleat/loss.h>
 #include <cleat/lstm.h>
+#include <cleat/model.h>
 #include <cleat/ops.h>
 #include <cleat/optimizer.h>
 #include <cleat/params.h>
@@ -21,5 +22,6 @@
 #include <cleat/sparse.h>
 #include <cleat/tape.h>
 #include <cleat/tensor.h>
+#include <cleat/train.h>
 
 #endif

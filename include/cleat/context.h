@@ -17,6 +17,10 @@ CLEAT_API const char *cleat_version(void);
  * If no device opens, the context that comes back holds the reason. */
 CLEAT_API cleat_context *cleat_open(const char *device);
 
+/* For one of several processes on a host, which count `turn` from 0. They take the best kind of device that matches in
+ * turn, and build their kernels one process at a time, since drivers' caches can race. */
+CLEAT_API cleat_context *cleat_open_in_turn(const char *device, int turn);
+
 /* Also destroys every object still alive on the context. */
 CLEAT_API void cleat_close(cleat_context *ctx);
 

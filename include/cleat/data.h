@@ -9,7 +9,7 @@ CLEAT_BEGIN_DECLARATIONS
 typedef struct cleat_dataset cleat_dataset;
 typedef struct cleat_batches cleat_batches;
 
-/* Two npy or IDX files, gzipped or not, with examples on the first axis. Inputs become floats, unsigned bytes being
+/* Two arrays, as a model file names them, with examples on the first axis. Inputs become floats, unsigned bytes being
  * divided by 255. Targets become `target_type`. */
 CLEAT_API cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs, const char *targets,
                                                    cleat_type target_type);
@@ -19,6 +19,9 @@ CLEAT_API int cleat_dataset_count(const cleat_dataset *dataset);
 /* With `shuffle`, each epoch has an order of its own, which follows from the context's seed. */
 CLEAT_API cleat_batches *cleat_batches_create(cleat_dataset *dataset, int batch_size, bool shuffle);
 CLEAT_API void cleat_batches_destroy(cleat_batches *batches);
+
+/* How many epochs have ended. */
+CLEAT_API int cleat_batches_epoch(const cleat_batches *batches);
 
 /* The tensors last until the next call. An epoch's last batch may be smaller. After it comes one false, and then the
  * next epoch. */

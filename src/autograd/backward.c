@@ -43,7 +43,10 @@ bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_t
   tape->ctx->backward_passes++;
   for (int i = 0; i < count; i++) pass_gradient(tape_keep(tape, tensor_retain(results[i])), gradients[i]);
   tape->rewinding = true;
-  for (int i = tape->nodes.count - 1; i >= 0 && tape_ready(tape); i--) run_node(tape->ctx, &tape->nodes.items[i]);
+  for (int i = tape->nodes.count - 1; i >= 0 && tape_ready(tape); i--) {
+    run_node(tape->ctx, &tape->nodes.items[i]);
+    if (tape->after_node) tape->after_node(tape->watcher);
+  }
   tape->rewinding = false;
   return tape_ready(tape) && check_nothing_pending(tape);
 }

@@ -45,6 +45,7 @@ sink gradient_sink(cleat_tensor *x) {
   if (!(owner->micro_batches ? prepare_parameter(owner) : prepare_result(owner))) return (sink){0};
   const sink to = {owner->gradient, owner->has_gradient};
   owner->has_gradient = true;
+  owner->gradient_pass = x->ctx->backward_passes;
   return to;
 }
 

@@ -23,6 +23,8 @@ struct cleat_tape {
   bool rewinding; /* a backward pass is running, and may call a user's function */
   LIST(cleat_tensor *) tensors;
   LIST(tape_node) nodes;
+  void (*after_node)(void *watcher); /* in a backward pass; may be NULL */
+  void *watcher;
   cleat_tensor *one; /* the gradient of a loss with respect to itself */
 };
 

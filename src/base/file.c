@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,30 +13,55 @@ static bool fail_system(error_state *err, const char *action, const char *path) 
   return FAIL(err, "%s: cannot %s: %s", path, action, strerror(errno));
 }
 
-/* Reads to the end, since pipes do not know their size. */
-static bool read_stream(FILE *stream, bytes *contents) {
+uint64_t host_memory(void) { return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE); }
+
+void bytes_release(bytes *contents) {
+  if (contents->mapped)
+    munmap(contents->data, contents->size);
+  else
+    free(contents->data);
+  *contents = (bytes){0};
+}
+
+/* 0 for a pipe, which does not know its size. */
+static size_t size_of_file(FILE *stream) {
   struct stat status;
-  const bool sized = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
-  for (size_t capacity = (sized ? (size_t)status.st_size : 0) + 4096;; capacity *= 2) {
+  return fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+}
+
+static bool read_stream(error_state *err, const char *path, FILE *stream, uint64_t limit, bytes *contents) {
+  const size_t size = size_of_file(stream);
+  for (size_t capacity = size + 4096; size <= limit && contents->size <= limit; capacity *= 2) {
     uint8_t *grown = realloc(contents->data, capacity + 1);
-    if (!grown) return false;
+    if (!grown) return FAIL(err, "%s: out of host memory while reading it", path);
     contents->data = grown;
     contents->size += fread(grown + contents->size, 1, capacity - contents->size, stream);
     grown[contents->size] = 0;
-    if (contents->size < capacity) return !ferror(stream);
+    if (contents->size < capacity && contents->size <= limit)
+      return !ferror(stream) || fail_system(err, "read it", path);
   }
+  return FAIL(err, "%s: it is larger than the limit for such a file, %.0f MiB", path, (double)limit / MIB(1));
 }
 
-bool file_read(error_state *err, const char *path, bytes *contents) {
+static bool obtain(error_state *err, const char *path, bool maps, uint64_t limit, bytes *contents) {
   *contents = (bytes){0};
-  FILE *stream = fopen(path, "rb");
+  FILE *stream = fopen(path, "rbe");
   if (!stream) return fail_system(err, "open it", path);
-  const bool read = read_stream(stream, contents) || fail_system(err, "read it", path);
+  const size_t size = maps ? size_of_file(stream) : 0;
+  void *pages = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0) : MAP_FAILED;
+  if (pages != MAP_FAILED) *contents = (bytes){pages, size, true};
+  const bool obtained = contents->mapped || read_stream(err, path, stream, limit, contents);
   fclose(stream);
-  if (read) return true;
-  free(contents->data);
-  *contents = (bytes){0};
-  return false;
+  if (!obtained) bytes_release(contents);
+  return obtained;
+}
+
+bool file_read(error_state *err, const char *path, uint64_t limit, bytes *contents) {
+  return obtain(err, path, false, limit, contents);
+}
+
+bool file_map(error_state *err, const char *path, bytes *contents) {
+  return obtain(err, path, true, host_memory() / 4, contents);
 }
 
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
@@ -50,7 +77,8 @@ bool make_folders(error_state *err, const char *path) {
   bool ok = partial != NULL;
   for (char *slash = partial; ok && (slash = strchr(slash + 1, '/')); *slash = '/') {
     *slash = '\0';
-    ok = is_folder(partial) || mkdir(partial, 0777) == 0 || fail_system(err, "make the folder", partial);
+    ok = is_folder(partial) || mkdir(partial, 0777) == 0 || is_folder(partial) ||
+         fail_system(err, "make the folder", partial);
   }
   free(partial);
   return ok;
@@ -71,6 +99,14 @@ bool file_begin(error_state *err, file_writer *writer, const char *path) {
   return false;
 }
 
+/* Until its folder is synced, a power cut can undo a rename. Some file systems cannot sync one. */
+static void sync_folder_of(char *path) {
+  char *slash = strrchr(path, '/');
+  if (slash) slash[1] = '\0';
+  const int folder = open(slash ? path : ".", O_RDONLY | O_CLOEXEC);
+  if (folder >= 0) fsync(folder), close(folder);
+}
+
 bool file_commit(error_state *err, file_writer *writer) {
   const char *temporary = writer->temporary_path;
   if (ferror(writer->stream) || fflush(writer->stream) != 0 || (temporary && fsync(fileno(writer->stream)) != 0))
@@ -79,6 +115,7 @@ bool file_commit(error_state *err, file_writer *writer) {
   if (temporary && !err->failed && rename(temporary, writer->real_path ? writer->real_path : writer->path) != 0)
     fail_system(err, "replace it", writer->path);
   if (temporary && err->failed) remove(temporary);
+  if (temporary && !err->failed) sync_folder_of(writer->temporary_path);
   free(writer->real_path);
   free(writer->temporary_path);
   return !err->failed;

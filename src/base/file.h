@@ -2,17 +2,28 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file_limits.h"
 
 #include <stdint.h>
 #include <stdio.h>
 
-/* `data` is followed by a NUL that `size` does not count. The caller frees it. */
 typedef struct {
   uint8_t *data;
   size_t size;
+  bool mapped;
 } bytes;
 
-bool file_read(error_state *err, const char *path, bytes *contents);
+/* A file larger than `limit` is refused unread. The data is followed by a NUL that its size does not count. */
+bool file_read(error_state *err, const char *path, uint64_t limit, bytes *contents);
+
+/* For files of any size: the system reads each page when it is first used. There is no NUL, and no writing. */
+bool file_map(error_state *err, const char *path, bytes *contents);
+
+void bytes_release(bytes *contents);
+
+/* The most that reading or unpacking one file may allocate. */
+uint64_t host_memory(void);
+
 bool file_exists(const char *path);
 bool is_folder(const char *path);
 

@@ -31,3 +31,12 @@ static inline double median(double *values, int count) {
     }
   return values[count / 2];
 }
+
+typedef struct {
+  int first, count;
+} range;
+
+/* One of `parts` consecutive ranges that cover `total` things. The first ones take any remainder. */
+static inline range part_of(int total, int part, int parts) {
+  return (range){total / parts * part + min_int(part, total % parts), total / parts + (part < total % parts)};
+}

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 static bool copy_text(error_state *err, char **to, const char *text) {
   char *copy = text ? new_text(err, "%s", text) : NULL;
   free(*to);
@@ -83,6 +85,34 @@ bool tree_add_int(error_state *err, tree *parent, const char *key, int value) {
   char text[16];
   format_text(text, sizeof text, "%d", value);
   return tree_add_text(err, parent, key, text);
+}
+
+bool tree_add_real(error_state *err, tree *parent, const char *key, double value) {
+  char text[32] = "nan";
+  if (!isnan(value)) format_text(text, sizeof text, "%.17g", value);
+  return tree_add_text(err, parent, key, text);
+}
+
+bool tree_add_reals(error_state *err, tree *parent, const char *key, const double *values, int count) {
+  tree *list = tree_add_branch(err, parent, key, TREE_LIST);
+  for (int i = 0; i < count; i++) tree_add_real(err, list, NULL, values[i]);
+  return !err->failed;
+}
+
+bool tree_read_reals(error_state *err, const tree *parent, const char *key, double *values, int count) {
+  const tree *list = tree_require(err, parent, key, TREE_LIST);
+  if (!list) return false;
+  if (list->children.count != count)
+    return FAIL_AT(err, list, "\"%s\" has %d numbers, not %d", key, list->children.count, count);
+  for (int i = 0; i < count && tree_expect(err, list->children.items[i], TREE_SCALAR); i++) {
+    const char *text = list->children.items[i]->text;
+    const int special = find_word((const char *[]){"nan", "inf", "-inf", NULL}, text);
+    if (special >= 0)
+      values[i] = (double[]){NAN, INFINITY, -INFINITY}[special];
+    else if (!parse_number(text, &values[i]))
+      return FAIL_AT(err, list, "\"%s\" holds \"%s\", which is not a number", key, text);
+  }
+  return !err->failed;
 }
 
 tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind kind) {

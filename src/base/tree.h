@@ -24,6 +24,13 @@ bool tree_add(error_state *err, tree *parent, const char *key, tree *child);
 bool tree_add_int(error_state *err, tree *parent, const char *key, int value);
 bool tree_add_text(error_state *err, tree *parent, const char *key, const char *text);
 
+/* Every digit, so that it reads back the same. */
+bool tree_add_real(error_state *err, tree *parent, const char *key, double value);
+
+/* A list of exactly `count` of those, which here may be NaN or infinite. */
+bool tree_add_reals(error_state *err, tree *parent, const char *key, const double *values, int count);
+bool tree_read_reals(error_state *err, const tree *parent, const char *key, double *values, int count);
+
 /* Adds an empty list or mapping, and returns it. */
 tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind kind);
 

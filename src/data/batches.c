@@ -13,20 +13,28 @@ bool select_all(cleat_dataset *dataset, selection *all) {
   return all->examples != NULL;
 }
 
+bool *choose_held_out(error_state *err, uint64_t seed, int total, double fraction) {
+  int wanted = (int)lround(fraction * total);
+  if (fraction > 0 && (wanted < 1 || wanted >= total))
+    error_set(err, "holding out %g of %d examples leaves one side with none", fraction, total);
+  bool *held_out = err->failed ? NULL : NEW(err, bool, total);
+  random_stream random = random_open(seed, FOR_SPLITTING, 0);
+  for (int i = 0; held_out && i < total; i++) wanted -= held_out[i] = random_below(&random, total - i) < wanted;
+  return held_out;
+}
+
 bool selection_split(selection *from, double fraction, selection *part) {
   cleat_context *ctx = from->dataset->ctx;
-  const int total = from->count, wanted = (int)lround(fraction * total);
-  if (wanted < 1 || wanted >= total)
-    return FAIL(&ctx->error, "holding out %g of %d examples leaves one side with none", fraction, total);
-  *part = (selection){from->dataset, NEW(&ctx->error, int, wanted), 0};
-  if (!part->examples) return false;
-  random_stream random = context_random(ctx, FOR_SPLITTING);
+  const int total = from->count;
+  bool *held_out = choose_held_out(&ctx->error, ctx->seed, total, fraction);
+  *part = (selection){from->dataset, NEW(&ctx->error, int, total), 0};
   from->count = 0;
-  for (int i = 0; i < total; i++) {
-    selection *side = random_below(&random, total - i) < wanted - part->count ? part : from;
+  for (int i = 0; held_out && part->examples && i < total; i++) {
+    selection *side = held_out[i] ? part : from;
     side->examples[side->count++] = from->examples[i];
   }
-  return true;
+  free(held_out);
+  return healthy(ctx);
 }
 
 static void destroy_held(void *batches) { cleat_batches_destroy(batches); }
@@ -40,6 +48,8 @@ cleat_batches *batches_create(const selection *source, int batch_size, bool shuf
                              .source = {source->dataset, NEW(&ctx->error, int, source->count), source->count},
                              .batch_size = batch_size,
                              .shuffle = shuffle,
+                             .parts = 1,
+                             .ordered_epoch = -1,
                              .order = NEW(&ctx->error, int, source->count)};
   if (shuffle) batches->shuffling = context_random(ctx, FOR_SHUFFLING).id;
   source->dataset->references++;
@@ -59,6 +69,8 @@ cleat_batches *cleat_batches_create(cleat_dataset *dataset, int batch_size, bool
   free(all.examples);
   return batches;
 }
+
+int cleat_batches_epoch(const cleat_batches *batches) { return batches ? batches->epoch : 0; }
 
 static void release_batch(cleat_batches *batches) {
   tensor_release(batches->inputs);
@@ -109,6 +121,7 @@ static void group_by_length(cleat_batches *batches, random_stream *random) {
 /* The order depends only on the seed and the epoch, never on earlier epochs. */
 static void order_epoch(cleat_batches *batches) {
   memcpy(batches->order, batches->source.examples, (size_t)batches->source.count * sizeof(int));
+  batches->ordered_epoch = batches->epoch;
   if (!batches->shuffle) return;
   random_stream random = {.id = batches->shuffling, .position = (uint64_t)batches->epoch << 32};
   random_shuffle(&random, batches->order, batches->source.count);
@@ -160,22 +173,29 @@ static int count_affordable(const cleat_batches *batches, int count) {
   return count;
 }
 
+static void upload_batch(cleat_batches *batches, int count) {
+  const cleat_dataset *dataset = batches->source.dataset;
+  batches->inputs =
+      batches->augment ? upload_augmented(batches, count) : upload(batches, &dataset->inputs, batches->examples, count);
+  if (field_is_present(&dataset->targets))
+    batches->targets = upload(batches, &dataset->targets, batches->examples, count);
+}
+
 bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets) {
   if (!batches || !healthy(batches->ctx)) return false;
   release_batch(batches);
-  const cleat_dataset *dataset = batches->source.dataset;
   int count = min_int(batches->batch_size, batches->source.count - batches->position);
   if (count == 0) {
     batches->position = 0;
     batches->epoch++;
   } else {
-    if (batches->position == 0) order_epoch(batches);
+    if (batches->ordered_epoch != batches->epoch) order_epoch(batches);
     batches->examples = batches->order + batches->position;
     count = count_affordable(batches, count);
     batches->position += count;
-    batches->inputs = batches->augment ? upload_augmented(batches, count)
-                                       : upload(batches, &dataset->inputs, batches->examples, count);
-    if (dataset->targets.values) batches->targets = upload(batches, &dataset->targets, batches->examples, count);
+    const range own = part_of(count, batches->part, batches->parts);
+    batches->examples += own.first;
+    if (own.count > 0) upload_batch(batches, own.count);
   }
   if (inputs) *inputs = batches->inputs;
   if (targets) *targets = batches->targets;

@@ -13,7 +13,10 @@ typedef struct {
 /* Every example that is not skipped, in order. The caller frees `examples`. */
 bool select_all(cleat_dataset *dataset, selection *all);
 
-/* Moves a random `fraction` of one selection into another. Both stay in order. */
+/* Marks a random `fraction` of `total` examples, which follows from the seed alone. The caller frees the marks. */
+bool *choose_held_out(error_state *err, uint64_t seed, int total, double fraction);
+
+/* Moves that fraction of one selection into another. Both stay in order. */
 bool selection_split(selection *from, double fraction, selection *part);
 
 struct cleat_batches {
@@ -26,10 +29,12 @@ struct cleat_batches {
   bool augment;
   bool spares_memory; /* ends a batch early rather than pad many lines to a very long one */
 
+  int part, parts; /* it gives only this part of each batch, whose tensors are NULL if that is empty */
+
   stream_id shuffling;
 
   int epoch, position;
-  int *order;          /* this epoch's */
+  int ordered_epoch, *order;
   const int *examples; /* in the current batch */
   cleat_tensor *inputs, *targets;
   LIST(uint32_t) gathered;

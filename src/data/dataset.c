@@ -36,10 +36,7 @@ int cleat_dataset_count(const cleat_dataset *dataset) { return dataset ? dataset
 bool dataset_read_field(cleat_dataset *dataset, field *f, const char *path, field_contents contents) {
   error_state *err = &dataset->ctx->error;
   array_file file;
-  if (!array_file_read(err, path, &file)) return false;
-  const bool read = field_from_array(err, f, path, &file.array, contents);
-  free(file.contents.data);
-  if (!read) return false;
+  if (!array_file_read(err, path, &file) || !field_from_array(err, f, path, file, contents)) return false;
   const int count = file.array.shape.dims[0];
   if (dataset->count == 0) dataset->count = count;
   return count == dataset->count ||
@@ -63,9 +60,7 @@ bool dataset_make_labels(cleat_dataset *dataset) {
     }
   }
   if (!labels) return false;
-  free(targets->values);
-  targets->values = labels;
-  targets->contents = HOLDS_INTEGERS;
+  field_replace(targets, labels, HOLDS_INTEGERS);
   return true;
 }
 

@@ -14,13 +14,14 @@ struct cleat_dataset {
   owned held;
   int references;
   int count;
-  field inputs, targets; /* `targets.values` is NULL if there are none */
+  field inputs, targets; /* of which the targets may be absent */
   bool *skipped;         /* examples that cannot be used; may be NULL */
 
   /* Of text lines */
   path_list names;
-  field texts;    /* code points, in the order of the page */
-  int unreadable; /* files that were left out */
+  field texts;       /* code points, in the order of the page */
+  int unreadable;    /* files that were left out */
+  int guessed_texts; /* transcriptions that were not Unicode */
   bool augment;
   int32_t *least_widths; /* that augmentation may shrink each line to */
 };

@@ -3,29 +3,47 @@
 #include "base/numeric.h"
 #include "base/text.h"
 
+#include <zlib.h>
+
 void field_clear(field *f) {
   free(f->source);
   free(f->values);
+  bytes_release(&f->stored.contents);
   free(f->lengths);
   free(f->starts);
   *f = (field){0};
 }
 
-static void *copy_values(error_state *err, const array *a, field_contents contents) {
-  if (contents == HOLDS_INTEGERS) return array_integers(err, a);
-  if (contents == HOLDS_FLOATS) return array_floats(err, a);
-  uint8_t *pixels = NEW(err, uint8_t, a->count);
-  return pixels ? memcpy(pixels, a->data, a->count) : NULL;
-}
-
-bool field_from_array(error_state *err, field *f, const char *source, const array *a, field_contents contents) {
+bool field_from_array(error_state *err, field *f, const char *source, array_file file, field_contents contents) {
+  const array *a = &file.array;
+  f->stored = file;
   if (a->shape.rank == 0) return FAIL(err, "%s: it is a single value, with no axis of examples", source);
   if (a->count == 0) return FAIL(err, "%s: it is empty, with the shape %s", source, SHAPE_TEXT(a->shape));
   f->source = new_text(err, "%s", source);
   f->contents = contents == HOLDS_PIXELS && !is_bytes(a->type) ? HOLDS_FLOATS : contents;
   f->example = without_batch(a->shape);
-  f->values = check_size(err, f->example) ? copy_values(err, a, f->contents) : NULL;
-  return (f->source && f->values) || FAIL_WITHIN(err, "%s", source);
+  return (f->source && check_size(err, f->example) && (contents != HOLDS_INTEGERS || array_check_integers(err, a))) ||
+         FAIL_WITHIN(err, "%s", source);
+}
+
+void field_replace(field *f, void *values, field_contents contents) {
+  free(f->values);
+  bytes_release(&f->stored.contents);
+  f->stored = (array_file){0};
+  f->values = values;
+  f->contents = contents;
+}
+
+uint32_t field_checksum(const field *f, int examples) {
+  enum { PIECE = 1 << 20, MOST_PIECES = 1 << 10 };
+  if (!field_is_present(f)) return 0;
+  const size_t count = f->starts ? f->starts[examples] : (size_t)examples * (size_t)shape_count(f->example);
+  const size_t size = count * (!f->values ? f->stored.array.type.size : f->contents == HOLDS_PIXELS ? 1 : ELEMENT_SIZE);
+  const uint8_t *data = f->values ? f->values : f->stored.array.data;
+  uLong crc = f->lengths ? crc32_z(0, (const Bytef *)f->lengths, size_of_elements(examples)) : 0;
+  for (size_t at = 0; at<size; at += size / MOST_PIECES> PIECE ? size / MOST_PIECES : PIECE)
+    crc = crc32_z(crc, data + at, size - at < PIECE ? size - at : PIECE);
+  return (uint32_t)crc;
 }
 
 bool field_begin_ragged(error_state *err, field *f, const char *source, field_contents contents, shape example,
@@ -67,6 +85,10 @@ example_layout field_layout(const field *f, int example) {
 }
 
 double field_get(const field *f, size_t index) {
+  if (!f->values) {
+    const double value = array_get(&f->stored.array, index);
+    return f->contents == HOLDS_PIXELS ? value / 255 : f->contents == HOLDS_FLOATS ? (float)value : value;
+  }
   switch (f->contents) {
   case HOLDS_FLOATS: return ((const float *)f->values)[index];
   case HOLDS_INTEGERS: return ((const int32_t *)f->values)[index];
@@ -96,17 +118,27 @@ static void scale_pixels(float *restrict to, const uint8_t *restrict from, int c
   for (int i = 0; i < count; i++) to[i] = (float)from[i] / 255;
 }
 
+static void copy_run(const field *f, size_t first, int count, void *to) {
+  const array *stored = &f->stored.array;
+  if (f->contents == HOLDS_PIXELS && !stored->column_major)
+    scale_pixels(to, (f->values ? (const uint8_t *)f->values : stored->data) + first, count);
+  else if (f->values)
+    memcpy(to, (const uint8_t *)f->values + first * ELEMENT_SIZE, size_of_elements(count));
+  else if (f->contents == HOLDS_FLOATS)
+    array_copy_floats(stored, first, (size_t)count, to);
+  else if (f->contents == HOLDS_INTEGERS)
+    for (int i = 0; i < count; i++) ((int32_t *)to)[i] = (int32_t)array_get(stored, first + (size_t)i);
+  else
+    for (int i = 0; i < count; i++) ((float *)to)[i] = (float)array_get(stored, first + (size_t)i) / 255;
+}
+
 void field_gather(const field *f, const int *examples, shape batch, void *out) {
   uint8_t *to = out;
   for (int b = 0; b < batch.dims[0]; b++) {
     const example_layout layout = field_layout(f, examples[b]);
     const int padded = (int)shape_product(batch, 1, batch.rank) / layout.runs;
     for (int run = 0; run < layout.runs; run++, to += size_of_elements(padded)) {
-      const size_t from = layout.start + (size_t)(run * layout.stride);
-      if (f->contents == HOLDS_PIXELS)
-        scale_pixels((float *)to, (const uint8_t *)f->values + from, layout.filled);
-      else
-        memcpy(to, (const uint8_t *)f->values + from * ELEMENT_SIZE, size_of_elements(layout.filled));
+      copy_run(f, layout.start + (size_t)(run * layout.stride), layout.filled, to);
       memset(to + size_of_elements(layout.filled), 0, size_of_elements(padded - layout.filled));
     }
   }

@@ -1,4 +1,4 @@
-/* One side of a data set, its inputs or its targets, in host memory. */
+/* One side of a data set, its inputs or its targets. */
 #pragma once
 
 #include "io/array_file.h"
@@ -10,7 +10,8 @@ typedef struct {
   char *source; /* the file or folder, for messages */
   field_contents contents;
   shape example;
-  void *values;
+  void *values;      /* of the type that `contents` names, unless they are `stored` */
+  array_file stored; /* as in the file, perhaps mapped, and converted a batch at a time */
 
   int32_t *lengths; /* NULL if nothing is padding */
   int length_axis;  /* of an example */
@@ -20,9 +21,17 @@ typedef struct {
 
 void field_clear(field *f);
 
-/* Copies an array whose first axis is the examples. Bytes stay pixels if `contents` asks for that, and other types
+static inline bool field_is_present(const field *f) { return f->values || f->stored.array.data; }
+
+/* Takes over an array whose first axis is the examples. Bytes stay pixels if `contents` asks for that, and other types
  * become floats. */
-bool field_from_array(error_state *err, field *f, const char *source, const array *a, field_contents contents);
+bool field_from_array(error_state *err, field *f, const char *source, array_file file, field_contents contents);
+
+/* Takes over values of the type that `contents` names, in place of what the field holds. */
+void field_replace(field *f, void *values, field_contents contents);
+
+/* A CRC of the first `examples`. Beyond 1 GiB it covers evenly spaced pieces that add up to that. */
+uint32_t field_checksum(const field *f, int examples);
 
 /* Begins a field of up to `most` examples, whose lengths run along the last axis of `example`. */
 bool field_begin_ragged(error_state *err, field *f, const char *source, field_contents contents, shape example,
@@ -41,6 +50,7 @@ example_layout field_layout(const field *f, int example);
 
 double field_get(const field *f, size_t index);
 
+/* For a field that is not `stored`. */
 static inline const int32_t *field_integers(const field *f, int example) {
   return (const int32_t *)f->values + field_layout(f, example).start;
 }

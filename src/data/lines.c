@@ -19,27 +19,31 @@ cleat_dataset *lines_create(cleat_context *ctx, const char *source, int height, 
   return NULL;
 }
 
-static bool read_scaled(error_state *problem, const char *path, int height, grey_image *scaled) {
-  grey_image scan;
-  if (!image_read(problem, path, &scan)) return false;
-  const double width = fmax(nearbyint((double)scan.width * height / scan.height), 1);
-  const bool thin = scan.width / scan.height >= LONGEST_LINE,
-             page = scan.height >= SHORTEST_PAGE && scan.width < 2 * scan.height;
-  const bool read = thin || page ? FAIL(problem, "%s: at %d by %d pixels it is %s", path, scan.width, scan.height,
-                                        thin ? "too thin to be a line of text" : "a page; cut it into lines first")
-                                 : image_resize(problem, &scan, (int)width, height, scaled);
-  free(scan.pixels);
-  return read;
+static bool scale_line(error_state *problem, const char *name, const grey_image *scan, int height, grey_image *scaled) {
+  const double width = fmax(nearbyint((double)scan->width * height / scan->height), 1);
+  const bool thin = scan->width / scan->height >= LONGEST_LINE,
+             page = scan->height >= SHORTEST_PAGE && scan->width / 2 < scan->height;
+  return thin || page ? FAIL(problem, "%s: at %d by %d pixels it is %s", name, scan->width, scan->height,
+                             thin ? "too thin to be a line of text" : "a page; cut it into lines first")
+                      : image_resize(problem, scan, (int)width, height, scaled);
 }
 
 bool lines_add_image(cleat_dataset *lines, const char *path, error_state *problem) {
+  grey_image scan;
+  if (!image_read(problem, path, &scan)) return false;
+  const bool added = lines_add_scan(lines, path, &scan, problem);
+  free(scan.pixels);
+  return added;
+}
+
+bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *scan, error_state *problem) {
   error_state *err = &lines->ctx->error;
   grey_image image;
-  if (!read_scaled(problem, path, lines->inputs.example.dims[1], &image)) return false;
+  if (!scale_line(problem, name, scan, lines->inputs.example.dims[1], &image)) return false;
   uint8_t *ink = field_append(err, &lines->inputs, lines->count, image.width);
   for (int i = 0; ink && i < image.width * image.height; i++) ink[i] = (uint8_t)(255 - image.pixels[i]);
   free(image.pixels);
-  lines->names.items[lines->names.count++] = new_text(err, "%s", path);
+  lines->names.items[lines->names.count++] = new_text(err, "%s", name);
   lines->count++;
   return !err->failed;
 }
@@ -71,7 +75,7 @@ static bool has_better_form(error_state *err, const char *image) {
   return found;
 }
 
-static bool read_text_for(error_state *problem, const char *image, code_points *text) {
+static bool read_text_for(error_state *problem, const char *image, code_points *text, bool *guessed) {
   const size_t cuts[] = {strlen(image_endings[form_of(image)]), strlen(".png")};
   char *path = NULL;
   for (int i = 0; i < COUNT_OF(cuts) && !path; i++) {
@@ -80,7 +84,7 @@ static bool read_text_for(error_state *problem, const char *image, code_points *
   }
   if (!path)
     return FAIL(problem, "%s: it has no transcription %.*s.gt.txt", image, (int)(strlen(image) - cuts[0]), image);
-  const bool read = transcription_read(problem, path, text);
+  const bool read = transcription_read(problem, path, text, guessed);
   free(path);
   return read;
 }
@@ -109,9 +113,10 @@ static void add_text(cleat_dataset *lines, code_points *text, const listener *no
 static void add_pair(cleat_dataset *lines, const char *path, const listener *notices) {
   error_state problem = {0};
   code_points text = {0};
+  bool guessed = false;
   /* The image comes first, so that another format is named as such even if it has no text either. */
   if (lines_add_image(lines, path, &problem)) {
-    if (read_text_for(&problem, path, &text) && text.count == 0 && dark_share(lines, lines->count - 1) > 0)
+    if (read_text_for(&problem, path, &text, &guessed) && text.count == 0 && dark_share(lines, lines->count - 1) > 0)
       error_set(&problem, "%s: it has ink, but its transcription is empty", path);
     if (problem.failed)
       free(lines->names.items[lines->names.count = --lines->count]);
@@ -121,6 +126,9 @@ static void add_pair(cleat_dataset *lines, const char *path, const listener *not
   if (problem.failed) {
     notify(notices, "skipped %s", problem.message);
     lines->unreadable++;
+  } else if (guessed && lines->guessed_texts++ == 0) {
+    notify(notices, "%s: its transcription is not Unicode, so it and any others like it are read as Windows-1252",
+           path);
   }
   free(text.items);
 }

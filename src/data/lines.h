@@ -3,6 +3,7 @@
 
 #include "base/notice.h"
 #include "data/dataset.h"
+#include "io/image.h"
 
 enum { DEFAULT_LINE_HEIGHT = 32, TALLEST_LINE = 1024 };
 
@@ -11,6 +12,7 @@ cleat_dataset *lines_create(cleat_context *ctx, const char *source, int height, 
 
 /* Adds a line without its text. What is wrong with the file goes to `problem`, not to the context. */
 bool lines_add_image(cleat_dataset *lines, const char *path, error_state *problem);
+bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *scan, error_state *problem);
 
 /* Every image under a folder, with its transcription. Bad pairs are named and skipped. */
 cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, const listener *notices);

@@ -16,22 +16,38 @@ static bool read_lengths(cleat_dataset *dataset, field *f, const char *path, int
       error_set(err, "%s: example %d has the length %g, outside 0 to %d", path, example, value, f->example.dims[axis]);
   }
   if (!err->failed) {
-    f->lengths = lengths.values;
+    f->lengths = array_integers(err, &lengths.stored.array);
     f->length_axis = axis;
-    lengths.values = NULL;
   }
   field_clear(&lengths);
   return !err->failed;
 }
 
-static bool read_inputs(cleat_dataset *dataset, array_paths paths, input_kind takes) {
-  field *inputs = &dataset->inputs;
-  if (!dataset_read_field(dataset, inputs, paths.inputs, takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS))
-    return false;
-  /* A lone number is one feature, and a lone plane one channel. */
+static field_contents contents_for(input_kind takes) { return takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS; }
+
+/* A lone number is one feature, and a lone plane one channel. */
+static void add_implied_axes(field *inputs, input_kind takes) {
   if (inputs->example.rank == 0 || (takes == TAKES_IMAGES && inputs->example.rank == 2))
     inputs->example = with_batch(inputs->example, 1);
   if (takes == TAKES_SEQUENCES && inputs->example.rank == 1) inputs->example = SHAPE(inputs->example.dims[0], 1);
+}
+
+cleat_dataset *dataset_over_array(cleat_context *ctx, const char *source, array values, input_kind takes) {
+  cleat_dataset *dataset = dataset_create(ctx);
+  if (!dataset ||
+      !field_from_array(&ctx->error, &dataset->inputs, source, (array_file){.array = values}, contents_for(takes))) {
+    cleat_dataset_destroy(dataset);
+    return NULL;
+  }
+  dataset->count = values.shape.dims[0];
+  add_implied_axes(&dataset->inputs, takes);
+  return dataset;
+}
+
+static bool read_inputs(cleat_dataset *dataset, array_paths paths, input_kind takes) {
+  field *inputs = &dataset->inputs;
+  if (!dataset_read_field(dataset, inputs, paths.inputs, contents_for(takes))) return false;
+  add_implied_axes(inputs, takes);
   return read_lengths(dataset, inputs, paths.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
 }
 
@@ -67,7 +83,7 @@ static cleat_dataset *described_lines(cleat_context *ctx, const tree *source, in
 
 cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes, int height,
                                         const listener *notices) {
-  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "lines", NULL};
+  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "lines", "table", NULL};
   if (tree_get(source, "lines")) return described_lines(ctx, source, height, notices);
   error_state *err = &ctx->error;
   if (!check_keys(err, source, keys) || !tree_require(err, source, "inputs", TREE_SCALAR) ||

@@ -15,10 +15,14 @@ bool array_add_axis(error_state *err, array *a, int64_t size) {
   return true;
 }
 
+bool array_measure(error_state *err, const array *a, size_t *size) {
+  return (!__builtin_mul_overflow(shape_count(a->shape), a->type.size, size) && *size < INT64_MAX) ||
+         FAIL(err, "its shape %s is impossibly large", SHAPE_TEXT(a->shape));
+}
+
 bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size) {
   size_t needed;
-  if (__builtin_mul_overflow(shape_count(a->shape), a->type.size, &needed) || shape_count(a->shape) == INT64_MAX)
-    return FAIL(err, "its shape %s is impossibly large", SHAPE_TEXT(a->shape));
+  if (!array_measure(err, a, &needed)) return false;
   if (needed != size)
     return FAIL(err, "%s: its shape %s needs %zu bytes of data, and there are %zu",
                 needed > size ? "it is truncated" : "it is too long", SHAPE_TEXT(a->shape), needed, size);
@@ -29,7 +33,7 @@ bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size) 
 
 array array_over_floats(shape s, const float *values) {
   return (array){
-      {ELEMENT_FLOAT, sizeof(float), HOST_IS_BIG_ENDIAN}, s, (size_t)shape_count(s), (const uint8_t *)values};
+      {ELEMENT_FLOAT, sizeof(float), HOST_IS_BIG_ENDIAN}, s, (size_t)shape_count(s), (const uint8_t *)values, false};
 }
 
 uint64_t read_unsigned(const uint8_t *data, size_t size, bool big_endian) {
@@ -68,7 +72,15 @@ static double from_float_bits(uint64_t bits, size_t size) {
   return size == 8 ? wide.value : size == 4 ? single.value : from_half(bits);
 }
 
+static size_t column_major_index(shape s, size_t index) {
+  size_t stored = 0;
+  for (int axis = s.rank - 1; axis >= 0; index /= (size_t)s.dims[axis--])
+    stored = stored * (size_t)s.dims[axis] + index % (size_t)s.dims[axis];
+  return stored;
+}
+
 double array_get(const array *a, size_t index) {
+  if (a->column_major) index = column_major_index(a->shape, index);
   const size_t size = a->type.size;
   const uint64_t bits = read_unsigned(a->data + index * size, size, a->type.big_endian);
   const uint64_t sign = size ? (uint64_t)1 << (8 * size - 1) : 0;
@@ -81,24 +93,38 @@ double array_get(const array *a, size_t index) {
   }
 }
 
+void array_copy_floats(const array *a, size_t first, size_t count, float *to) {
+  const bool native = a->type.kind == ELEMENT_FLOAT && a->type.big_endian == HOST_IS_BIG_ENDIAN && !a->column_major;
+  if (native && a->type.size == sizeof(float)) {
+    memcpy(to, a->data + first * sizeof(float), count * sizeof(float));
+  } else if (native && a->type.size == sizeof(double)) {
+    for (size_t i = 0; i < count; i++) {
+      double value;
+      memcpy(&value, a->data + (first + i) * sizeof value, sizeof value);
+      to[i] = (float)value;
+    }
+  } else {
+    for (size_t i = 0; i < count; i++) to[i] = (float)array_get(a, first + i);
+  }
+}
+
 float *array_floats(error_state *err, const array *a) {
   float *values = NEW(err, float, a->count);
-  if (values && a->type.kind == ELEMENT_FLOAT && a->type.size == 4 && a->type.big_endian == HOST_IS_BIG_ENDIAN)
-    return memcpy(values, a->data, a->count * sizeof *values);
-  for (size_t i = 0; values && i < a->count; i++) values[i] = (float)array_get(a, i);
+  if (values) array_copy_floats(a, 0, a->count, values);
   return values;
 }
 
-int32_t *array_integers(error_state *err, const array *a) {
-  int32_t *values = NEW(err, int32_t, a->count);
-  for (size_t i = 0; values && i < a->count; i++) {
+bool array_check_integers(error_state *err, const array *a) {
+  for (size_t i = 0; i < a->count; i++) {
     const double value = array_get(a, i);
-    if (value != floor(value) || fabs(value) > INT32_MAX) {
-      error_set(err, "element %zu is %g, where a whole number of 32 bits is needed", i, value);
-      free(values);
-      return NULL;
-    }
-    values[i] = (int32_t)value;
+    if (value != floor(value) || fabs(value) > INT32_MAX)
+      return FAIL(err, "element %zu is %g, where a whole number of 32 bits is needed", i, value);
   }
+  return true;
+}
+
+int32_t *array_integers(error_state *err, const array *a) {
+  int32_t *values = array_check_integers(err, a) ? NEW(err, int32_t, a->count) : NULL;
+  for (size_t i = 0; values && i < a->count; i++) values[i] = (int32_t)array_get(a, i);
   return values;
 }

@@ -18,7 +18,11 @@ typedef struct {
   shape shape;
   size_t count;
   const uint8_t *data;
+  bool column_major; /* as stored; indices still count row by row */
 } array;
+
+/* The bytes that the shape needs. */
+bool array_measure(error_state *err, const array *a, size_t *size);
 
 /* Sets `count` and `data`, after checking that the shape needs exactly `size` bytes. */
 bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size);
@@ -30,7 +34,12 @@ array array_over_floats(shape s, const float *values);
 
 double array_get(const array *a, size_t index);
 
-/* Copies that the caller frees. A value that is not a 32-bit whole number is an error among integers. */
+void array_copy_floats(const array *a, size_t first, size_t count, float *to);
+
+/* Fails on a value that is not a 32-bit whole number. */
+bool array_check_integers(error_state *err, const array *a);
+
+/* Copies that the caller frees.  */
 float *array_floats(error_state *err, const array *a);
 int32_t *array_integers(error_state *err, const array *a);
 

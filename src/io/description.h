@@ -6,8 +6,8 @@
 /* Each node's origin is "PATH:LINE", and relative paths in it start from the file's folder. */
 tree *yaml_read(error_state *err, const char *path);
 
-/* Applies "dotted.key=value", whose value is YAML. */
-bool yaml_override(error_state *err, tree *root, const char *assignment);
+/* The same, and then applies each "dotted.key=value", whose value is YAML. The list ends with NULL, or is NULL. */
+tree *yaml_read_overridden(error_state *err, const char *path, const char *const *assignments);
 
 /* The caller frees the text. Every scalar is written as a string, which loses nothing. */
 char *tree_to_json(error_state *err, const tree *root);

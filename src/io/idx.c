@@ -6,16 +6,16 @@ static const element_type idx_types[] = {
     [0x0c] = {ELEMENT_SIGNED, 4, true},   [0x0d] = {ELEMENT_FLOAT, 4, true},  [0x0e] = {ELEMENT_FLOAT, 8, true},
 };
 
-bool is_idx(bytes contents) { return contents.size >= 4 && contents.data[0] == 0 && contents.data[1] == 0; }
+bool is_idx(bytes start) { return start.size >= 4 && start.data[0] == 0 && start.data[1] == 0; }
 
-bool idx_parse(error_state *err, array_file *file) {
-  const uint8_t *data = file->contents.data, code = data[2];
+bool idx_parse_header(error_state *err, bytes start, array *a, size_t *data_at) {
+  const uint8_t code = start.data[2];
   if (code >= sizeof idx_types / sizeof *idx_types || idx_types[code].size == 0)
     return FAIL(err, "0x%02x is not an IDX element type", code);
-  file->array.type = idx_types[code];
-  const size_t header_size = 4 + 4 * (size_t)data[3];
-  if (file->contents.size < header_size) return FAIL(err, "it is truncated within its IDX header");
-  for (size_t at = 4; at < header_size; at += 4)
-    if (!array_add_axis(err, &file->array, (int64_t)read_unsigned(data + at, 4, true))) return false;
-  return array_attach(err, &file->array, data + header_size, file->contents.size - header_size);
+  a->type = idx_types[code];
+  *data_at = 4 + 4 * (size_t)start.data[3];
+  if (start.size < *data_at) return FAIL(err, "it is truncated within its IDX header");
+  for (size_t at = 4; at < *data_at; at += 4)
+    if (!array_add_axis(err, a, (int64_t)read_unsigned(start.data + at, 4, true))) return false;
+  return true;
 }

@@ -1,5 +1,7 @@
 #include "io/description.h"
 
+#include "base/file_limits.h"
+
 #include <jansson.h>
 
 static json_t *to_json(const tree *node) {
@@ -24,18 +26,22 @@ char *tree_to_json(error_state *err, const tree *root) {
   return text;
 }
 
-static tree *from_json(error_state *err, json_t *value, const char *origin) {
+static tree *from_json(error_state *err, json_t *value, const char *origin, int depth) {
   if (json_is_string(value)) return tree_create(err, TREE_SCALAR, json_string_value(value), origin);
   if (!json_is_array(value) && !json_is_object(value)) {
     error_set(err, "%s: the description holds a value that is not a string", origin);
     return NULL;
   }
+  if (depth > DEEPEST_NESTING + 1 || json_object_size(value) > MOST_KEYS) {
+    error_set(err, "%s: the description is nested too deeply, or has too many keys", origin);
+    return NULL;
+  }
   tree *node = tree_create(err, json_is_array(value) ? TREE_LIST : TREE_MAPPING, NULL, origin);
   for (size_t i = 0; i < json_array_size(value); i++)
-    tree_add(err, node, NULL, from_json(err, json_array_get(value, i), origin));
+    tree_add(err, node, NULL, from_json(err, json_array_get(value, i), origin, depth + 1));
   const char *key;
   json_t *child;
-  json_object_foreach(value, key, child) tree_add(err, node, key, from_json(err, child, origin));
+  json_object_foreach(value, key, child) tree_add(err, node, key, from_json(err, child, origin, depth + 1));
   if (!err->failed) return node;
   tree_destroy(node);
   return NULL;
@@ -45,7 +51,7 @@ tree *tree_from_json(error_state *err, const char *text, const char *origin) {
   json_error_t problem;
   json_t *value = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
   if (!value) error_set(err, "%s: the description is damaged at byte %d: %s", origin, problem.position, problem.text);
-  tree *root = value ? from_json(err, value, origin) : NULL;
+  tree *root = value ? from_json(err, value, origin, 0) : NULL;
   json_decref(value);
   return root;
 }

@@ -7,7 +7,7 @@
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, VERSION_SIZE = 2, HEADER_ALIGNMENT = 64 };
 
-bool is_npy(bytes contents) { return contents.size >= MAGIC_SIZE && memcmp(contents.data, magic, MAGIC_SIZE) == 0; }
+bool is_npy(bytes start) { return start.size >= MAGIC_SIZE && memcmp(start.data, magic, MAGIC_SIZE) == 0; }
 
 static const char *skip_spaces(const char *text) { return text + strspn(text, " \t\n"); }
 
@@ -21,7 +21,8 @@ static const char *find_value(error_state *err, const char *header, const char *
 }
 
 static bool parse_type(error_state *err, const char *text, element_type *type) {
-  static const char *const names[] = {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1", NULL};
+  static const char *const names[] = {"f2", "f4", "f8", "f16", "i1", "i2", "i4",
+                                      "i8", "u1", "u2", "u4",  "u8", "b1", NULL};
   char order, name[4];
   if (sscanf(text, "%*1['\"]%c%3[^'\"]", &order, name) != 2 || !strchr("<>|", order) || find_word(names, name) < 0)
     return FAIL(err, "its element type, %.*s, is not a plain number; save it with astype(numpy.float32)",
@@ -30,7 +31,10 @@ static bool parse_type(error_state *err, const char *text, element_type *type) {
                : name[0] == 'i' ? ELEMENT_SIGNED
                : name[0] == 'u' ? ELEMENT_UNSIGNED
                                 : ELEMENT_BOOL;
-  type->size = (size_t)(name[1] - '0');
+  type->size = strtoul(name + 1, NULL, 10);
+  if (type->size == 16)
+    return FAIL(err, "it holds long doubles, whose layout depends on the machine that saved them; save it with "
+                     "astype(numpy.float64)");
   type->big_endian = order == '>';
   return true;
 }
@@ -48,49 +52,30 @@ static bool parse_shape(error_state *err, const char *text, array *a) {
   return true;
 }
 
-static bool reorder_from_fortran(error_state *err, array_file *file) {
-  array *a = &file->array;
-  uint8_t *ordered = allocate(err, a->count, a->type.size);
-  if (!ordered) return false;
-  for (size_t to = 0; to < a->count; to++) {
-    size_t from = 0, rest = to;
-    for (int axis = a->shape.rank - 1; axis >= 0; axis--) {
-      const size_t size = (size_t)a->shape.dims[axis];
-      from = from * size + rest % size;
-      rest /= size;
-    }
-    memcpy(ordered + to * a->type.size, a->data + from * a->type.size, a->type.size);
-  }
-  free(file->contents.data);
-  file->contents = (bytes){ordered, a->count * a->type.size};
-  a->data = ordered;
-  return true;
-}
-
-static bool parse_header(error_state *err, const char *header, array *a, bool *fortran_order) {
+static bool parse_header(error_state *err, const char *header, array *a) {
   const char *type = find_value(err, header, "descr"), *order = find_value(err, header, "fortran_order");
   const char *sizes = find_value(err, header, "shape");
   if (!type || !order || !sizes) return false;
-  *fortran_order = starts_with(order, "True");
-  if (!*fortran_order && !starts_with(order, "False")) return FAIL(err, "its fortran_order is neither True nor False");
+  a->column_major = starts_with(order, "True");
+  if (!a->column_major && !starts_with(order, "False")) return FAIL(err, "its fortran_order is neither True nor False");
   return parse_type(err, type, &a->type) && parse_shape(err, sizes, a);
 }
 
-bool npy_parse(error_state *err, array_file *file) {
-  const uint8_t *data = file->contents.data;
-  const size_t size = file->contents.size, length_at = MAGIC_SIZE + VERSION_SIZE;
+bool npy_parse_header(error_state *err, bytes start, array *a, size_t *data_at) {
+  const uint8_t *data = start.data;
+  const size_t size = start.size, length_at = MAGIC_SIZE + VERSION_SIZE;
   const int version = size > MAGIC_SIZE ? data[MAGIC_SIZE] : 1;
   if (version < 1 || version > 3) return FAIL(err, "it is of npy version %d, and 1 to 3 are known", version);
   const size_t header_at = length_at + (version == 1 ? 2 : 4);
   const size_t length = size >= header_at ? read_unsigned(data + length_at, header_at - length_at, false) : 0;
-  if (size < header_at + length || length > INT32_MAX) return FAIL(err, "it is truncated within its npy header");
+  *data_at = header_at + length;
+  if (*data_at > LARGEST_ARRAY_HEADER) return FAIL(err, "its npy header, of %zu bytes, is past the limit", length);
+  if (size < *data_at) return FAIL(err, "it is truncated within its npy header");
 
-  char *header = new_text(err, "%.*s", (int)length, data + header_at);
-  bool fortran_order = false;
-  const bool parsed = header && parse_header(err, header, &file->array, &fortran_order);
+  char *header = NEW(err, char, length + 1);
+  const bool parsed = header && parse_header(err, memcpy(header, data + header_at, length), a);
   free(header);
-  return parsed && array_attach(err, &file->array, data + header_at + length, size - header_at - length) &&
-         (!fortran_order || reorder_from_fortran(err, file));
+  return parsed;
 }
 
 bool npy_write(error_state *err, const char *path, shape s, const float *values) {

@@ -121,7 +121,7 @@ bool image_read(error_state *err, const char *path, grey_image *image) {
   enum { SIGNATURE_SIZE = 8 };
   *image = (grey_image){0};
   bytes contents;
-  if (!file_read(err, path, &contents)) return false;
+  if (!file_read(err, path, LARGEST_IMAGE_FILE, &contents)) return false;
   decoder d = {.err = err, .unread = contents, .image = image};
   const char *format = other_format(path, contents);
   if (contents.size >= SIGNATURE_SIZE && png_sig_cmp(contents.data, 0, SIGNATURE_SIZE) == 0)

@@ -41,6 +41,7 @@ static bool parse_tensor(error_state *err, json_t *entry, const uint8_t *data, s
 
 static bool parse_metadata(error_state *err, json_t *entries, tree *metadata) {
   if (!json_is_object(entries) && !json_is_null(entries)) return FAIL(err, "its metadata is not an object");
+  if (json_object_size(entries) > MOST_KEYS) return FAIL(err, "its metadata has more than %d keys", MOST_KEYS);
   const char *key;
   json_t *value;
   json_object_foreach(entries, key, value) {
@@ -86,12 +87,20 @@ static bool parse_entries(error_state *err, json_t *header, const uint8_t *data,
   return check_coverage(err, file, data, size);
 }
 
+/* A gzip or zip file can have a brace there too, but not a header's length before it. */
+bool is_safetensors(bytes start) {
+  return start.size > LENGTH_SIZE && start.data[LENGTH_SIZE] == '{' &&
+         read_unsigned(start.data, LENGTH_SIZE, false) <= LARGEST_JSON;
+}
+
 static bool parse(error_state *err, const uint8_t *data, size_t size, safetensors *file) {
   if (size <= LENGTH_SIZE || data[LENGTH_SIZE] != '{')
     return FAIL(err, "it is not a safetensors file%s",
                 size > 2 && data[0] == 'P' && data[1] == 'K' ? "; save PyTorch weights with safetensors.torch.save_file"
                                                              : "");
   const uint64_t length = read_unsigned(data, LENGTH_SIZE, false);
+  if (length > LARGEST_JSON)
+    return FAIL(err, "its header is damaged, or past the limit of %d MiB", (int)(LARGEST_JSON / MIB(1)));
   if (length > size - LENGTH_SIZE) return FAIL(err, "it is truncated within its header");
   json_error_t problem;
   json_t *header = json_loadb((const char *)data + LENGTH_SIZE, length, JSON_REJECT_DUPLICATES, &problem);
@@ -110,7 +119,7 @@ bool safetensors_read(error_state *err, const char *path, safetensors *file) {
   *file = (safetensors){0};
   bytes contents;
   const bool parsed =
-      file_read(err, path, &contents) && safetensors_parse(err, path, contents.data, contents.size, file);
+      file_map(err, path, &contents) && safetensors_parse(err, path, contents.data, contents.size, file);
   file->contents = contents;
   return parsed;
 }
@@ -119,7 +128,7 @@ void safetensors_close(safetensors *file) {
   for (int i = 0; i < file->tensors.count; i++) free(file->tensors.items[i].name);
   free(file->tensors.items);
   tree_destroy(file->metadata);
-  free(file->contents.data);
+  bytes_release(&file->contents);
   *file = (safetensors){0};
 }
 
@@ -131,13 +140,15 @@ array *safetensors_find(const safetensors *file, const char *name) {
 
 static bool describe_tensor(json_t *header, const tensor_to_write *tensor, json_int_t *offset) {
   json_t *sizes = json_array();
+  bool whole = true;
   for (int axis = 0; axis < tensor->shape.rank; axis++)
-    json_array_append_new(sizes, json_integer(tensor->shape.dims[axis]));
+    whole &= json_array_append_new(sizes, json_integer(tensor->shape.dims[axis])) == 0;
   const json_int_t begin = *offset;
   *offset += shape_count(tensor->shape) * (tensor->holds_integers ? 8 : 4);
   return json_object_set_new(header, tensor->name,
                              json_pack("{s:s, s:o, s:[II]}", "dtype", tensor->holds_integers ? "I64" : "F32", "shape",
-                                       sizes, "data_offsets", begin, *offset)) == 0;
+                                       sizes, "data_offsets", begin, *offset)) == 0 &&
+         whole;
 }
 
 /* Wider elements come first, which keeps every tensor aligned. */
@@ -151,12 +162,12 @@ static char *compose_header(error_state *err, const tensor_to_write *tensors, in
   for (int i = 0; metadata && i < metadata->children.count; i++) {
     const tree *entry = metadata->children.items[i];
     if (json_object_set_new(json_object_get(header, metadata_key), entry->key, json_string(entry->text)) != 0)
-      error_set(err, "the metadata \"%s\" is not UTF-8", entry->key);
+      error_set(err, "the metadata \"%s\" is not UTF-8, or memory ran out", entry->key);
   }
   json_int_t offset = 0;
   FOR_WRITE_ORDER(tensor, tensors, count)
     if (same_text(tensor->name, metadata_key) || !describe_tensor(header, tensor, &offset))
-      error_set(err, "the tensor name \"%s\" is reserved or not UTF-8", tensor->name);
+      error_set(err, "the tensor name \"%s\" is reserved or not UTF-8, or memory ran out", tensor->name);
   char *text = err->failed ? NULL : json_dumps(header, JSON_COMPACT);
   if (!text) error_set(err, "out of host memory");
   json_decref(header);

@@ -15,6 +15,8 @@ typedef struct {
   bytes contents; /* empty if the bytes belong to the caller */
 } safetensors;
 
+bool is_safetensors(bytes start);
+
 /* Close the file whether or not these succeed. `place` names it in errors; `data` must outlive it. */
 bool safetensors_read(error_state *err, const char *path, safetensors *file);
 bool safetensors_parse(error_state *err, const char *place, const uint8_t *data, size_t size, safetensors *file);

@@ -1,6 +1,6 @@
 #include "io/unicode.h"
 
-#include "base/file.h"
+#include "io/text_file.h"
 
 #include <fribidi.h>
 #include <string.h>
@@ -48,17 +48,16 @@ static bool trim(error_state *err, code_points *text) {
   return true;
 }
 
-bool transcription_read(error_state *err, const char *path, code_points *text) {
-  bytes contents;
-  if (!file_read(err, path, &contents)) return false;
-  /* Decoding before normalising tells where bad bytes are. */
-  char *composed =
-      decode_utf8(err, (const char *)contents.data, contents.size, text) ? (char *)utf8proc_NFC(contents.data) : NULL;
+bool transcription_read(error_state *err, const char *path, code_points *text, bool *guessed) {
+  text_file file;
+  if (!text_file_read(err, path, LARGEST_DESCRIPTION, &file)) return false;
+  *guessed = file.guessed;
+  char *composed = (char *)utf8proc_NFC((const uint8_t *)file.utf8);
   if (!composed) error_set(err, "out of host memory");
   text->count = 0;
   const bool read = composed && decode_utf8(err, composed, strlen(composed), text) && trim(err, text);
   free(composed);
-  free(contents.data);
+  free(file.utf8);
   return read || FAIL_WITHIN(err, "%s", path);
 }
 

@@ -10,8 +10,8 @@ typedef LIST(int32_t) code_points;
 /* Each appends to `text`, whose items the caller frees. */
 bool decode_utf8(error_state *err, const char *utf8, size_t size, code_points *text);
 
-/* One line of UTF-8, trimmed and normalised to NFC. */
-bool transcription_read(error_state *err, const char *path, code_points *text);
+/* One line, trimmed and normalised to NFC. `guessed` is as for a text_file. */
+bool transcription_read(error_state *err, const char *path, code_points *text, bool *guessed);
 
 /* The caller frees the string. */
 char *encode_utf8(error_state *err, const int32_t *text, int length);

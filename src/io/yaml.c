@@ -1,12 +1,12 @@
 #include "io/description.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "io/text_file.h"
 
 #include <yaml.h>
 
 /* Aliases can make a short file endlessly deep or wide. */
-enum { MAX_DEPTH = 32, MAX_NODES = 100000 };
+enum { MAX_NODES = 2 * MOST_KEYS };
 
 typedef struct {
   error_state *err;
@@ -56,7 +56,7 @@ static bool inherit(error_state *err, tree *mapping, const tree *defaults) {
 
 static bool fill(yaml_reader *reader, tree *node, const yaml_node_t *source, int depth) {
   error_state *err = reader->err;
-  if (depth > MAX_DEPTH || ++reader->nodes > MAX_NODES)
+  if (depth > DEEPEST_NESTING || ++reader->nodes > MAX_NODES)
     return FAIL_AT(err, node, "the file is nested or repeated too much");
   if (reader->folder) node->folder = new_text(err, "%s", reader->folder);
   if (node->kind == TREE_SCALAR && strlen(node->text) != source->data.scalar.length)
@@ -94,11 +94,32 @@ static bool load_document(yaml_reader *reader, yaml_parser_t *parser) {
     return FAIL(reader->err, "%s: not YAML text at byte %zu: %s", reader->place, parser->problem_offset, problem);
   char origin[ERROR_CAPACITY];
   origin_of(reader, parser->problem_mark, origin);
-  return FAIL(reader->err, "%s: not valid YAML: %s%s%s", origin, problem, parser->context ? " " : "",
-              parser->context ? parser->context : "");
+  const bool at_tab = parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t';
+  return FAIL(reader->err, "%s: not valid YAML: %s%s%s%s", origin, problem, parser->context ? " " : "",
+              parser->context ? parser->context : "", at_tab ? "; indent with spaces, not tabs" : "");
+}
+
+/* libyaml takes quadratic time to load deep nesting, so that is refused first. Loading reports any other fault. */
+static void check_depth(yaml_reader *reader, const uint8_t *text, size_t size) {
+  yaml_parser_t parser;
+  if (!yaml_parser_initialize(&parser)) return;
+  yaml_parser_set_input_string(&parser, text, size);
+  int depth = 0;
+  for (yaml_event_t event; !reader->err->failed && yaml_parser_parse(&parser, &event) && event.type != YAML_NO_EVENT;
+       yaml_event_delete(&event)) {
+    depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
+    depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+    if (depth <= DEEPEST_NESTING) continue;
+    char origin[ERROR_CAPACITY];
+    origin_of(reader, event.start_mark, origin);
+    error_set(reader->err, "%s: it is nested more than %d deep", origin, DEEPEST_NESTING);
+  }
+  yaml_parser_delete(&parser);
 }
 
 static tree *parse(yaml_reader *reader, const uint8_t *text, size_t size) {
+  check_depth(reader, text, size);
+  if (reader->err->failed) return NULL;
   yaml_parser_t parser;
   tree *root = NULL;
   if (!yaml_parser_initialize(&parser)) error_set(reader->err, "out of host memory");
@@ -118,18 +139,18 @@ static tree *parse(yaml_reader *reader, const uint8_t *text, size_t size) {
 }
 
 tree *yaml_read(error_state *err, const char *path) {
-  bytes text;
-  if (!file_read(err, path, &text)) return NULL;
+  text_file text;
+  if (!text_file_read(err, path, LARGEST_DESCRIPTION, &text)) return NULL;
   const char *slash = strrchr(path, '/');
   char *folder = slash ? new_text(err, "%.*s", (int)(slash - path), path) : NULL;
-  tree *root =
-      parse(&(yaml_reader){.err = err, .place = path, .folder = folder, .has_lines = true}, text.data, text.size);
+  tree *root = parse(&(yaml_reader){.err = err, .place = path, .folder = folder, .has_lines = true},
+                     (const uint8_t *)text.utf8, text.size);
   free(folder);
-  free(text.data);
+  free(text.utf8);
   return root;
 }
 
-bool yaml_override(error_state *err, tree *root, const char *assignment) {
+static bool override(error_state *err, tree *root, const char *assignment) {
   const char *equals = strchr(assignment, '=');
   if (!equals || equals == assignment) return FAIL(err, "--set %s: expected KEY=VALUE", assignment);
   char *place = new_text(err, "--set %s", assignment),
@@ -144,4 +165,12 @@ bool yaml_override(error_state *err, tree *root, const char *assignment) {
   free(place);
   free(path);
   return applied;
+}
+
+tree *yaml_read_overridden(error_state *err, const char *path, const char *const *assignments) {
+  tree *root = yaml_read(err, path);
+  for (; !err->failed && assignments && *assignments; assignments++) override(err, root, *assignments);
+  if (!err->failed) return root;
+  tree_destroy(root);
+  return NULL;
 }

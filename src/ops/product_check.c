@@ -2,6 +2,7 @@
  * that are wrong on oblong products and report success. */
 #include "base/numeric.h"
 #include "ops/product.h"
+#include "runtime/build_turn.h"
 
 enum { START = 3 }; /* an offset that suits no vector */
 
@@ -80,7 +81,10 @@ static bool check_path(cleat_context *ctx, clblast_path path) {
   const int side = path == PATH_PADDED ? max_int(ctx->clblast.padded_from, 32) : 32;
   const int more = 2 * side + 5, less = side + 3, depth = side / 2 + 1;
   const product_plan plan = {.engine = ENGINE_CLBLAST};
-  return check_product(ctx, plan, more, less, depth) && check_product(ctx, plan, less, more, depth);
+  const int turn = build_turn_begin(ctx);
+  const bool right = check_product(ctx, plan, more, less, depth) && check_product(ctx, plan, less, more, depth);
+  build_turn_end(ctx, turn);
+  return right;
 }
 
 bool clblast_is_sound_for(cleat_context *ctx, const product *p) {

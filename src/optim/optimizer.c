@@ -33,8 +33,7 @@ void cleat_optimizer_destroy(cleat_optimizer *optimizer) {
   if (!optimizer) return;
   cleat_context *ctx = optimizer->ctx;
   context_disown(ctx, &optimizer->held);
-  for (int i = 0; i < optimizer->arenas.count; i++)
-    for (int slot = 0; slot < SLOTS; slot++) storage_release(ctx, optimizer->arenas.items[i].slots[slot]);
+  optimizer_forget_state(optimizer);
   storage *tables[] = {optimizer->tensors, optimizer->chunks, optimizer->sums, optimizer->plans, optimizer->step};
   for (int i = 0; i < COUNT_OF(tables); i++) storage_release(ctx, tables[i]);
   params_release(optimizer->params);

@@ -53,5 +53,20 @@ bool optimizer_check_complete(cleat_optimizer *optimizer);
 /* Brings the device's tables, and the state, in line with the parameters that now have gradients. */
 bool optimizer_refresh_tables(cleat_optimizer *optimizer);
 
+/* A view of one parameter's state, which the caller releases. NULL if the rule keeps none in that slot, or if the
+ * parameter has had no gradient yet and `create` is not set. */
+cleat_tensor *optimizer_state(cleat_optimizer *optimizer, int index, state_slot slot, bool create);
+
+/* What the device counts: the first three fields of step_plan, and then each parameter's updates. */
+enum { STEP_COUNTERS = 3 };
+bool optimizer_read_counters(cleat_optimizer *optimizer, double *counters);
+bool optimizer_write_counters(cleat_optimizer *optimizer, const double *counters);
+
+/* Back to the state of a new optimizer. */
+void optimizer_forget_state(cleat_optimizer *optimizer);
+
+/* Gives a parameter room for its state, if it has none. */
+bool optimizer_place_state(cleat_optimizer *optimizer, int index);
+
 /* The elements in a unit of `tensor`. */
 int unit_length_of(const cleat_tensor *tensor);

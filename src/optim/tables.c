@@ -26,6 +26,21 @@ static bool extend_state(cleat_optimizer *optimizer, arena_state *state) {
   return true;
 }
 
+static arena_state *reserve_state(cleat_optimizer *optimizer, int index) {
+  const parameter *p = &optimizer->params->all.items[index];
+  parameter_state *state = &optimizer->parameters.items[index];
+  arena_state *home = &optimizer->arenas.items[p->arena];
+  if (state->state_offset < 0) {
+    state->state_offset = home->state_used;
+    home->state_used += arena_room(p->tensor->count);
+  }
+  return home;
+}
+
+bool optimizer_place_state(cleat_optimizer *optimizer, int index) {
+  return extend_state(optimizer, reserve_state(optimizer, index));
+}
+
 static step_tensor describe(const cleat_tensor *tensor, const parameter_state *state, int first_chunk) {
   const cleat_optimizer_options *o = &state->options;
   return (step_tensor){.offset = tensor->offset,
@@ -42,12 +57,8 @@ static step_tensor describe(const cleat_tensor *tensor, const parameter_state *s
 static void add_parameter(cleat_optimizer *optimizer, int index, step_tensor *row, chunk_list *chunks) {
   const parameter *p = &optimizer->params->all.items[index];
   parameter_state *state = &optimizer->parameters.items[index];
-  arena_state *home = &optimizer->arenas.items[p->arena];
+  arena_state *home = reserve_state(optimizer, index);
   const int count = p->tensor->count;
-  if (state->state_offset < 0) {
-    state->state_offset = home->state_used;
-    home->state_used += arena_room(count);
-  }
   *row = describe(p->tensor, state, chunks->count);
   const int share = shape_for(optimizer->ctx, FAMILY_OPTIMIZER)->share;
   const int wanted = share * max_int(divide_up(count / share, MOST_CHUNKS_A_TENSOR), 1);

@@ -8,10 +8,10 @@
 
 const char *cleat_version(void) { return CLEAT_VERSION; }
 
-static bool choose_device(cleat_context *ctx, const char *wanted) {
+static bool choose_device(cleat_context *ctx, const char *wanted, int turn) {
   device_list devices;
   const int chosen = devices_find(&ctx->error, &devices) ? devices_choose(&ctx->error, &devices, wanted) : -1;
-  if (chosen >= 0) ctx->device = devices.items[chosen];
+  if (chosen >= 0) ctx->device = devices.items[turn < 0 ? chosen : devices_take_turn(&devices, wanted, chosen, turn)];
   free(devices.items);
   return chosen >= 0;
 }
@@ -40,12 +40,17 @@ static bool open_queue(cleat_context *ctx) {
   return check_call(ctx, status, "opening the device");
 }
 
-cleat_context *cleat_open(const char *device) {
+/* A turn of -1 is a process on its own. */
+static cleat_context *open_context(const char *device, int turn) {
   cleat_context *ctx = calloc(1, sizeof *ctx);
   if (!ctx) return NULL;
-  ctx->lost = !(choose_device(ctx, device) && choose_preset(ctx) && open_queue(ctx));
+  ctx->lost = !(choose_device(ctx, device, turn) && choose_preset(ctx) && open_queue(ctx));
+  ctx->builds_in_turn = turn >= 0;
   return ctx;
 }
+
+cleat_context *cleat_open(const char *device) { return open_context(device, -1); }
+cleat_context *cleat_open_in_turn(const char *device, int turn) { return open_context(device, turn > 0 ? turn : 0); }
 
 static bool share_queue(cleat_context *ctx, cl_command_queue queue) {
   cl_command_queue_properties properties = 0;
@@ -138,7 +143,8 @@ void context_disown(cleat_context *ctx, owned *link) {
 }
 
 random_stream context_random(cleat_context *ctx, purpose use) {
-  return random_open(ctx->seed, use, ctx->streams_used[use]++);
+  return random_open(ctx->seed + (use == FOR_DROPOUT ? (uint64_t)ctx->replica << 32 : 0), use,
+                     ctx->streams_used[use]++);
 }
 
 bool check_call(cleat_context *ctx, cl_int status, const char *action) {
@@ -151,6 +157,10 @@ bool check_call(cleat_context *ctx, cl_int status, const char *action) {
 bool check_wait(cleat_context *ctx, cl_int status) {
   ctx->lost |= status != CL_SUCCESS;
   return check_call(ctx, status, "the device is lost: waiting for it");
+}
+
+bool queue_flush(cleat_context *ctx) {
+  return healthy(ctx) && check_call(ctx, clFlush(ctx->queue), "flushing the queue");
 }
 
 bool settle_event(cleat_context *ctx, cl_event *event) {

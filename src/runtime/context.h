@@ -36,9 +36,11 @@ struct cleat_context {
   cl_event launches_behind; /* see keep_pace */
   clblast_state clblast;
   profile profile;
+  bool builds_in_turn;
 
   uint64_t counters[CLEAT_DEVICE_BYTES + 1];
   uint64_t seed;
+  uint32_t replica; /* the rank in a team, which has dropout of its own */
   uint32_t streams_used[PURPOSES];
   uint64_t backward_passes;
   owned *newest;
@@ -59,6 +61,9 @@ bool check_call(cleat_context *ctx, cl_int status, const char *action);
 
 /* The same for a wait, after whose failure nothing on the device can be trusted. */
 bool check_wait(cleat_context *ctx, cl_int status);
+
+/* Makes the device start on what is queued. */
+bool queue_flush(cleat_context *ctx);
 
 /* Waits for an event, if there is one, and releases it. */
 bool settle_event(cleat_context *ctx, cl_event *event);

@@ -115,3 +115,14 @@ int devices_choose(error_state *err, const device_list *devices, const char *wan
   if (best < 0) error_set(err, "no OpenCL device is usable. There are:%s", all);
   return best;
 }
+
+int devices_take_turn(const device_list *devices, const char *wanted, int best, int turn) {
+  if (!wanted) wanted = getenv("CLEAT_DEVICE");
+  /* Two CPU drivers are the same cores. */
+  if (devices->items[best].kind == DEVICE_CPU) return best;
+  for (int i = 0;; i = (i + 1) % devices->count) {
+    const device_info *device = &devices->items[i];
+    if (!device->unusable && device->kind == devices->items[best].kind && matches(devices, i, wanted) && turn-- == 0)
+      return i;
+  }
+}

@@ -26,6 +26,9 @@ bool devices_find(error_state *err, device_list *devices);
 /* The position of the best device that matches `wanted` (see cleat_open), or -1 after an error. */
 int devices_choose(error_state *err, const device_list *devices, const char *wanted);
 
+/* The position of one of the matching devices that are of the same kind as the `best`, going round them in order. */
+int devices_take_turn(const device_list *devices, const char *wanted, int best, int turn);
+
 device_info device_describe(cl_device_id id);
 const char *device_kind_name(device_kind kind);
 

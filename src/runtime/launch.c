@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "base/numeric.h"
+#include "runtime/build_turn.h"
 
 enum { LAUNCHES_BETWEEN_MARKERS = 256 };
 
@@ -16,7 +17,7 @@ bool keep_pace(cleat_context *ctx) {
   return settle_event(ctx, &ctx->launches_behind) &&
          check_call(ctx, clEnqueueMarkerWithWaitList(ctx->queue, 0, NULL, &ctx->launches_behind),
                     "marking the queue") &&
-         check_call(ctx, clFlush(ctx->queue), "flushing the queue");
+         queue_flush(ctx);
 }
 
 static bool set_arguments(cleat_context *ctx, const built_kernel *built, const argument *arguments, int count) {
@@ -40,7 +41,11 @@ static bool set_arguments(cleat_context *ctx, const built_kernel *built, const a
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count) {
   if (!healthy(ctx) || work.count == 0) return healthy(ctx);
   const built_kernel *built = kernel_find(ctx, &id);
-  return built && launch_built(ctx, built, count_groups(shape_for(ctx, family_of(id.file)), work), arguments, count);
+  const int turn = built ? -1 : build_turn_begin(ctx);
+  if (!built) built = kernel_build(ctx, &id);
+  if (built) launch_built(ctx, built, count_groups(shape_for(ctx, family_of(id.file)), work), arguments, count);
+  build_turn_end(ctx, turn);
+  return healthy(ctx);
 }
 
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {

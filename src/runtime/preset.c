@@ -27,8 +27,11 @@ static preset cpu_preset(const device_info *device) {
     made.scratch /= 2;
   /* The tile's sums fill three quarters of the vector registers: AVX-512 has 32, and narrower sets 16. */
   for (int i = 0; i < FAMILIES; i++)
-    made.shapes[i] =
-        (kernel_shape){.width = width, .group = 1, .share = 16384, .tile_rows = 6, .tile_vectors = width == 16 ? 4 : 2};
+    made.shapes[i] = (kernel_shape){.width = width,
+                                    .group = 1,
+                                    .share = cuts_loops_short(device) ? 512 : 16384,
+                                    .tile_rows = 6,
+                                    .tile_vectors = width == 16 ? 4 : 2};
   return made;
 }
 

@@ -111,6 +111,10 @@ const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id) {
     const built_kernel *built = &ctx->programs.items[i];
     if (same_text(built->id.name, id->name) && same_program(&built->id, id)) return built;
   }
+  return NULL;
+}
+
+const built_kernel *kernel_build(cleat_context *ctx, const kernel_id *id) {
   return build_kernel(ctx, id, ctx->preset.shapes[family_of(id->file)].group);
 }
 

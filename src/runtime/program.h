@@ -27,8 +27,9 @@ typedef struct {
 
 typedef LIST(built_kernel) program_cache;
 
-/* Valid until the next call. */
+/* The first is NULL for a kernel that is not built yet. Either result is valid until the next build. */
 const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id);
+const built_kernel *kernel_build(cleat_context *ctx, const kernel_id *id);
 
 typedef struct {
   char text[2 * sizeof((kernel_id){0}).defines];
@@ -37,7 +38,7 @@ typedef struct {
 /* All the defines that a kernel is built with. */
 define_list options_for(const cleat_context *ctx, const kernel_id *id, int group);
 
-/* The steps behind kernel_find. `label` names the source in errors. */
+/* The steps behind kernel_build. `label` names the source in errors. */
 cl_program program_build(cleat_context *ctx, const char *label, const char *source, const char *extra_options);
 bool kernel_create(cleat_context *ctx, built_kernel *built, size_t *largest_group);
 void kernel_release(const built_kernel *built);

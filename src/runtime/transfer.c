@@ -45,6 +45,13 @@ bool buffer_read(cleat_context *ctx, const buffer *from, size_t offset, size_t s
   return check_wait(ctx, clEnqueueReadBuffer(ctx->queue, from->memory, CL_TRUE, offset, size, to, 0, NULL, NULL));
 }
 
+bool buffer_begin_read(cleat_context *ctx, const buffer *from, size_t offset, size_t size, void *to,
+                       cl_event *arrival) {
+  return healthy(ctx) &&
+         check_call(ctx, clEnqueueReadBuffer(ctx->queue, from->memory, CL_FALSE, offset, size, to, 0, NULL, arrival),
+                    "reading from the device");
+}
+
 bool buffer_copy(cleat_context *ctx, const buffer *to, size_t to_offset, const buffer *from, size_t from_offset,
                  size_t size) {
   if (!healthy(ctx) || size == 0) return healthy(ctx);

@@ -19,6 +19,10 @@ void staging_close(cleat_context *ctx);
 
 bool buffer_write(cleat_context *ctx, const buffer *to, size_t offset, size_t size, const void *from);
 bool buffer_read(cleat_context *ctx, const buffer *from, size_t offset, size_t size, void *to);
+
+/* `to` is filled once settle_event has waited for `arrival`. */
+bool buffer_begin_read(cleat_context *ctx, const buffer *from, size_t offset, size_t size, void *to, cl_event *arrival);
+
 bool buffer_copy(cleat_context *ctx, const buffer *to, size_t to_offset, const buffer *from, size_t from_offset,
                  size_t size);
 

@@ -75,7 +75,7 @@ static bool apply_settings(error_state *err, json_t *settings, const device_info
 
 json_t *tuning_read(error_state *err, const char *path, const device_info *device, preset *shapes) {
   bytes contents;
-  if (!file_read(err, path, &contents)) return NULL;
+  if (!file_read(err, path, LARGEST_JSON, &contents)) return NULL;
   json_error_t problem;
   json_t *document = json_loadb((const char *)contents.data, contents.size, JSON_REJECT_DUPLICATES, &problem);
   free(contents.data);

@@ -42,6 +42,7 @@ struct cleat_tensor {
   cleat_tensor *gradient_owner; /* the tensor that this one is a reshaped view of, or NULL */
   cleat_tensor *gradient;
   bool needs_gradient, has_gradient, keeps_gradient;
+  uint64_t gradient_pass;       /* the last backward pass to write it */
   micro_batches *micro_batches; /* of a parameter */
 };
 

@@ -18,11 +18,17 @@ static bool spells_same(shape given, shape wanted) {
          (shape_count(given) == shape_count(wanted) && (given.rank == 1 || wanted.rank == 1));
 }
 
+/* Checks of the inputs look no further than this, so that a large mapped file is not read whole before training. */
+static int examples_to_scan(const cleat_dataset *dataset, const field *f) {
+  enum { MOST_ELEMENTS = 1 << 26 };
+  return (int)fmin(dataset->count, ceil((double)MOST_ELEMENTS / (double)shape_count(f->example)));
+}
+
 static void warn_if_not_finite(const cleat_dataset *dataset, const field *f, const listener *notices) {
   int example;
   double value;
   if (f->contents == HOLDS_FLOATS &&
-      field_find_outlier(f, dataset->count, (value_range){-FLT_MAX, FLT_MAX, 0}, &example, &value))
+      field_find_outlier(f, examples_to_scan(dataset, f), (value_range){-FLT_MAX, FLT_MAX, 0}, &example, &value))
     notify(notices, "%s: example %d is the first that holds %g", f->source, example, value);
 }
 
@@ -34,7 +40,8 @@ static bool check_scale(const model *m, const cleat_dataset *dataset, const list
   if (!m->trained_on_bytes && inputs->contents == HOLDS_PIXELS)
     notify(notices, "%s: its bytes are divided by 255, which the model's training inputs were not", inputs->source);
   if (m->trained_on_bytes && inputs->contents == HOLDS_FLOATS &&
-      field_find_outlier(inputs, dataset->count, (value_range){-INFINITY, 2, 0}, &example, &value) && isfinite(value))
+      field_find_outlier(inputs, examples_to_scan(dataset, inputs), (value_range){-INFINITY, 2, 0}, &example, &value) &&
+      isfinite(value))
     return FAIL(
         &m->ctx->error,
         "%s: example %d holds %g, but the model was trained on bytes divided by 255; store it as uint8, or divide it",
@@ -135,7 +142,7 @@ bool conform_dataset(const model *m, cleat_dataset *dataset, const listener *not
   shape output;
   if (!conform_inputs(m, dataset, &output) || !check_scale(m, dataset, notices) || !check_alphabet(m, dataset, output))
     return false;
-  if (!dataset->targets.values && !dataset->texts.values) return true;
+  if (!field_is_present(&dataset->targets) && !field_is_present(&dataset->texts)) return true;
   if (!(m->goal.kind == CTC ? conform_transcripts(m, dataset, output, notices) : conform_targets(m, dataset, output)))
     return false;
   warn_if_not_finite(dataset, &dataset->inputs, notices);

@@ -1,26 +1,33 @@
 #include "train/evaluate.h"
 
-#include "data/alphabet.h"
+#include "base/numeric.h"
 #include "ops/ctc.h"
+#include "train/answer.h"
 
 #include <math.h>
 
 typedef struct {
   const model *model;
   const cleat_dataset *dataset;
-  alphabet alphabet;
+  decoder decoder;
   double score, scored; /* the metric's sum, and the things summed */
   edit_list *edits;
 } tally;
+
+static int likeliest_target(const field *targets, size_t first, int classes) {
+  size_t best = first;
+  for (size_t i = first + 1; i < first + (size_t)classes; i++)
+    if (field_get(targets, i) > field_get(targets, best)) best = i;
+  return (int)(best - first);
+}
 
 static void score_classes(tally *t, const example_output *output, size_t targets_at) {
   const field *targets = &t->dataset->targets;
   const int classes = last_dim(output->shape), rows = (int)shape_count(output->shape) / classes;
   for (size_t row = 0; row < (size_t)rows; row++) {
     const bool labelled = targets->contents == HOLDS_INTEGERS;
-    const int wanted =
-        labelled ? ((const int32_t *)targets->values)[targets_at + row]
-                 : likeliest((const float *)targets->values + targets_at + row * (size_t)classes, classes, NULL);
+    const int wanted = labelled ? (int)field_get(targets, targets_at + row)
+                                : likeliest_target(targets, targets_at + row * (size_t)classes, classes);
     if (labelled && wanted == t->model->goal.options.ignore_index) continue;
     const float *logits = output->values + row * (size_t)classes;
     t->score += likeliest(logits, classes, NULL) == wanted && !isnan(logits[wanted]);
@@ -45,7 +52,8 @@ static bool score_transcript(tally *t, const example_output *output) {
   /* An output that is not finite reads as nothing. */
   if (output_is_finite(output))
     transcribe(err, output->values, output->shape.dims[0], output->shape.dims[1], &t->model->goal.ctc, &got);
-  for (int i = 0; is_text && i < got.length; i++) got.labels[i] = alphabet_character(&t->alphabet, got.labels[i]);
+  for (int i = 0; is_text && i < got.length; i++)
+    got.labels[i] = alphabet_character(&t->decoder.alphabet, got.labels[i]);
   find_edits(err, field_integers(wanted, output->example), wanted->lengths[output->example], got.labels, got.length,
              t->edits);
   transcript_clear(&got);
@@ -64,14 +72,20 @@ static bool score_example(void *user, const example_output *output) {
   return true;
 }
 
-bool evaluate(const model *m, const selection *data, int batch_size, evaluation *result) {
+bool evaluate(const model *m, const selection *data, int batch_size, const cleat_team *team, evaluation *result) {
   *result = (evaluation){.examples = data->count};
   tally t = {.model = m, .dataset = data->dataset, .edits = &result->confusions};
-  const bool evaluated = alphabet_of(&m->ctx->error, m->description, &t.alphabet) &&
-                         infer(m, data, batch_size, (output_consumer){score_example, &result->loss, &t});
-  free(t.alphabet.characters.items);
+  const range own = part_of(data->count, team_rank(team), team_size(team));
+  loss_sum loss = {0};
+  if (decoder_open(m, &t.decoder))
+    infer(m, &(selection){data->dataset, data->examples + own.first, own.count}, batch_size,
+          (output_consumer){score_example, &loss, &t});
+  double sums[] = {loss.total, loss.weight, t.score, t.scored};
+  team_add_up(m->ctx, team, sums, COUNT_OF(sums));
   rank_edits(&result->confusions);
-  const double mean = t.score / fmax(t.scored, 1);
-  result->metric = m->goal.kind == SQUARED_ERROR ? sqrt(mean) : mean;
-  return evaluated;
+  const double mean = sums[2] / fmax(sums[3], 1);
+  result->loss = sums[0] / sums[1];
+  result->metric = m->goal.kind == SQUARED_ERROR ? sqrt(mean) * t.decoder.table.target.deviation : mean;
+  decoder_close(&t.decoder);
+  return healthy(m->ctx);
 }

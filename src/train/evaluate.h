@@ -3,6 +3,7 @@
 
 #include "train/edits.h"
 #include "train/inference.h"
+#include "train/team.h"
 
 typedef struct {
   int examples;
@@ -11,4 +12,5 @@ typedef struct {
   edit_list confusions; /* under CTC, of characters or else labels; the caller frees the items */
 } evaluation;
 
-bool evaluate(const model *m, const selection *data, int batch_size, evaluation *result);
+/* Each rank of a team, which may be NULL, takes a part of the data. All get the loss and metric of the whole. */
+bool evaluate(const model *m, const selection *data, int batch_size, const cleat_team *team, evaluation *result);

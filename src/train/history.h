@@ -16,5 +16,8 @@ typedef struct {
   LIST(epoch_record) epochs;
 } history;
 
+/* The first epoch with the best validation loss, or metric; 0 if there is none. */
+int history_best(const history *h, bool by_metric);
+
 bool history_write_metrics(error_state *err, const history *h, const char *path);
 bool history_write_curves(error_state *err, const history *h, const char *path);

@@ -25,17 +25,17 @@ bool infer(const model *m, const selection *data, int batch_size, output_consume
   cleat_tape *tape = cleat_tape_create(m->ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
   bool ok = true;
-  double loss_sum = 0, weight_sum = 0;
+
   for (cleat_tensor *x, *targets; ok && cleat_batches_next(batches, &x, &targets); cleat_tape_reset(tape)) {
     cleat_tensor *outputs = model_apply(tape, m, x);
     const cleat_tensor *loss = consumer.loss ? objective_loss(tape, &m->goal, outputs, targets) : NULL;
     ok = hand_over(batches, outputs, consumer);
     if (!loss) continue;
     const batch_share share = objective_share(&m->goal, targets);
-    loss_sum += share.factor * cleat_item(loss);
-    weight_sum += share.weight;
+    consumer.loss->total += share.factor * cleat_item(loss);
+    consumer.loss->weight += share.weight;
   }
-  if (consumer.loss) *consumer.loss = loss_sum / weight_sum;
+
   cleat_tape_destroy(tape);
   cleat_batches_destroy(batches);
   return ok && healthy(m->ctx);
@@ -49,10 +49,13 @@ static void set_estimating(const model *m, bool estimating) {
 bool reestimate_statistics(const model *m, cleat_batches *batches) {
   cleat_tape *tape = cleat_tape_create(m->ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
+  const bool augments = batches->augment;
   batches->augment = false;
   set_estimating(m, true);
-  for (cleat_tensor *x; cleat_batches_next(batches, &x, NULL); cleat_tape_reset(tape)) model_apply(tape, m, x);
+  for (cleat_tensor *x; cleat_batches_next(batches, &x, NULL); cleat_tape_reset(tape))
+    if (x) model_apply(tape, m, x);
   set_estimating(m, false);
+  batches->augment = augments;
   cleat_tape_destroy(tape);
   return healthy(m->ctx);
 }

@@ -12,9 +12,14 @@ typedef struct {
   shape shape; /* without padding */
 } example_output;
 
+/* The loss is `total` over `weight`. */
+typedef struct {
+  double total, weight;
+} loss_sum;
+
 typedef struct {
   bool (*output)(void *user, const example_output *output);
-  double *loss; /* gets the loss over all the data; NULL if none is wanted */
+  loss_sum *loss; /* gains that of the data; NULL if none is wanted */
   void *user;
 } output_consumer;
 

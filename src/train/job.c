@@ -4,14 +4,23 @@
 #include "data/alphabet.h"
 #include "data/lines.h"
 #include "data/source.h"
+#include "data/table.h"
+
 #include "train/conform.h"
 #include "train/saved_model.h"
 #include "train/transcripts.h"
 
+static const char *const monitor_names[] = {"loss", "metric", NULL};
 static const option job_options[] = {
-    INT_OPTION(job_settings, epochs, 10, AT_LEAST(1)), INT_OPTION(job_settings, batch_size, 32, AT_LEAST(1)),
-    INT_OPTION(job_settings, seed, 0, AT_LEAST(0)),    INT_OPTION(job_settings, accumulate, 1, AT_LEAST(1)),
-    FLAG_OPTION(job_settings, shuffle, true),          FLAG_OPTION(job_settings, reestimate_batchnorm, false),
+    INT_OPTION(job_settings, epochs, 10, AT_LEAST(1)),
+    INT_OPTION(job_settings, batch_size, 32, AT_LEAST(1)),
+    INT_OPTION(job_settings, seed, 0, AT_LEAST(0)),
+    INT_OPTION(job_settings, accumulate, 1, AT_LEAST(1)),
+    FLAG_OPTION(job_settings, shuffle, true),
+    FLAG_OPTION(job_settings, reestimate_batchnorm, false),
+    INT_OPTION(job_settings, patience, 0, AT_LEAST(0)),
+    WORD_OPTION(job_settings, monitor, monitor_names),
+    REAL_OPTION(job_settings, checkpoint_minutes, 5, AT_LEAST(0)),
 };
 static const option_table job_option_table = OPTION_TABLE("the model file", job_settings, job_options);
 
@@ -52,6 +61,55 @@ static bool describe_alphabet(error_state *err, tree *description, const cleat_d
   return !err->failed;
 }
 
+static const char *const table_keys[] = {"table", "target", "ignore", "categorical", "missing", "header", NULL};
+
+/* 0 unless the validation data is a fraction of the training data. */
+static double held_out_fraction(error_state *err, const tree *source) {
+  static const option fraction_option = {.name = "valid", .type = OPTION_REAL, .range = BELOW_ONE};
+  double fraction = 0;
+  if (source && source->kind == TREE_SCALAR && find_word((const char *[]){"", "~", "null", NULL}, source->text) < 0)
+    option_read(err, &fraction_option, &fraction, source);
+  return fraction;
+}
+
+/* The caller owns `*learnt`, the schema. */
+static cleat_dataset *load_training_table(cleat_context *ctx, const tree *data, loss_kind loss, const listener *notices,
+                                          tree **learnt) {
+  error_state *err = &ctx->error;
+  const tree *source = tree_get(data, "train");
+  const double fraction = held_out_fraction(err, tree_get(data, "valid"));
+  char *path =
+      check_keys(err, source, table_keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
+  table t = {0};
+  table_schema schema = {0};
+  *learnt = path && !err->failed && table_open(&t, err, path, NULL, notices)
+                ? table_fit(&t, source, loss, ctx->seed, fraction)
+                : NULL;
+  cleat_dataset *dataset = *learnt && schema_read(err, *learnt, &schema) ? table_encode(ctx, &t, &schema, true) : NULL;
+  free(schema.inputs.items);
+  table_close(&t);
+  free(path);
+  return dataset;
+}
+
+static cleat_dataset *load_validation_table(const model *m, const tree *source, const listener *notices) {
+  error_state *err = &m->ctx->error;
+  const tree *stored = tree_get(m->description, "table"), *target = tree_get(source, "target");
+  if (!stored || !tree_get(source, "table")) {
+    FAIL_AT(err, source, "the training and validation data must both be tables, or neither");
+    return NULL;
+  }
+  char *path =
+      check_keys(err, source, table_keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
+  table_schema schema;
+  if (schema_read(err, stored, &schema) && target && tree_expect(err, target, TREE_SCALAR))
+    schema.target.name = target->text;
+  cleat_dataset *dataset = err->failed ? NULL : dataset_from_table(m->ctx, path, NULL, &schema, true, notices);
+  free(schema.inputs.items);
+  free(path);
+  return dataset;
+}
+
 static bool load_training_set(job *j, const tree *file, const listener *notices) {
   error_state *err = &j->ctx->error;
   input_kind takes;
@@ -62,12 +120,15 @@ static bool load_training_set(job *j, const tree *file, const listener *notices)
   if (tree_get(source, "lines") && takes != TAKES_IMAGES)
     return FAIL_AT(err, tree_get(file, "model"),
                    "text lines are images, so the model must begin with conv2d, maxpool or columns");
+  tree *schema = NULL;
   cleat_dataset *train = j->train.dataset =
-      dataset_from_description(j->ctx, source, takes, DEFAULT_LINE_HEIGHT, notices);
+      tree_get(source, "table") ? load_training_table(j->ctx, tree_get(file, "data"), goal.kind, notices, &schema)
+                                : dataset_from_description(j->ctx, source, takes, DEFAULT_LINE_HEIGHT, notices);
+  tree *description = train ? describe_model(err, file, train) : NULL;
+  if (schema) tree_add(err, description, "table", schema);
   if (!train) return false;
-  tree *description = describe_model(err, file, train);
   target_summary targets = {0};
-  if (train->targets.values)
+  if (field_is_present(&train->targets))
     targets = summarize_targets(&goal, train);
   else if (!err->failed)
     describe_alphabet(err, description, train, &goal, &targets);
@@ -80,16 +141,18 @@ static bool load_training_set(job *j, const tree *file, const listener *notices)
 }
 
 static bool load_validation_set(job *j, const tree *source, const listener *notices) {
-  static const option fraction_option = {.name = "valid", .type = OPTION_REAL, .range = BELOW_ONE};
   error_state *err = &j->ctx->error;
-  if (!source || (source->text && find_word((const char *[]){"", "~", "null", NULL}, source->text) >= 0)) return true;
-  if (source->kind == TREE_SCALAR) {
-    double fraction;
-    return option_read(err, &fraction_option, &fraction, source) &&
-           (fraction == 0 || selection_split(&j->train, fraction, &j->valid) || FAIL_WITHIN(err, "%s", source->origin));
+  if (!source || source->kind == TREE_SCALAR) {
+    const double fraction = held_out_fraction(err, source);
+    return fraction == 0 ? !err->failed
+                         : selection_split(&j->train, fraction, &j->valid) || FAIL_WITHIN(err, "%s", source->origin);
   }
-  cleat_dataset *valid = j->valid.dataset = dataset_from_description(
-      j->ctx, source, j->model->takes, j->model->line_height ? j->model->line_height : DEFAULT_LINE_HEIGHT, notices);
+  const model *m = j->model;
+  cleat_dataset *valid = j->valid.dataset =
+      tree_get(source, "table") || tree_get(m->description, "table")
+          ? load_validation_table(m, source, notices)
+          : dataset_from_description(j->ctx, source, m->takes, m->line_height ? m->line_height : DEFAULT_LINE_HEIGHT,
+                                     notices);
   if (valid && valid->augment) return FAIL_AT(err, tree_get(source, "augment"), "augment is only for training data");
   return valid && conform_dataset(j->model, valid, notices) && select_all(valid, &j->valid);
 }
@@ -109,13 +172,15 @@ static bool check_trainable(const job *j, const tree *file) {
   const model *m = j->model;
   if (!check_ends_in_logits(m)) return false;
   if (model_count_trained(m) == 0) return FAIL_AT(err, tree_get(file, "model"), "the model has nothing to train");
+  if (j->settings.patience && j->valid.count == 0)
+    return FAIL_AT(err, tree_get(file, "patience"), "patience needs validation data");
   if (m->needs_pairs && (j->settings.batch_size == 1 || j->train.count == 1))
     return FAIL_AT(err, file, "batchnorm needs at least 2 examples in a batch to find a variance; raise batch_size");
   return true;
 }
 
 bool job_open(cleat_context *ctx, const tree *file, const char *init, const listener *notices, job *j) {
-  *j = (job){.ctx = ctx};
+  *j = (job){.ctx = ctx, .file = file};
   if (!read_settings(&ctx->error, file, &j->settings)) return false;
   cleat_seed(ctx, (uint64_t)j->settings.seed);
   return load_training_set(j, file, notices) &&

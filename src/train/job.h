@@ -11,10 +11,14 @@ typedef struct {
   size_t size;
   int epochs, batch_size, seed, accumulate;
   bool shuffle, reestimate_batchnorm;
+  int patience; /* 0 is off */
+  enum { MONITOR_LOSS, MONITOR_METRIC } monitor;
+  double checkpoint_minutes;
 } job_settings;
 
 typedef struct {
   cleat_context *ctx;
+  const tree *file; /* the caller's */
   job_settings settings;
   selection train, valid; /* `valid.count` is 0 without validation data */
   model *model;

@@ -1,4 +1,4 @@
-/* metrics.jsonl: a JSON object a line, one for each epoch. */
+/* The best of a run's epochs, and metrics.jsonl, which has a JSON object a line for each. */
 #include "train/history.h"
 
 #include "base/file.h"
@@ -7,6 +7,19 @@
 #include <math.h>
 
 enum { LINE_CAPACITY = 512 };
+
+int history_best(const history *h, bool by_metric) {
+  int best = 0;
+  double lowest = INFINITY;
+  for (const epoch_record *record = h->epochs.items; h->metric && record < h->epochs.items + h->epochs.count;
+       record++) {
+    const double score = !by_metric                         ? record->valid_loss
+                         : same_text(h->metric, "accuracy") ? -record->valid_metric
+                                                            : record->valid_metric;
+    if (score < lowest) lowest = score, best = record->epoch;
+  }
+  return best;
+}
 
 /* JSON has no NaN or infinity. */
 static void append_number(char *line, const char *prefix, const char *name, double value) {

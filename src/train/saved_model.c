@@ -22,16 +22,20 @@ bool holds_model(const safetensors *file) { return tree_get(file->metadata, desc
 
 tree *stored_description(error_state *err, const safetensors *file) {
   const tree *metadata = file->metadata;
-  const tree *version = tree_get(metadata, version_key), *description = tree_get(metadata, description_key);
-  int number = 0;
-  if (!version || !description)
+  const tree *description = tree_get(metadata, description_key);
+  if (!description)
     FAIL_AT(err, metadata, "it holds weights but no cleat model; give it to cleat train --init with a model file");
-  else if (read_int(err, version, version_key, 1, &number) && number > FORMAT_VERSION)
-    FAIL_AT(err, metadata, "it is in format %d, and this release reads up to %d; upgrade cleat", number,
-            FORMAT_VERSION);
-  else if (!err->failed)
-    return tree_from_json(err, description->text, metadata->origin);
-  return NULL;
+  return description && check_format(err, metadata, version_key, FORMAT_VERSION)
+             ? tree_from_json(err, description->text, metadata->origin)
+             : NULL;
+}
+
+bool check_format(error_state *err, const tree *metadata, const char *key, int newest) {
+  const tree *version = tree_require(err, metadata, key, TREE_SCALAR);
+  int number = 0;
+  return version && read_int(err, version, key, 1, &number) &&
+         (number <= newest ||
+          FAIL_AT(err, metadata, "it is in format %d, and this release reads up to %d; upgrade cleat", number, newest));
 }
 
 /* An `init` would only be overwritten, and can take seconds. */
@@ -40,15 +44,18 @@ static void drop_initializers(const tree *description) {
   for (int i = 0; layers && i < layers->children.count; i++) tree_remove(layers->children.items[i], "init");
 }
 
-model *model_open(cleat_context *ctx, const char *path) {
-  safetensors file;
-  tree *description = safetensors_read(&ctx->error, path, &file) ? stored_description(&ctx->error, &file) : NULL;
+model *model_from(cleat_context *ctx, const safetensors *file) {
+  tree *description = stored_description(&ctx->error, file);
   drop_initializers(description);
   model *m = model_create(ctx, description, NULL);
-  if (m && !weights_load_all(m->params, &file)) {
-    model_destroy(m);
-    m = NULL;
-  }
+  if (!m || weights_load_all(m->params, file)) return m;
+  model_destroy(m);
+  return NULL;
+}
+
+model *model_open(cleat_context *ctx, const char *path) {
+  safetensors file;
+  model *m = safetensors_read(&ctx->error, path, &file) ? model_from(ctx, &file) : NULL;
   safetensors_close(&file);
   return m;
 }

@@ -7,6 +7,10 @@
 
 bool model_save(const model *m, const char *path);
 model *model_open(cleat_context *ctx, const char *path);
+model *model_from(cleat_context *ctx, const safetensors *file);
+
+/* Refuses a file whose version, under `key`, is later than this release knows. */
+bool check_format(error_state *err, const tree *metadata, const char *key, int newest);
 
 /* Whether a file has a description as well as weights, and that description. */
 bool holds_model(const safetensors *file);

@@ -1,143 +1,162 @@
 #include "train/train.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/text.h"
-#include "optim/optimizer.h"
+#include "base/numeric.h"
 #include "train/evaluate.h"
 #include "train/saved_model.h"
-
-#include <math.h>
-
-static const char model_name[] = "model.safetensors", metrics_name[] = "metrics.jsonl", curves_name[] = "curves.svg";
 
 /* Each report waits for the device, so there are only a few a second. */
 static const double seconds_between_reports = 0.25;
 
-/* As in train.cl. */
-typedef struct {
-  struct {
-    cl_float total, lost_digits;
-  } loss, weight;
-  cl_int bad_batches, first_bad_batch;
-} loss_tally;
+/* Replicas on unlike devices drift apart by rounding. */
+enum { STEPS_BETWEEN_ALIGNMENTS = 100 };
 
-typedef struct {
-  job *job;
-  train_observer observer;
-  cleat_batches *batches;
-  cleat_tape *tape;
-  cleat_tensor *tally;
-  history history;
-  int nonfinite_steps;
-} trainer;
+bool read_tally(const run *r, loss_tally *tally) {
+  const cleat_team *team = r->options.team;
+  if (!cleat_read(r->tally, tally, ELEMENTS_IN(loss_tally)) || !team) return healthy(r->job.ctx);
+  double sums[] = {tally->loss.total, tally->weight.total, tally->bad_batches};
+  team_add_up(r->job.ctx, team, sums, COUNT_OF(sums));
+  *tally = (loss_tally){{(float)sums[0], 0}, {(float)sums[1], 0}, (int)sums[2], tally->first_bad_batch};
+  return healthy(r->job.ctx);
+}
 
-static bool read_loss(const trainer *t, progress *now) {
-  error_state *err = &t->job->ctx->error;
+static bool read_progress(const run *r, cleat_progress *now) {
   loss_tally tally;
-  if (!cleat_read(t->tally, &tally, ELEMENTS_IN(loss_tally))) return false;
+  if (!read_tally(r, &tally)) return false;
+  now->seconds = r->seconds;
   now->loss = tally.weight.total > 0 ? (double)tally.loss.total / tally.weight.total : NAN;
-  if (tally.bad_batches > 0 && !t->history.counts_nonfinite)
-    return FAIL(err,
-                "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
-                "or set the optimizer's `nonfinite: skip`",
-                now->epoch, tally.first_bad_batch);
-  return true;
+  if (tally.bad_batches == 0 || r->history.counts_nonfinite) return true;
+  if (tally.first_bad_batch == 0)
+    return FAIL(&r->job.ctx->error, "another rank's loss became NaN or infinite in epoch %d", now->epoch);
+  return FAIL(&r->job.ctx->error,
+              "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
+              "or set the optimizer's `nonfinite: skip`",
+              now->epoch, tally.first_bad_batch);
 }
 
-static bool report(const trainer *t, progress *now, double start) {
-  if (!read_loss(t, now)) return false;
-  now->seconds = seconds_now() - start;
-  return !t->observer.progress || t->observer.progress(t->observer.user, now) ||
-         FAIL(&t->job->ctx->error, "training was cancelled in epoch %d", now->epoch);
+static bool checkpoint_is_due(const run *r) {
+  return seconds_now() - r->saved_at >= 60 * r->job.settings.checkpoint_minutes;
 }
 
-static void learn_from_batch(const trainer *t, cleat_tensor *x, cleat_tensor *targets, int batch) {
-  const model *m = t->job->model;
-  cleat_tensor *loss = objective_loss(t->tape, &m->goal, model_apply(t->tape, m, x), targets);
-  const batch_share share = objective_share(&m->goal, targets);
-  launch(
-      m->ctx, KERNEL("train", "tally_loss"), in_groups(1),
-      ARGS(tensor_arg(loss), float_arg(share.factor), float_arg(share.weight), int_arg(batch), tensor_arg(t->tally)));
-  cleat_backward(t->tape, loss);
-  if (batch % t->job->settings.accumulate == 0 || t->batches->position == t->job->train.count)
-    cleat_optimizer_step(t->job->optimizer);
-  cleat_tape_reset(t->tape);
+/* Tells the caller how far the run is, and saves if it is time. Returns whether every rank may go on. */
+static bool report(run *r, const cleat_progress *now) {
+  const cleat_train_options *o = &r->options;
+  double votes[] = {o->progress && !o->progress(o->user, now), checkpoint_is_due(r)};
+  if (!team_add_up(r->job.ctx, o->team, votes, COUNT_OF(votes))) return false;
+  const bool stops = votes[0] > 0, saves = (stops || votes[1] > 0) && !now->epoch_ended;
+  return (!saves || run_save(r)) && !stops;
 }
 
-static bool run_epoch(trainer *t, epoch_record *record) {
-  const job *j = t->job;
-  progress now = {.epoch = record->epoch, .epochs = j->settings.epochs, .examples = j->train.count};
-  const double start = seconds_now();
-  tensor_fill(t->tally, 0);
-  cleat_tensor *x, *targets;
-  for (int batch = 1; cleat_batches_next(t->batches, &x, &targets); batch++) {
-    learn_from_batch(t, x, targets, batch);
-    now.examples_done = t->batches->position;
-    if (seconds_now() - start > now.seconds + seconds_between_reports) report(t, &now, start);
+/* `x` is NULL if this rank's part of the batch is empty. Returns whether a step was taken and a report should follow.
+ */
+static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, bool wants_report) {
+  const job *j = &r->job;
+  const objective *goal = &j->model->goal;
+  const int batch = divide_up(r->batches->position, j->settings.batch_size);
+  const bool ends_step = batch % j->settings.accumulate == 0 || r->batches->position == j->train.count;
+  const batch_share own = x ? objective_share(goal, targets) : (batch_share){0, 0};
+  double all[] = {own.factor, wants_report};
+  if (!team_add_up(j->ctx, r->options.team, all, COUNT_OF(all))) return false;
+
+  cleat_tensor *loss = x ? objective_loss(r->tape, goal, model_apply(r->tape, j->model, x), targets) : NULL;
+  if (loss) {
+    launch(j->ctx, KERNEL("train", "tally_loss"), in_groups(1),
+           ARGS(tensor_arg(loss), float_arg(own.factor), float_arg(own.weight), int_arg(batch), tensor_arg(r->tally)));
+    r->replicas.examples += x->shape.dims[0];
   }
-  if (!report(t, &now, start)) return false;
-  if (isnan(now.loss)) return FAIL(&j->ctx->error, "no batch of epoch %d had a finite loss on any target", now.epoch);
-  record->seconds = now.seconds;
-  record->loss = now.loss;
-  record->nonfinite_steps = cleat_optimizer_nonfinite_steps(j->optimizer) - t->nonfinite_steps;
-  t->nonfinite_steps += record->nonfinite_steps;
-  return healthy(j->ctx);
+  const bool summed = goal->kind != CTC && goal->options.reduction == CLEAT_SUM;
+  replicas_backward(&r->replicas, r->tape, loss, summed ? 1 : own.factor / fmax(all[0], 1), ends_step);
+  if (ends_step && cleat_optimizer_step(j->optimizer) && ++r->replicas.steps == STEPS_BETWEEN_ALIGNMENTS)
+    replicas_align(&r->replicas);
+  cleat_tape_reset(r->tape);
+  return ends_step && all[1] > 0;
 }
 
-static bool validate(const job *j, epoch_record *record) {
+/* Returns whether it reached the epoch's end. */
+static bool run_batches(run *r, cleat_progress *now) {
+  double since = seconds_now(), quiet_time = 0; /* the first step is reported at once */
+  for (cleat_tensor *x, *targets;
+       r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets);) {
+    const bool wants_report = seconds_now() - since >= quiet_time || checkpoint_is_due(r);
+    if (!learn_from_batch(r, x, targets, wants_report) && r->batches->position < now->examples) continue;
+    cleat_finish(r->job.ctx);
+    r->seconds += seconds_now() - since;
+    now->examples_done = r->batches->position;
+    if (!read_progress(r, now) || !report(r, now)) return false;
+    since = seconds_now(), quiet_time = seconds_between_reports;
+  }
+  return read_progress(r, now) &&
+         (!isnan(now->loss) ||
+          FAIL(&r->job.ctx->error, "no batch of epoch %d had a finite loss on any target", now->epoch));
+}
+
+static bool validate(const run *r, epoch_record *record) {
+  const job *j = &r->job;
   evaluation result = {0};
-  if (j->valid.count > 0) evaluate(j->model, &j->valid, j->settings.batch_size, &result);
+  if (j->valid.count > 0) evaluate(j->model, &j->valid, j->settings.batch_size, r->options.team, &result);
   free(result.confusions.items);
   record->valid_loss = result.loss;
   record->valid_metric = result.metric;
   return healthy(j->ctx);
 }
 
-static bool write_files(const trainer *t, const char *folder) {
-  error_state *err = &t->job->ctx->error;
-  char *model_path = new_text(err, "%s/%s", folder, model_name),
-       *metrics = new_text(err, "%s/%s", folder, metrics_name);
-  char *curves = new_text(err, "%s/%s", folder, curves_name);
-  const bool written = !err->failed && model_save(t->job->model, model_path) &&
-                       history_write_metrics(err, &t->history, metrics) &&
-                       history_write_curves(err, &t->history, curves);
-  free(model_path);
-  free(metrics);
-  free(curves);
-  return written;
+static int best_epoch(const run *r) { return history_best(&r->history, r->job.settings.monitor == MONITOR_METRIC); }
+
+static bool out_of_patience(const run *r) {
+  return r->job.settings.patience && r->history.epochs.count - best_epoch(r) >= r->job.settings.patience;
 }
 
-bool folder_holds_run(const char *folder) {
-  const char *const names[] = {model_name, metrics_name, curves_name};
-  char path[PATH_MAX];
-  for (int i = 0; i < COUNT_OF(names); i++)
-    if (format_text(path, sizeof path, "%s/%s", folder, names[i]) < sizeof path && file_exists(path)) return true;
-  return false;
+static bool write_results(const run *r) {
+  error_state *err = &r->job.ctx->error;
+  char *const *paths = r->folder.paths;
+  const int epoch = r->history.epochs.count;
+  if (!leads(r)) return true;
+  if (!model_save(r->job.model, paths[MODEL_FILE])) return false;
+  if (best_epoch(r) == epoch) model_save(r->job.model, paths[BEST_FILE]);
+  if (best_epoch(r) == 0) remove(paths[BEST_FILE]); /* of a run that this one has overwritten */
+  return !err->failed && history_write_metrics(err, &r->history, paths[METRICS_FILE]) &&
+         history_write_curves(err, &r->history, paths[CURVES_FILE]);
 }
 
-bool train(job *j, const char *folder, train_observer observer) {
-  cleat_context *ctx = j->ctx;
-  const job_settings *settings = &j->settings;
-  trainer t = {.job = j,
-               .observer = observer,
-               .batches = batches_create(&j->train, settings->batch_size, settings->shuffle),
-               .tape = cleat_tape_create(ctx),
-               .tally = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(ELEMENTS_IN(loss_tally))),
-               .history = {.metric = j->valid.count ? objective_metric(&j->model->goal) : NULL,
-                           .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE}};
-  bool ok = healthy(ctx) && make_folders(&ctx->error, folder);
-  if (ok) t.batches->augment = j->train.dataset->augment;
-  for (int epoch = 1; ok && epoch <= settings->epochs; epoch++) {
-    epoch_record record = {.epoch = epoch};
-    const bool reestimates = settings->reestimate_batchnorm && epoch == settings->epochs;
-    ok = run_epoch(&t, &record) && (!reestimates || reestimate_statistics(j->model, t.batches)) &&
-         validate(j, &record) && APPEND(&ctx->error, t.history.epochs, record) && write_files(&t, folder);
-    if (ok && observer.epoch_done) observer.epoch_done(observer.user, &t.history);
+static bool reestimate(run *r) {
+  r->batches->position = 0;
+  r->replicas.examples = part_of(r->job.settings.batch_size, r->batches->part, r->batches->parts).count;
+  return reestimate_statistics(r->job.model, r->batches) && replicas_align(&r->replicas);
+}
+
+/* The checkpoint comes last, so a run that is killed here does all of this again. A folder never has a model without
+ * one, though, or it could not be resumed. */
+static bool end_epoch(run *r, cleat_progress *now) {
+  const job *j = &r->job;
+  epoch_record record = {now->epoch, now->seconds, now->loss,
+                         .nonfinite_steps = cleat_optimizer_nonfinite_steps(j->optimizer)};
+  for (int i = 0; i < r->history.epochs.count; i++)
+    record.nonfinite_steps -= r->history.epochs.items[i].nonfinite_steps;
+  const bool reestimates = j->settings.reestimate_batchnorm, last = now->epoch == now->epochs;
+  if (!(r->has_checkpoint ? replicas_align(&r->replicas) : run_save(r)) || (reestimates && last && !reestimate(r)) ||
+      !validate(r, &record) || !APPEND(&j->ctx->error, r->history.epochs, record) ||
+      (reestimates && !last && out_of_patience(r) && !reestimate(r)) || !write_results(r))
+    return false;
+  r->batches->epoch = now->epoch, r->batches->position = 0, r->seconds = 0;
+  now->epoch_ended = true, now->nonfinite_steps = record.nonfinite_steps;
+  now->metric = r->history.metric, now->valid_loss = record.valid_loss, now->valid_metric = record.valid_metric;
+  return tensor_fill(r->tally, 0) && run_save(r);
+}
+
+static bool is_finished(const run *r) {
+  return r->history.epochs.count >= r->job.settings.epochs || out_of_patience(r);
+}
+
+cleat_run_status run_epochs(run *r) {
+  const job *j = &r->job;
+  if (is_finished(r))
+    notify(&r->notices, "the run has already ended; raise `%s` to go on", out_of_patience(r) ? "patience" : "epochs");
+  for (bool goes_on = true; goes_on && !is_finished(r);) {
+    cleat_progress now = {r->history.epochs.count + 1, j->settings.epochs, r->batches->position,
+                          .examples = j->train.count};
+    goes_on = run_batches(r, &now) && end_epoch(r, &now) && report(r, &now);
+    if (healthy(j->ctx) && out_of_patience(r))
+      notify(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
   }
-  free(t.history.epochs.items);
-  tensor_release(t.tally);
-  cleat_tape_destroy(t.tape);
-  cleat_batches_destroy(t.batches);
-  return ok;
+  return !healthy(j->ctx) ? CLEAT_RUN_FAILED : is_finished(r) ? CLEAT_RUN_FINISHED : CLEAT_RUN_STOPPED;
 }

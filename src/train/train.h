@@ -1,23 +1,45 @@
-/* The training loop, and a run's folder. */
+/* A run in progress: its loop (train.c), how it starts (run.c), and what it saves and resumes from (resume.c). */
 #pragma once
 
 #include "train/history.h"
-#include "train/job.h"
+#include "train/replicas.h"
+#include "train/run_folder.h"
+
+/* As in train.cl. */
+typedef struct {
+  struct {
+    cl_float total, lost_digits;
+  } loss, weight;
+  cl_int bad_batches, first_bad_batch;
+} loss_tally;
 
 typedef struct {
-  int epoch, epochs;
-  int examples_done, examples; /* in this epoch */
-  double seconds, loss;        /* likewise */
-} progress;
+  job job;
+  cleat_train_options options;
+  listener notices; /* which only rank 0 hears */
+  run_folder folder;
+  tree *identity; /* what must be the same for a resume, or on another rank */
+  replicas replicas;
+  cleat_batches *batches;
+  cleat_tape *tape;
+  cleat_tensor *tally; /* of the epoch so far, on this rank */
+  history history;
+  double seconds;  /* of training in the epoch so far */
+  double saved_at; /* on the clock of seconds_now */
+  bool has_checkpoint;
+} run;
 
-/* Either function may be NULL. */
-typedef struct {
-  bool (*progress)(void *user, const progress *now); /* a few times a second; false cancels the run */
-  void (*epoch_done)(void *user, const history *so_far);
-  void *user;
-} train_observer;
+static inline bool leads(const run *r) { return team_rank(r->options.team) == 0; }
 
-bool folder_holds_run(const char *folder);
+cleat_run_status run_epochs(run *r);
 
-/* Replaces the folder's files after each epoch, and never with a model that has diverged. */
-bool train(job *j, const char *folder, train_observer observer);
+/* The sum over the ranks. */
+bool read_tally(const run *r, loss_tally *tally);
+
+/* Sets `identity`, and checks that every rank has the same. */
+bool run_identify(run *r);
+
+bool run_save(run *r);
+
+/* Goes on from the folder's checkpoint, if it has one. */
+bool run_resume(run *r);

@@ -6,21 +6,34 @@
 #include <cleat/files.h>
 #include <math.h>
 
-bool weights_save(cleat_params *params, const char *path, const tree *metadata) {
-  error_state *err = &params->ctx->error;
-  const int count = params->all.count;
-  tensor_to_write *tensors = NEW(err, tensor_to_write, count);
-  if (!tensors) return false;
-  for (int i = 0; i < count && !err->failed; i++) {
-    const parameter *p = &params->all.items[i];
-    tensors[i] =
-        (tensor_to_write){p->name, p->tensor->shape, p->tensor->type == CLEAT_INT32, tensor_download(p->tensor)};
-    if (tensors[i].values && !tensors[i].holds_integers && !all_finite(tensors[i].values, p->tensor->count))
-      error_set(err, "%s was not written, because \"%s\" holds NaN or infinity: training has diverged", path, p->name);
+bool download_for_file(tensor_downloads *list, const char *prefix, const char *name, const cleat_tensor *tensor) {
+  error_state *err = &tensor->ctx->error;
+  return APPEND(err, *list,
+                (tensor_to_write){new_text(err, "%s%s", prefix, name), tensor->shape, tensor->type == CLEAT_INT32,
+                                  tensor_download(tensor)}) &&
+         !err->failed;
+}
+
+void downloads_clear(tensor_downloads *list) {
+  for (int i = 0; i < list->count; i++) free((char *)list->items[i].name), free(list->items[i].values);
+  free(list->items);
+}
+
+bool weights_download(const cleat_params *params, const char *path, tensor_downloads *list) {
+  for (const parameter *p = params->all.items; p < params->all.items + params->all.count; p++) {
+    if (!download_for_file(list, "", p->name, p->tensor)) return false;
+    if (p->tensor->type == CLEAT_FLOAT32 && !all_finite(list->items[list->count - 1].values, p->tensor->count))
+      return FAIL(&params->ctx->error,
+                  "%s was not written, because \"%s\" holds NaN or infinity: training has diverged", path, p->name);
   }
-  const bool saved = !err->failed && safetensors_write(err, path, tensors, count, metadata);
-  for (int i = 0; i < count; i++) free(tensors[i].values);
-  free(tensors);
+  return true;
+}
+
+bool weights_save(cleat_params *params, const char *path, const tree *metadata) {
+  tensor_downloads tensors = {0};
+  const bool saved = weights_download(params, path, &tensors) &&
+                     safetensors_write(&params->ctx->error, path, tensors.items, tensors.count, metadata);
+  downloads_clear(&tensors);
   return saved;
 }
 

@@ -71,7 +71,7 @@ Test(ocr, right_to_left_text_comes_out_in_reading_order) {
 
 Test(ocr, bad_lines_are_named_skipped_and_counted) {
   render("lines", "ab", 1, 8);
-  succeeds("cd lines && rm 0001.gt.txt && truncate -s 90 0002.png && printf 'caf\\351' >0003.gt.txt && seq -s '' 50 "
+  succeeds("cd lines && rm 0001.gt.txt && truncate -s 90 0002.png && printf 'caf\\201' >0003.gt.txt && seq -s '' 50 "
            ">0004.gt.txt && "
            "printf 'II*\\0' >scan.tif && mkdir deep && mv 0005.png deep/x.bin.png && mv 0005.gt.txt deep/x.txt && "
            "cp deep/x.bin.png deep/x.nrm.png && : >0006.gt.txt");

@@ -1,4 +1,5 @@
 #include "io/array_file.h"
+#include "io/image.h"
 #include "io/safetensors.h"
 #include "support/files.h"
 
@@ -99,7 +100,7 @@ Test(train, batchnorm_is_reestimated_and_survives_a_last_batch_of_one) {
   cr_assert(array_file_read(&err, "x.npy", &x));
   double mean = 0;
   for (size_t i = 0; i < BLOBS; i++) mean += array_get(&x.array, 4 * i) / BLOBS;
-  free(x.contents.data);
+  bytes_release(&x.contents);
   cr_assert_float_eq(saved_norm("run", "0.running_mean", 1), mean, 1e-5);
   fails(1, "at least 2 examples in a batch", "%s --set batch_size=1", train);
 }
@@ -122,10 +123,12 @@ Test(train, a_run_is_kept_from_overwriting_and_from_a_full_disk) {
   succeeds("cleat train blobs.yaml --out run && cp run/model.safetensors good");
   fails(1, "--overwrite", "cleat train blobs.yaml --out run");
   succeeds("cleat train blobs.yaml --out warm --set model.0.units=99999 --set epochs=1");
-  fails(1, "run/model.safetensors: cannot write it",
+  fails(1, "run/checkpoint.safetensors: cannot write it",
         "ulimit -f 4000; cleat train blobs.yaml --out run --overwrite --set model.0.units=99999");
   cr_assert(same_files("good", "run/model.safetensors"));
-  cr_assert_str_eq(succeeds("ls run")->out, "curves.svg\nmetrics.jsonl\nmodel.safetensors\n");
+  succeeds("cleat train blobs.yaml --out run --resume --set epochs=5");
+  cr_assert_str_eq(succeeds("ls run")->out,
+                   "best.safetensors\ncheckpoint.safetensors\ncurves.svg\nmetrics.jsonl\nmodel.safetensors\n");
 }
 
 Test(train, a_bad_model_file_gives_the_place_and_the_cause) {
@@ -153,6 +156,34 @@ Test(train, a_bad_model_file_gives_the_place_and_the_cause) {
   write_npy("y.npy", SHAPE(2), (float[]){0, 1});
   fails(1, "y.npy has 2 examples, but x.npy has 90", "cleat train blobs.yaml --out run");
   cr_assert_not(file_exists("run"));
+}
+
+Test(train, a_model_file_may_be_saved_in_any_encoding) {
+  succeeds("cleat train blobs.yaml --out plain");
+  const char *const ways[] = {"iconv -t UTF-16", "tr '\\n' '\\r'", "sed '1s/^/# caf\\xe9\\n/; s/$/\\r/'"};
+  for (int i = 0; i < COUNT_OF(ways); i++)
+    succeeds("%s <blobs.yaml >saved.yaml && cleat train saved.yaml --overwrite --out run && cmp "
+             "plain/model.safetensors run/model.safetensors",
+             ways[i]);
+  fails(1, "indent with spaces", "sed 's/^  /\\t/' blobs.yaml >tabs.yaml && cleat train tabs.yaml --out none");
+}
+
+Test(train, a_program_predicts_from_floats_and_from_pixels) {
+  succeeds("cleat train blobs.yaml --out run");
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_model *model = cleat_model_load(ctx, "run/model.safetensors");
+  cr_assert_eq(cleat_predict_floats(model, (float[]){0, 0, 3, 0, 3, 0, 0, 0}, 2, (int[]){2, 4}), 2, "%s",
+               cleat_error(ctx));
+  cr_assert(cleat_prediction_at(model, 0)->values[0] == 2 && same_text(cleat_prediction_at(model, 1)->text, "0"));
+
+  model = cleat_model_load(ctx, SOURCE_FOLDER "/tests/released/format-1.safetensors");
+  grey_image line;
+  cr_assert(image_read(&ctx->error, SOURCE_FOLDER "/tests/released/line.png", &line));
+  cr_assert_eq(cleat_predict_line(model, line.pixels, line.width, line.height), 1, "%s", cleat_error(ctx));
+  free(line.pixels);
+  const outcome *printed =
+      succeeds("cd '%s'/tests/released && cleat predict format-1.safetensors line.png | tr -d '\\n'", SOURCE_FOLDER);
+  cr_assert(*printed->out && same_text(cleat_prediction_at(model, 0)->text, printed->out));
 }
 
 Test(train, short_forms_can_be_overridden) {

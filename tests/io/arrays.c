@@ -10,7 +10,7 @@ static void expect_elements(const char *path, shape s, const double *values, siz
   cr_assert(array_file_read(&err, path, &file), "%s", err.message);
   cr_assert(same_shape(file.array.shape, s) && file.array.count == count, "%s", SHAPE_TEXT(file.array.shape));
   for (size_t i = 0; i < count; i++) cr_assert_eq(array_get(&file.array, i), values[i], "element %zu", i);
-  free(file.contents.data);
+  bytes_release(&file.contents);
 }
 
 #define EXPECT_ARRAY(path, s, ...)                                                                                     \
@@ -94,4 +94,47 @@ Test(arrays, safetensors_offsets_are_checked) {
                        "\"v\":{\"dtype\":\"U8\",\"shape\":[2],\"data_offsets\":[1,3]}}",
                        3);
   expect_failure(&err, "tensor \"v\" does not begin where the one before it ends");
+}
+
+Test(arrays, named_members_of_npz_and_safetensors) {
+  write_npy("x.npy", SHAPE(2), (float[]){1, 2});
+  write_raw_npy(">f8", "True", "(1, 1)", "\x40\x08\0\0\0\0\0\0", 8);
+  succeeds("mv a a:b.npy && zip -q both.npz x.npy a:b.npy && zip -q0 one:1.npz x.npy && head -c 99 both.npz >cut.npz");
+  EXPECT_ARRAY("both.npz:x", SHAPE(2), 1, 2);
+  EXPECT_ARRAY("both.npz:a:b", SHAPE(1, 1), 3);
+  EXPECT_ARRAY("one:1.npz", SHAPE(2), 1, 2);
+  EXPECT_ARRAY("one:1.npz:x", SHAPE(2), 1, 2);
+  expect_refusal("both.npz", "write FILE:NAME with one of: x, a:b");
+  expect_refusal("cut.npz", "truncated zip archive");
+  succeeds("LC_ALL=C sed 's/\\x80?/\\x81?/' one:1.npz >changed.npz");
+  expect_refusal("changed.npz", "CRC");
+  write_headed("", 0, 8,
+               "{\"h\":{\"dtype\":\"BF16\",\"shape\":[1],\"data_offsets\":[0,2]},\"i\":{\"dtype\":\"I16\",\"shape\":[1]"
+               ",\"data_offsets\":[2,4]}}",
+               "\x20\x40\xfe\xff", 4);
+  EXPECT_ARRAY("a:h", SHAPE(1), 2.5);
+  EXPECT_ARRAY("a:i", SHAPE(1), -2);
+}
+
+Test(arrays, a_plain_file_is_mapped_however_large) {
+  write_raw_npy("<f4", "False", "(1000000, 100000)", "", 0);
+  succeeds("truncate -s +400000000000 a");
+  error_state err = {0};
+  array_file file;
+  cr_assert(array_file_read(&err, "a", &file), "%s", err.message);
+  cr_assert(file.contents.mapped && array_get(&file.array, file.array.count - 1) == 0);
+  bytes_release(&file.contents);
+}
+
+Test(arrays, input_past_a_limit_is_refused_at_once) {
+  write_raw_npy("<f4", "False", "(1000000, 100000)", "", 0);
+  succeeds("gzip <a >packed");
+  expect_refusal("packed", "needs more data than it can hold");
+  fails(1, "larger than the limit for such a file, 1 MiB",
+        "truncate -s 100G big.yaml && cleat train big.yaml --out run");
+  fails(1, "larger than the limit", "cleat train /dev/zero --out run");
+  fails(1, "deep.yaml:1: it is nested more than 32 deep",
+        "head -c 900000 /dev/zero | tr '\\0' '[' >deep.yaml && cleat train deep.yaml --out run");
+  fails(1, "past the limit of 100 MiB",
+        "printf '\\0\\0\\0\\0\\1\\0\\0\\0{' >m && truncate -s 5G m && cleat predict m a");
 }

@@ -20,6 +20,18 @@ Test(device, prefers_discrete_then_integrated_then_cpu) {
   expect_failure(&err, "1: Old (it is older than OpenCL 1.2)");
 }
 
+Test(device, processes_take_the_best_kind_in_turn) {
+  device_info found[] = {{.name = "Some CPU", .kind = DEVICE_CPU},
+                         {.name = "Radeon", .kind = DEVICE_DISCRETE_GPU},
+                         {.name = "Iris", .kind = DEVICE_INTEGRATED_GPU},
+                         {.name = "GeForce", .kind = DEVICE_DISCRETE_GPU}};
+  const device_list all = {found, 4, 4};
+  for (int turn = 0; turn < 3; turn++) {
+    cr_assert_eq(devices_take_turn(&all, "", 3, turn), turn % 2 ? 3 : 1);
+    cr_assert_eq(devices_take_turn(&all, "radeon", 1, turn), 1);
+  }
+}
+
 Test(context, a_failed_open_holds_its_reason_for_good) {
   cleat_context *ctx = cleat_open("no such device");
   cr_assert(!cleat_ok(ctx) && strstr(cleat_error(ctx), "no such device") && !cleat_clear_error(ctx));

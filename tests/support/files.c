@@ -56,7 +56,7 @@ bool same_files(const char *a, const char *b) { return shell("cmp %s %s", a, b)-
 static void read_output(const char *path, char *text) {
   error_state err = {0};
   bytes contents;
-  cr_assert(file_read(&err, path, &contents), "%s", err.message);
+  cr_assert(file_read(&err, path, LARGEST_JSON, &contents), "%s", err.message);
   format_text(text, OUTPUT_CAPACITY, "%s", (const char *)contents.data);
   free(contents.data);
 }

@@ -1,6 +1,5 @@
 #include "command.h"
 
-#include "io/description.h"
 #include "ops/product.h"
 #include "train/saved_model.h"
 
@@ -11,9 +10,11 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+const char *program_name = "cleat";
+
 static void print_notice(void *user, const char *message) {
   (void)user;
-  fprintf(stderr, "cleat: %s\n", message);
+  fprintf(stderr, "%s: %s\n", program_name, message);
 }
 
 const listener console = {print_notice, NULL};
@@ -48,12 +49,15 @@ cleat_context *open_device(const char *device) {
 cleat_context *open_device_to_tune(const char *device) {
   pin_pocl_threads();
   cleat_context *ctx = cleat_open(device);
-  if (!cleat_ok(ctx)) return ctx;
+  if (cleat_ok(ctx)) announce_device(ctx);
+  return ctx;
+}
+
+void announce_device(cleat_context *ctx) {
   fprintf(stderr, "device: %s (%s, %s preset, %s matmul)\n", ctx->device.name, device_kind_name(ctx->device.kind),
           preset_names[ctx->preset.kind], engine_names[ctx->preset.engine]);
   if (*cleat_warnings(ctx)) notify(&console, "%s", cleat_warnings(ctx));
   ctx->warned = &console;
-  return ctx;
 }
 
 bool overrides_are_pairs(const command *used, const char *const *overrides) {
@@ -63,14 +67,6 @@ bool overrides_are_pairs(const command *used, const char *const *overrides) {
     return false;
   }
   return true;
-}
-
-tree *read_model_file(cleat_context *ctx, const char *path, const char *const *overrides) {
-  tree *file = cleat_ok(ctx) ? yaml_read(&ctx->error, path) : NULL;
-  for (; cleat_ok(ctx) && overrides && *overrides; overrides++) yaml_override(&ctx->error, file, *overrides);
-  if (cleat_ok(ctx)) return file;
-  tree_destroy(file);
-  return NULL;
 }
 
 model *open_model(cleat_context *ctx, const char *path, int beam_width) {
@@ -104,9 +100,10 @@ int conclude(cleat_context *ctx) {
 int wrong_usage(const command *used, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  fprintf(stderr, "cleat %s: ", used->name);
+  fprintf(stderr, "%s %s: ", program_name, used->name);
   vfprintf(stderr, format, arguments);
-  fprintf(stderr, "\nUsage: cleat %s %s\nSee cleat %s --help.\n", used->name, used->operands, used->name);
+  fprintf(stderr, "\nUsage: %s %s %s\nSee %s %s --help.\n", program_name, used->name, used->operands, program_name,
+          used->name);
   va_end(arguments);
   return EXIT_USAGE;
 }

@@ -19,13 +19,21 @@ typedef struct {
 extern const command train_command, eval_command, predict_command, devices_command, selftest_command, bench_command,
     tune_command;
 
+extern const char *program_name;
+
+/* Runs the subcommand that the arguments name, and gives the exit status. */
+int run_program(const command *const *commands, int count, int argc, const char **argv);
+
 /* Prints a notice on standard error. */
 extern const listener console;
 
 /* Opens the device and says which it is. */
 cleat_context *open_device(const char *device);
 
-/* The same, but leaves CLBlast untouched, since the first parameters that it is given last for the whole process. */
+void announce_device(cleat_context *ctx);
+
+/* As open_device, but leaves CLBlast untouched, since the first parameters that it is given last for the whole process.
+ */
 cleat_context *open_device_to_tune(const char *device);
 
 /* clang-format off */
@@ -33,9 +41,8 @@ cleat_context *open_device_to_tune(const char *device);
   {"set", 0, POPT_ARG_ARGV, &(overrides), 0, "override the model file, as in optimizer.lr=0.01; repeatable", "KEY=VALUE"}
 /* clang-format on */
 
-/* `overrides` is what that option gathers: NULL, or a list that ends with NULL. The first reports wrong usage. */
+/* `overrides` is what that option gathers: NULL, or a list that ends with NULL. This reports wrong usage. */
 bool overrides_are_pairs(const command *used, const char *const *overrides);
-tree *read_model_file(cleat_context *ctx, const char *path, const char *const *overrides);
 
 /* A saved model. A `beam_width` of 0 leaves its decoding as it is. */
 model *open_model(cleat_context *ctx, const char *path, int beam_width);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "data/lines.h"
 #include "data/source.h"
+#include "data/table.h"
 #include "io/unicode.h"
 #include "train/conform.h"
 #include "train/evaluate.h"
@@ -57,23 +58,32 @@ static void print_result(const model *m, const evaluation *result) {
 }
 
 static cleat_dataset *load(const model *m, const char *inputs, const char *targets) {
-  if (targets) return dataset_from_paths(m->ctx, (array_paths){inputs, targets, lengths, target_lengths}, m->takes);
-  if (m->line_height) return lines_from_folder(m->ctx, inputs, m->line_height, &console);
-  error_set(&m->ctx->error, "%s: the model was not trained on text lines; give it INPUTS and TARGETS", inputs);
-  return NULL;
+  error_state *err = &m->ctx->error;
+  table_schema schema;
+  cleat_dataset *dataset = NULL;
+  if (schema_read(err, tree_get(m->description, "table"), &schema) && schema.inputs.count && targets)
+    error_set(err, "%s: the model was trained on a table; give it one table, with the targets in it", targets);
+  else if (schema.inputs.count && !err->failed)
+    dataset = dataset_from_table(m->ctx, inputs, NULL, &schema, true, &console);
+  else if (targets)
+    dataset = dataset_from_paths(m->ctx, (array_paths){inputs, targets, lengths, target_lengths}, m->takes);
+  else if (m->line_height)
+    dataset = lines_from_folder(m->ctx, inputs, m->line_height, &console);
+  else
+    error_set(err, "%s: the model was trained on arrays; give it INPUTS and TARGETS", inputs);
+  free(schema.inputs.items);
+  return dataset;
 }
 
 static int run(const char *device, const char *const *operands, int count) {
   if (batch_size < 1 || beam_width < 0) return wrong_usage(&eval_command, "--batch-size and --beam must be at least 1");
-  if (count == 2 && file_exists(operands[1]) && !is_folder(operands[1]))
-    return wrong_usage(&eval_command, "%s is not a folder of lines, so TARGETS must follow it", operands[1]);
   cleat_context *ctx = open_device(device);
   model *m = open_model(ctx, operands[0], beam_width);
   cleat_dataset *dataset = m ? load(m, operands[1], count == 3 ? operands[2] : NULL) : NULL;
   selection all = {0};
   evaluation result = {0};
   if (dataset && conform_dataset(m, dataset, &console) && select_all(dataset, &all) &&
-      evaluate(m, &all, batch_size, &result))
+      evaluate(m, &all, batch_size, NULL, &result))
     print_result(m, &result);
   free(result.confusions.items);
   free(all.examples);
@@ -90,7 +100,7 @@ static const struct poptOption options[] = {
     POPT_TABLEEND};
 
 const command eval_command = {"eval",
-                              "MODEL.safetensors {INPUTS TARGETS | LINES_FOLDER} [OPTION...]",
+                              "MODEL.safetensors {INPUTS TARGETS | TABLE | LINES_FOLDER} [OPTION...]",
                               "Measure a trained model on data with targets",
                               2,
                               3,

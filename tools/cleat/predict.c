@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "data/lines.h"
 #include "data/source.h"
+#include "data/table.h"
 #include "io/image.h"
 #include "train/conform.h"
 
@@ -22,6 +23,7 @@ typedef struct {
 
 typedef struct {
   const model *model;
+  decoder decoder;
   const cleat_dataset *dataset;
   cleat_dataset *waiting; /* lines that do not yet fill a batch */
   LIST(kept_output) kept; /* for --out */
@@ -41,17 +43,12 @@ static bool take_output(void *user, const example_output *output) {
   const bool named = p->dataset->names.count > 0;
   const char *source = named ? p->dataset->names.items[output->example] : p->dataset->inputs.source;
   const int index = named ? -1 : output->example;
-  const bool too_narrow = named && output->shape.dims[0] == 0;
-  if (too_narrow || !output_is_finite(output)) {
-    char reason[ERROR_CAPACITY];
-    if (too_narrow)
-      format_text(reason, sizeof reason, "%s: it is too narrow to give the model a single frame", source);
-    else
-      format_text(reason, sizeof reason, "%s: the output for example %d is not finite", source, max_int(index, 0));
-    report_failure(p, source, index, reason);
+  error_state problem = {0};
+  if (!check_answerable(&problem, p->dataset, output)) {
+    report_failure(p, source, index, problem.message);
     return true;
   }
-  if (!out_path) return print_prediction(p->model, source, index, output, as_json);
+  if (!out_path) return print_prediction(&p->decoder, source, index, output, as_json);
   const size_t count = (size_t)shape_count(output->shape);
   const kept_output kept = {NEW(err, float, count), output->shape};
   if (kept.values && APPEND(err, p->kept, kept)) return memcpy(kept.values, output->values, count * sizeof(float));
@@ -68,9 +65,12 @@ static void predict_all(predictor *p, cleat_dataset *dataset) {
   cleat_dataset_destroy(dataset);
 }
 
-static void predict_array(predictor *p, const char *path) {
+static void predict_rows(predictor *p, const char *path) {
   cleat_context *ctx = p->model->ctx;
-  cleat_dataset *dataset = dataset_from_paths(ctx, (array_paths){.inputs = path, .lengths = lengths}, p->model->takes);
+  cleat_dataset *dataset =
+      p->decoder.table.inputs.count
+          ? dataset_from_table(ctx, path, NULL, &p->decoder.table, false, &console)
+          : dataset_from_paths(ctx, (array_paths){.inputs = path, .lengths = lengths}, p->model->takes);
   if (dataset && conform_dataset(p->model, dataset, &console)) {
     predict_all(p, dataset);
     return;
@@ -140,12 +140,14 @@ static int run(const char *device, const char *const *operands, int count) {
   cleat_context *ctx = open_device(device);
   model *m = open_model(ctx, operands[0], beam_width);
   predictor p = {.model = m};
+  if (m) decoder_open(m, &p.decoder);
   for (int i = 1; m && i < count && cleat_ok(ctx); i++)
-    (m->line_height ? predict_lines : predict_array)(&p, operands[i]);
+    (m->line_height ? predict_lines : predict_rows)(&p, operands[i]);
   predict_waiting(&p);
   if (out_path && cleat_ok(ctx)) write_outputs(&ctx->error, &p);
   for (int i = 0; i < p.kept.count; i++) free(p.kept.items[i].values);
   free(p.kept.items);
+  decoder_close(&p.decoder);
   model_destroy(m);
   return conclude(ctx) != EXIT_SUCCESS || p.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -28,7 +28,7 @@ static void run_folder(cleat_context *ctx, score *s) {
     for (int i = 0; i < paths.count && cleat_ok(ctx); i++) {
       if (!has_extension(paths.items[i], ".safetensors")) continue;
       bytes contents;
-      if (file_read(&ctx->error, paths.items[i], &contents))
+      if (file_read(&ctx->error, paths.items[i], LARGEST_JSON, &contents))
         vector_run(ctx, &(embedded_file){paths.items[i], contents.data, contents.size});
       free(contents.data);
       record(ctx, s);

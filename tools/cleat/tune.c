@@ -22,7 +22,7 @@ static char *trial_topic;
 static const double seconds_a_candidate = 60, least_share = 0.01;
 
 static tree *open_job(cleat_context *ctx, const char *path, const listener *notices, job *j) {
-  tree *file = read_model_file(ctx, path, overrides);
+  tree *file = cleat_ok(ctx) ? yaml_read_overridden(&ctx->error, path, overrides) : NULL;
   if (file) job_open(ctx, file, NULL, notices, j);
   return file;
 }

@@ -1,0 +1,35 @@
+# The commands, examples and tests.
+
+# What only the command needs: the self-test, the benchmarks and the tuner.
+file(GLOB tool_sources CONFIGURE_DEPENDS src/verify/*.c src/tune/*.c)
+file(GLOB vectors CONFIGURE_DEPENDS vectors/*.safetensors)
+embed_files(builtin_vectors ${vectors})
+add_library(cleat_tools STATIC ${tool_sources} builtin_vectors.c)
+target_link_libraries(cleat_tools PUBLIC cleat_internal)
+
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+file(GLOB command_sources CONFIGURE_DEPENDS tools/cleat/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main.c$")
+add_library(cleat_subcommands STATIC ${command_sources})
+target_link_libraries(cleat_subcommands PUBLIC cleat_tools PkgConfig::POPT)
+
+add_executable(cleat_command tools/cleat/main.c)
+set_target_properties(cleat_command PROPERTIES OUTPUT_NAME cleat)
+target_link_libraries(cleat_command PRIVATE cleat_subcommands)
+
+if(TARGET cleat_mpi)
+  add_executable(cleat_mpi_command tools/cleat-mpi/main.c src/mpi/team.c)
+  set_target_properties(cleat_mpi_command PROPERTIES OUTPUT_NAME cleat-mpi)
+  target_link_libraries(cleat_mpi_command PRIVATE cleat_subcommands MPI::MPI_C)
+endif()
+
+add_executable(device-limits benchmarks/limits.c)
+target_link_libraries(device-limits PRIVATE cleat_internal)
+
+add_subdirectory(examples)
+
+pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+if(CLEAT_TESTS AND CRITERION_FOUND)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

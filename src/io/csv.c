@@ -1,0 +1,115 @@
+#include "io/csv.h"
+
+#include "base/text.h"
+
+#include <csv.h>
+
+/* Decimal commas can make the others look comma-separated, so they win a tie. */
+static const char delimiters[] = "\t;,|";
+enum { SAMPLE_SIZE = 1 << 20, SAMPLE_ROWS = 200 };
+
+typedef struct {
+  error_state *err;
+  sheet *sheet;
+  sheet_row row;
+  int line;
+} sheet_reader;
+
+void sheet_clear(sheet *s) {
+  free(s->rows.items);
+  free(s->cells.items);
+  free(s->text);
+  *s = (sheet){0};
+}
+
+/* The length of a space, a control character or a no-break space; otherwise 0. */
+static size_t blank_size(const uint8_t *at, size_t left) {
+  return *at <= ' ' || *at == 0x7f ? 1 : left >= 2 && at[0] == 0xc2 && at[1] <= 0xa0 ? 2 : 0;
+}
+
+static void add_cell(void *data, size_t size, void *user) {
+  sheet_reader *reader = user;
+  sheet *s = reader->sheet;
+  if (++reader->row.count > MOST_COLUMNS)
+    error_set(reader->err, "line %d has more than %d columns", reader->row.line, MOST_COLUMNS);
+  if (reader->err->failed || !APPEND(reader->err, s->cells, (uint32_t)s->used)) return;
+  char *const start = s->text + s->used, *to = start;
+  for (const uint8_t *from = data; size > 0;) {
+    const size_t blank = blank_size(from, size);
+    if (!blank || (to > start && to[-1] != ' ')) *to++ = (char)(blank ? ' ' : *from);
+    from += blank ? blank : 1, size -= blank ? blank : 1;
+  }
+  if (to > start && to[-1] == ' ') to--;
+  *to = '\0';
+  reader->row.filled += to > start;
+  s->used += (size_t)(to - start) + 1;
+}
+
+static void end_row(int terminator, void *user) {
+  (void)terminator;
+  sheet_reader *reader = user;
+  if (reader->row.filled) (void)APPEND(reader->err, reader->sheet->rows, reader->row);
+  reader->row = (sheet_row){.line = reader->line + 1, .first = reader->sheet->cells.count};
+}
+
+static int is_plain_space(unsigned char c) { return c == ' '; }
+
+/* A line at a time, so that each row knows its own. A sample may end within a quoted cell. */
+static void split(error_state *err, const char *text, size_t size, bool sample, sheet *s) {
+  struct csv_parser parser;
+  sheet_reader reader = {.err = err, .sheet = s, .row.line = 1};
+  if (!(s->text = NEW(err, char, size + 2))) return;
+  csv_init(&parser, CSV_REPALL_NL | (sample ? 0 : CSV_STRICT_FINI));
+  csv_set_delim(&parser, (unsigned char)s->delimiter);
+  csv_set_space_func(&parser, is_plain_space);
+  csv_set_blk_size(&parser, SAMPLE_SIZE);
+  for (size_t at = 0, length; at < size && !err->failed && !(sample && s->rows.count == SAMPLE_ROWS); at += length) {
+    const char *end = memchr(text + at, '\n', size - at);
+    length = end ? (size_t)(end - text) + 1 - at : size - at;
+    reader.line++;
+    if (csv_parse(&parser, text + at, length, add_cell, end_row, &reader) != length)
+      error_set(err, "out of host memory");
+  }
+  csv_set_opts(&parser, (unsigned char)(csv_get_opts(&parser) | CSV_STRICT));
+  if (!err->failed && csv_fini(&parser, add_cell, end_row, &reader) != 0)
+    error_set(err, "line %d opens a quotation that is never closed", reader.row.line);
+  csv_free(&parser);
+}
+
+/* Sets the width, and returns how many of the first rows have it. Rows of one cell, such as titles, have no say. */
+static int find_width(sheet *s) {
+  const int rows = s->rows.count < SAMPLE_ROWS ? s->rows.count : SAMPLE_ROWS;
+  int most = 0;
+  s->width = 1;
+  for (int i = 0; i < rows; i++) {
+    int alike = 0;
+    for (int j = 0; j < rows; j++) alike += s->rows.items[j].count == s->rows.items[i].count;
+    if (alike > most && s->rows.items[i].count > 1) most = alike, s->width = s->rows.items[i].count;
+  }
+  return most;
+}
+
+bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s) {
+  *s = (sheet){.delimiter = ','};
+  int best = 0;
+  for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    sheet sample = {.delimiter = *delimiter};
+    split(err, utf8, size < SAMPLE_SIZE ? size : SAMPLE_SIZE, true, &sample);
+    const int regular = find_width(&sample);
+    if (regular > best) best = regular, s->delimiter = *delimiter;
+    sheet_clear(&sample);
+  }
+  split(err, utf8, size, false, s);
+  find_width(s);
+  return !err->failed && (s->rows.count > 0 || FAIL(err, "it is empty"));
+}
+
+bool sheet_read(error_state *err, const char *path, sheet *s) {
+  *s = (sheet){0};
+  text_file file;
+  if (!text_file_read(err, path, LARGEST_TABLE, &file)) return false;
+  const bool parsed = sheet_from_text(err, file.utf8, file.size, s);
+  s->guessed_encoding = file.guessed;
+  free(file.utf8);
+  return parsed || FAIL_WITHIN(err, "%s", path);
+}

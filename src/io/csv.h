@@ -1,0 +1,32 @@
+/* A delimited text file as rows of cells. What they mean is left to data/table.c. */
+#pragma once
+
+#include "base/memory.h"
+#include "io/text_file.h"
+
+typedef struct {
+  int line;         /* in the file, from 1 */
+  int first, count; /* of the sheet's cells */
+  int filled;       /* cells that are not empty */
+} sheet_row;
+
+/* Cells are trimmed, and each run of spaces or control characters in one is a single space. Blank rows are left out. */
+typedef struct {
+  LIST(sheet_row) rows;
+  LIST(uint32_t) cells; /* where each begins in `text` */
+  char *text;
+  size_t used;
+  char delimiter;
+  int width; /* the commonest count of cells */
+  bool guessed_encoding;
+} sheet;
+
+/* Finds the delimiter too. Clear the sheet whether or not these succeed. */
+bool sheet_read(error_state *err, const char *path, sheet *s);
+bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s);
+void sheet_clear(sheet *s);
+
+/* "" beyond the row's end. */
+static inline const char *sheet_cell(const sheet *s, const sheet_row *row, int column) {
+  return column < row->count ? s->text + s->cells.items[row->first + column] : "";
+}

@@ -1,0 +1,102 @@
+#include "io/text_file.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <iconv.h>
+#include <utf8proc.h>
+
+static const char utf8_mark[] = "\xef\xbb\xbf", fallback[] = "WINDOWS-1252";
+
+static bool begins_with(bytes raw, const char *start, size_t size) {
+  return raw.size >= size && memcmp(raw.data, start, size) == 0;
+}
+
+/* By its mark, or else by the zero halves of its ASCII characters. NULL if it is neither UTF-16 nor UTF-32. */
+static const char *wide_encoding(bytes raw) {
+  if (begins_with(raw, "\xff\xfe\0\0", 4)) return "UTF-32LE";
+  if (begins_with(raw, "\0\0\xfe\xff", 4)) return "UTF-32BE";
+  if (begins_with(raw, "\xff\xfe", 2)) return "UTF-16LE";
+  if (begins_with(raw, "\xfe\xff", 2)) return "UTF-16BE";
+  size_t zeros[2] = {0};
+  for (size_t i = 0; i < raw.size; i++) zeros[i % 2] += raw.data[i] == 0;
+  for (int half = 0; half < 2 && raw.size % 2 == 0; half++)
+    if (zeros[half] > raw.size / 4 && zeros[!half] <= zeros[half] / 16) return half ? "UTF-16LE" : "UTF-16BE";
+  return NULL;
+}
+
+static int line_at(const char *text, size_t position) {
+  int line = 1;
+  for (size_t i = 0; i < position; i++) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+  return line;
+}
+
+/* Windows-1252 spells a valid UTF-8 sequence only by rare chance, so a file with mostly those is damaged UTF-8. */
+static bool is_utf8(error_state *err, bytes raw) {
+  size_t first_bad = 0, bad = 0, sequences = 0;
+  for (size_t at = 0; at < raw.size;) {
+    int32_t code;
+    const utf8proc_ssize_t used = utf8proc_iterate(raw.data + at, (utf8proc_ssize_t)(raw.size - at), &code);
+    if (used <= 0 && bad++ == 0) first_bad = at;
+    sequences += used > 1;
+    at += used > 0 ? (size_t)used : 1;
+  }
+  if (bad && (sequences * 8 >= bad || begins_with(raw, utf8_mark, strlen(utf8_mark))))
+    error_set(err, "it is UTF-8 in part, but not on line %d (byte %zu); save all of it in one encoding",
+              line_at((const char *)raw.data, first_bad), first_bad);
+  return bad == 0;
+}
+
+static bool convert(error_state *err, const char *encoding, bytes *contents) {
+  enum { GREATEST_GROWTH = 3 };
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if ((intptr_t)converter == -1) return FAIL(err, "this system cannot convert from %s; save it as UTF-8", encoding);
+  size_t unread = contents->size, room = GREATEST_GROWTH * unread;
+  char *from = (char *)contents->data, *converted = NEW(err, char, room + 1), *to = converted;
+  if (converted && iconv(converter, &from, &unread, &to, &room) == (size_t)-1)
+    error_set(err, "it is not UTF-8, and line %d (byte %zu) is not %s either; save it as UTF-8",
+              line_at(converted, (size_t)(to - converted)), contents->size - unread, encoding);
+  iconv_close(converter);
+  free(contents->data);
+  *contents = (bytes){.data = (uint8_t *)converted, .size = (size_t)(to - converted)};
+  return !err->failed;
+}
+
+static bool check_is_text(error_state *err, bytes contents) {
+  const uint8_t *nul = memchr(contents.data, 0, contents.size);
+  if (!nul) return true;
+  if (begins_with(contents, "PK\3\4", 4) || begins_with(contents, "\xd0\xcf\x11\xe0", 4))
+    return FAIL(err, "it is an office document or a zip archive, not text; export it as CSV or plain text");
+  if (begins_with(contents, "\x1f\x8b", 2)) return FAIL(err, "it is gzipped; unpack it first");
+  return FAIL(err, "it is not text: line %d holds a NUL",
+              line_at((const char *)contents.data, (size_t)(nul - contents.data)));
+}
+
+/* A file joined from others has their marks at the starts of lines, and an old DOS file ends in Ctrl-Z. */
+static size_t tidy(char *text, size_t size) {
+  char *to = text;
+  for (const char *from = text, *end = text + size - (size && text[size - 1] == '\x1a'); from < end; from++) {
+    if ((to == text || to[-1] == '\n') && starts_with(from, utf8_mark))
+      from += strlen(utf8_mark) - 1;
+    else if (*from != '\r' || from[1] != '\n')
+      *to++ = (char)(*from == '\r' ? '\n' : *from);
+  }
+  *to = '\0';
+  return (size_t)(to - text);
+}
+
+bool text_file_read(error_state *err, const char *path, uint64_t limit, text_file *text) {
+  *text = (text_file){0};
+  bytes contents;
+  if (!file_read(err, path, limit, &contents)) return false;
+  const char *wide = wide_encoding(contents);
+  if ((!wide || convert(err, wide, &contents)) && check_is_text(err, contents) && !wide)
+    text->guessed = !is_utf8(err, contents) && !err->failed && convert(err, fallback, &contents);
+  if (err->failed) {
+    free(contents.data);
+    return FAIL_WITHIN(err, "%s", path);
+  }
+  text->utf8 = (char *)contents.data;
+  text->size = tidy(text->utf8, contents.size);
+  return true;
+}

@@ -1,0 +1,13 @@
+/* Text as people's editors and spreadsheets save it. */
+#pragma once
+
+#include "base/file.h"
+
+typedef struct {
+  char *utf8; /* without a byte-order mark or NULs, and with every line end as \n. The caller frees it. */
+  size_t size;
+  bool guessed; /* it was not Unicode, and was taken for Windows-1252 */
+} text_file;
+
+/* Reads UTF-8, UTF-16, UTF-32 or Windows-1252. */
+bool text_file_read(error_state *err, const char *path, uint64_t limit, text_file *text);

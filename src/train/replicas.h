@@ -1,0 +1,33 @@
+/* Keeping the copies of a model on a team's ranks in step. The team may be NULL. */
+#pragma once
+
+#include "train/job.h"
+#include "train/team.h"
+
+/* Neighbouring parameters whose gradients are reduced together. */
+typedef struct {
+  int first, end; /* positions in the parameter set */
+  int elements;
+  float *values;
+  cl_event arrival;
+} gradient_bucket;
+
+typedef struct {
+  const job *job;
+  const cleat_team *team;
+  LIST(gradient_bucket) buckets; /* last layer first, as the backward pass finishes them */
+  int sent;                      /* buckets on their way to the host */
+  double examples;               /* that this rank has seen since the replicas were last aligned */
+  int steps;                     /* likewise */
+} replicas;
+
+/* Close them whether or not this succeeds. */
+bool replicas_open(replicas *r, const job *j, const cleat_team *team);
+void replicas_close(replicas *r);
+
+/* The backward pass of `share` times a loss, which is NULL if this rank's part of the batch is empty. If it
+ * `ends_step`, the gradients are then the sum over all the ranks. */
+bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double share, bool ends_step);
+
+/* Gives every rank the weights and optimizer state of rank 0, and the mean of the running statistics. */
+bool replicas_align(replicas *r);

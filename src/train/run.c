@@ -1,0 +1,91 @@
+/* Starting and ending a run. */
+#include "train/train.h"
+
+#include "base/clock.h"
+#include "base/numeric.h"
+#include "io/description.h"
+#include "optim/optimizer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void cleat_train_options_init_sized(cleat_train_options *options, size_t size) {
+  memset(options, 0, size);
+  options->size = size;
+}
+
+static void hear_nothing(void *user, const char *message) { (void)user, (void)message; }
+
+static bool adopt_options(error_state *err, run *r, const cleat_train_options *given) {
+  cleat_train_options *o = &r->options;
+  if (given && (given->size <= sizeof given->size || given->size > sizeof *o))
+    return FAIL(err, "cleat_train: the options were not filled by cleat_train_options_init, or are of a later release");
+  if (given) memcpy(o, given, given->size);
+  if (o->resume && o->overwrite) return FAIL(err, "cleat_train: resume and overwrite exclude each other");
+  const cleat_team *team = o->team;
+  if (team && (team->size < sizeof *team || team->rank < 0 || team->rank >= team->ranks || !team->add_floats ||
+               !team->add_doubles || !team->broadcast))
+    return FAIL(err, "cleat_train: the team is incomplete");
+  if (team_size(team) == 1) o->team = NULL;
+  r->notices = (listener){o->notice && leads(r) ? o->notice : hear_nothing, o->user};
+  return true;
+}
+
+static bool check_shares(const run *r) {
+  const job *j = &r->job;
+  const int ranks = team_size(r->options.team);
+  return !j->model->needs_pairs || min_int(j->settings.batch_size, j->train.count) >= 2 * ranks ||
+         FAIL_AT(&j->ctx->error, j->file,
+                 "batchnorm needs at least 2 examples on each of the %d ranks; raise batch_size", ranks);
+}
+
+static bool prepare(run *r) {
+  const job *j = &r->job;
+  r->batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
+  r->tape = cleat_tape_create(j->ctx);
+  r->tally = tensor_new(j->ctx, CLEAT_FLOAT32, SHAPE(ELEMENTS_IN(loss_tally)));
+  r->history = (history){.metric = j->valid.count ? objective_metric(&j->model->goal) : NULL,
+                         .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE};
+  r->saved_at = seconds_now();
+  if (!r->batches || !tensor_fill(r->tally, 0)) return false;
+  r->batches->augment = j->train.dataset->augment;
+  r->batches->part = team_rank(r->options.team), r->batches->parts = team_size(r->options.team);
+  notify(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),
+         j->train.count, j->valid.count ? ", validating on " : "", j->valid.count);
+  return replicas_open(&r->replicas, j, r->options.team);
+}
+
+static bool check_folder(run *r, error_state *err, const char *folder) {
+  return !leads(r) || run_folder_check(err, folder, &r->folder, r->options.resume, r->options.overwrite);
+}
+
+/* The folder is checked before the data is loaded, which can be slow, and again once it is locked. */
+static bool start(cleat_context *ctx, run *r, const char *model_file, const char *folder, tree **file) {
+  error_state *err = &ctx->error;
+  const cleat_train_options *o = &r->options;
+  ctx->replica = (uint32_t)team_rank(o->team);
+  return run_folder_name(err, folder, &r->folder) && check_folder(r, err, folder) &&
+         (*file = yaml_read_overridden(err, model_file, o->overrides)) &&
+         job_open(ctx, *file, o->init, &r->notices, &r->job) && check_shares(r) && run_identify(r) &&
+         (!leads(r) || run_folder_take(err, folder, &r->folder)) && check_folder(r, err, folder) && prepare(r) &&
+         (!o->resume || run_resume(r)) && replicas_align(&r->replicas);
+}
+
+cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,
+                             const cleat_train_options *options) {
+  if (healthy(ctx) && (!model_file || !folder)) error_set(&ctx->error, "cleat_train: a path is NULL");
+  run r = {0};
+  if (!healthy(ctx) || !adopt_options(&ctx->error, &r, options)) return CLEAT_RUN_FAILED;
+  tree *file = NULL;
+  const cleat_run_status status = start(ctx, &r, model_file, folder, &file) ? run_epochs(&r) : CLEAT_RUN_FAILED;
+  replicas_close(&r.replicas);
+  free(r.history.epochs.items);
+  tensor_release(r.tally);
+  cleat_tape_destroy(r.tape);
+  cleat_batches_destroy(r.batches);
+  job_close(&r.job);
+  tree_destroy(r.identity), tree_destroy(file);
+  run_folder_close(&r.folder);
+  ctx->replica = 0;
+  return status;
+}

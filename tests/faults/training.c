@@ -1,0 +1,49 @@
+#include "faults/injection.h"
+#include "support/files.h"
+
+SUITE_WITH_FILES(faults);
+
+static bool same_bytes(const char *path, bytes expected) {
+  error_state err = {0};
+  bytes found;
+  const bool same =
+      file_map(&err, path, &found) && found.size == expected.size && memcmp(found.data, expected.data, found.size) == 0;
+  bytes_release(&found);
+  return same;
+}
+
+/* Opens a device, trains, resumes and predicts. */
+static bool work(error_state *problem) {
+  cleat_context *ctx = cleat_open(NULL);
+  cleat_train(ctx, "m.yaml", "run", &(cleat_train_options){sizeof(cleat_train_options), .overwrite = true});
+  cleat_train(ctx, "m.yaml", "run", &(cleat_train_options){sizeof(cleat_train_options), .resume = true});
+  const bool done = cleat_predict_file(cleat_model_load(ctx, "run/model.safetensors"), "t.csv") == 4 && cleat_ok(ctx);
+  format_text(problem->message, sizeof problem->message, "%s", cleat_error(ctx));
+  cleat_close(ctx);
+  return done;
+}
+
+/* A few failures are rightly got over, as a buffer's is by emptying the pool. The result must then be unchanged. */
+Test(faults, each_allocation_and_opencl_call_in_turn) {
+  write_text("t.csv", "x,c,y\n1,a,p\n2,b,q\n3,a,p\n4,b,q\n");
+  write_text("m.yaml", "data: {train: {table: t.csv, target: y}, valid: 0.5}\nmodel: [batchnorm, dense]\nloss: "
+                       "cross_entropy\nepochs: 1\n");
+  error_state problem = {0};
+  bytes expected;
+  cr_assert(work(&problem) && file_read(&problem, "run/model.safetensors", LARGEST_JSON, &expected), "%s",
+            problem.message);
+  long errors = 0, which = 1;
+  for (const char *call = ""; call; which++) {
+    long blocks, objects;
+    inject_fault(which);
+    const bool done = work(&problem);
+    call = end_injection(&blocks, &objects);
+    if (blocks || objects || (!done && !*problem.message) || !same_bytes("run/model.safetensors", expected))
+      cr_assert_fail("call %ld, %s: %ld blocks and %ld objects leaked; \"%s\"", which, call ? call : "none", blocks,
+                     objects, problem.message);
+    errors += !done;
+  }
+  bytes_release(&expected);
+  cr_assert(which > 1000 && errors > 0.9 * (double)which, "%ld errors from %ld faults", errors, which);
+  succeeds("! ls run | grep tmp");
+}

@@ -1,0 +1,66 @@
+/* libFuzzer's target: the first byte chooses a reader of users' files, and the rest is the file. */
+#include "base/text.h"
+#include "data/table.h"
+#include "io/description.h"
+#include "io/image.h"
+#include "io/unicode.h"
+#include "train/checkpoint.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void read_array(error_state *err, const char *path) {
+  array_file file;
+  if (array_file_read(err, path, &file) && file.array.count < 1 << 20) free(array_floats(err, &file.array));
+  bytes_release(&file.contents);
+}
+
+static void read_saved(error_state *err, const char *path) {
+  safetensors file;
+  const tree *json = safetensors_read(err, path, &file) ? tree_get(file.metadata, "cleat_model") : NULL;
+  tree *found = err->failed ? NULL : json ? tree_from_json(err, json->text, path) : checkpoint_state(err, &file);
+  table_schema schema;
+  schema_read(err, tree_get(found, "table"), &schema);
+  free(schema.inputs.items);
+  tree_destroy(found);
+  safetensors_close(&file);
+}
+
+static void read_table(cleat_context *ctx, const char *path, const char *target, loss_kind loss) {
+  error_state *err = &ctx->error;
+  tree *source = tree_create(err, TREE_MAPPING, NULL, path);
+  tree_add_text(err, source, "target", target);
+  table t;
+  table_schema schema = {0};
+  tree *learnt = table_open(&t, err, path, NULL, NULL) ? table_fit(&t, source, loss, 0, 0) : NULL;
+  if (learnt && schema_read(err, learnt, &schema)) {
+    cleat_dataset_destroy(table_encode(ctx, &t, &schema, true));
+    cleat_dataset_destroy(dataset_from_table(ctx, path, NULL, &schema, false, NULL));
+  }
+  free(schema.inputs.items);
+  tree_destroy(learnt), tree_destroy(source);
+  table_close(&t);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  const int file = memfd_create("input", 0);
+  if (size == 0 || write(file, data + 1, size - 1) < 0) return close(file);
+  char path[32];
+  format_text(path, sizeof path, "/proc/self/fd/%d", file);
+  cleat_context hostside = {0}; /* none of these readers touches the device */
+  error_state *err = &hostside.error;
+  code_points text = {0};
+  grey_image image = {0};
+  switch (data[0] % 8) {
+  case 0: read_array(err, path); break;
+  case 1: read_saved(err, path); break;
+  case 2: read_table(&hostside, path, "kind", CROSS_ENTROPY); break;
+  case 3: read_table(&hostside, path, "1", SQUARED_ERROR); break;
+  case 4: read_table(&hostside, path, "2", BINARY_CROSS_ENTROPY); break;
+  case 5: tree_destroy(yaml_read(err, path)); break;
+  case 6: transcription_read(err, path, &text, &(bool){0}); break;
+  default: image_read(err, path, &image);
+  }
+  free(text.items), free(image.pixels);
+  return close(file);
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Fuzzes the readers of users' files with libFuzzer: tools/fuzz.sh [RUNS [SEED]]. A failing input is kept in build-fuzz.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+install_packages clang libclang-rt-dev zip
+flags=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
+cmake -S . -B build-fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCLEAT_PROGRAMS=OFF -DCLEAT_MPI=OFF \
+  -DCMAKE_C_FLAGS="${flags[*]} -fsanitize=fuzzer-no-link" >/dev/null
+cmake --build build-fuzz --target cleat_internal --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
+read -ra libraries <<<"$(pkg-config --libs clblast fribidi jansson libpng libutf8proc libzip yaml-0.1 zlib)"
+clang "${flags[@]}" -fsanitize=fuzzer -D_GNU_SOURCE -Iinclude -Isrc -Ikernels/cl tests/fuzz/readers.c \
+  build-fuzz/libcleat_internal.a "${libraries[@]}" -lcsv -lOpenCL -lm -o build-fuzz/fuzz
+
+cd build-fuzz
+rm -rf corpus && mkdir corpus
+# seed READER, with the file on standard input
+seed() {
+  { printf %s "$1" && cat; } >"$(mktemp -p corpus)"
+}
+released=../tests/released
+printf "\x93NUMPY\1\0\x39\0{'descr': '<i2', 'fortran_order': True, 'shape': (2, 1)}\n\1\0\2\0" >x.npy
+seed 0 <x.npy
+gzip <x.npy | seed 0
+zip -q0 - x.npy | seed 0
+printf '\0\0\10\1\0\0\0\2ab' | seed 0
+seed 1 <$released/run-1/checkpoint.safetensors
+seed 1 <$released/run-1/table-model.safetensors
+seed 2 <$released/run-1/rows.csv
+tr ,. ';,' <$released/run-1/rows.csv | iconv -t UTF-16 | seed 2
+printf 'A title\n1.5,"a ""b""",NA\n2,c,3\n' | tee >(seed 3) | seed 4
+seed 5 <../examples/ocr.yaml
+printf 'caf\xe9\r\n' | seed 6
+seed 7 <$released/line.png
+./fuzz -runs="${1:-150000}" -seed="${2:-1}" -max_len=8192 -timeout=20 corpus 2>fuzz.log || { tail -40 fuzz.log && exit 1; }
+tail -1 fuzz.log
