@@ -28,3 +28,4 @@ loss: ctc
 optimizer: {variant: adamw, lr: 0.004, weight_decay: 0.05, cosine_steps: all, clip_global_norm: 5}
 epochs: 15
 batch_size: 12
+monitor: metric # the error rate goes on falling after the loss has turned

@@ -11,8 +11,8 @@ add_dependencies(cleat_tests cleat_command)
 
 # Every function that faults/injection.c wraps.
 file(READ faults/injection.c injection)
-string(REGEX MATCHALL "(WRAP|CREATE)\\([a-z_ *]+, [a-zA-Z]+,|(CALL|ENQUEUE|COUNT)\\(cl[a-zA-Z]+," wrapped "${injection}")
-list(TRANSFORM wrapped REPLACE ".*[ (]([a-zA-Z]+),$" "LINKER:--wrap=\\1")
+string(REGEX MATCHALL "(WRAP|CREATE)\\([a-z_ *]+, [a-zA-Z_]+,|(CALL|ENQUEUE|COUNT)\\(cl[a-zA-Z]+," wrapped "${injection}")
+list(TRANSFORM wrapped REPLACE ".*[ (]([a-zA-Z_]+),$" "LINKER:--wrap=\\1")
 target_link_options(cleat_tests PRIVATE ${wrapped})
 
 # One test at a time, since processes that build into PoCL's cache together can corrupt it.

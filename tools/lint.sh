@@ -42,6 +42,13 @@ for folder in base runtime tensor autograd ops optim nn io data train verify tun
   fi
 done
 
+echo "== only the runtime calls OpenCL and CLBlast, and the library neither prints nor exits"
+if grep -rnE '\b(cl[A-Z][A-Za-z]+|CLBlast[A-Za-z]+)\(' src tools/cleat* --exclude-dir=runtime ||
+  grep -rnE '\b(printf|puts|perror|exit|abort|signal|sigaction)\(|\bstd(out|err)\b[,)]' src ||
+  grep -n '#include "' src/mpi/*; then
+  exit 1
+fi
+
 echo "== each public header stands alone, in C and C++"
 read -ra mpi_includes <<<"$(pkg-config --cflags-only-I mpi-c | sed 's/-I/-isystem /g')"
 for header in include/cleat/*.h; do

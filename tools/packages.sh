@@ -22,15 +22,17 @@ install_packages() {
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # The locks, here and in build, let these scripts run side by side.
+  flock tools/packages.sh "${as_root[@]}" apt-get update -qq
+  flock tools/packages.sh "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # build PRESET [TARGET], which is silent unless it fails
 build() {
   local log
-  log=$(cmake --preset "$1" 2>&1 &&
-    cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
+  log=$(flock CMakePresets.json cmake --preset "$1" 2>&1 &&
+    flock CMakePresets.json cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
   echo "$log" >&2
   return 1
 }

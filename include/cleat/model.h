@@ -13,6 +13,9 @@ CLEAT_API cleat_model *cleat_model_load(cleat_context *ctx, const char *path);
 CLEAT_API cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_t size);
 CLEAT_API void cleat_model_destroy(cleat_model *model);
 
+/* `notice` hears of what is worked around in the input, such as missing values or unseen categories. It may be NULL. */
+CLEAT_API void cleat_model_listen(cleat_model *model, void (*notice)(void *user, const char *message), void *user);
+
 /* Each of these answers some examples, in place of the last call's, and returns how many: 0 after an error. */
 
 /* A file of the kind that the model was trained on: a table, an array, or one PNG of a text line. */

@@ -19,13 +19,14 @@ typedef struct {
 } cleat_progress;
 
 /* Processes that train one model together; cleat/mpi.h provides this for MPI. Every rank makes the same calls in the
- * same order. Each call works in place, and returns when all the ranks' values are in. */
+ * same order. Each call works in place, and returns when all the ranks' values are in, or false if they never will
+ * be. A sum must have the same bits on every rank. */
 typedef struct {
   size_t size; /* of this struct */
   int rank, ranks;
-  void (*add_floats)(void *user, float *values, size_t count);
-  void (*add_doubles)(void *user, double *values, size_t count);
-  void (*broadcast)(void *user, void *bytes, size_t count); /* from rank 0 */
+  bool (*add_floats)(void *user, float *values, size_t count);
+  bool (*add_doubles)(void *user, double *values, size_t count);
+  bool (*broadcast)(void *user, void *bytes, size_t count); /* from rank 0 */
   void *user;
 } cleat_team;
 

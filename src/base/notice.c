@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 void notify(const listener *to, const char *format, ...) {
-  if (!to) return;
+  if (!to || !to->hear) return;
   char message[ERROR_CAPACITY];
   va_list arguments;
   va_start(arguments, format);

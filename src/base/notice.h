@@ -8,5 +8,5 @@ typedef struct {
   void *user;
 } listener;
 
-/* `to` may be NULL. */
+/* `to`, or its function, may be NULL. */
 PRINTF_LIKE(2) void notify(const listener *to, const char *format, ...);

@@ -11,8 +11,13 @@ bool cell_is_missing(const char *cell, const tree *extra) {
   static const char *const usual[] = {"", "NA", "N/A", "NaN", "null", "?", "#N/A", "<NA>"};
   for (int i = 0; i < COUNT_OF(usual); i++)
     if (strcasecmp(cell, usual[i]) == 0) return true;
-  for (int i = 0; extra && i < extra->children.count; i++)
-    if (same_text(cell, extra->children.items[i]->text)) return true;
+  for (int i = 0; extra && i < extra->children.count; i++) {
+    const char *word = extra->children.items[i]->text;
+    double code, value;
+    if (same_text(cell, word) ||
+        (parse_number(word, &code) && cell_number(cell, cell_decimal_mark(cell), &value) && value == code))
+      return true;
+  }
   return false;
 }
 

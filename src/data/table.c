@@ -6,17 +6,23 @@
 enum { MOST_TITLE_ROWS = 100 };
 
 /* The mark that most cells prove. A file that proves neither goes by its delimiter. */
-static decimal_mark find_decimal_mark(const sheet *s) {
-  int proofs[DECIMAL_COMMA + 1] = {0}, doubtful_commas = 0;
+static decimal_mark find_decimal_mark(const table *t) {
+  const sheet *s = &t->cells;
+  int proofs[DECIMAL_COMMA + 1] = {0};
+  const char *doubtful = NULL;
   for (int i = 0; i < s->cells.count; i++) {
     const char *cell = s->text + s->cells.items[i];
     const decimal_mark mark = cell_decimal_mark(cell);
     proofs[mark]++;
-    doubtful_commas += mark == DECIMAL_UNKNOWN && strchr(cell, ',') && cell_looks_numeric(cell);
+    if (mark == DECIMAL_UNKNOWN && !doubtful && strpbrk(cell, ".,") && cell_looks_numeric(cell)) doubtful = cell;
   }
-  if (proofs[DECIMAL_POINT] + proofs[DECIMAL_COMMA] == 0)
-    return doubtful_commas && s->delimiter == ';' ? DECIMAL_COMMA : DECIMAL_POINT;
-  return proofs[DECIMAL_COMMA] > proofs[DECIMAL_POINT] ? DECIMAL_COMMA : DECIMAL_POINT;
+  if (proofs[DECIMAL_POINT] + proofs[DECIMAL_COMMA] > 0 || !doubtful)
+    return proofs[DECIMAL_COMMA] > proofs[DECIMAL_POINT] ? DECIMAL_COMMA : DECIMAL_POINT;
+  const bool comma = strchr(doubtful, ',');
+  if (s->delimiter == ';' || (s->delimiter != ',' && !comma))
+    notify(t->notices, "%s: the mark in \"%s\" is read as a decimal one; if it separates thousands, remove it",
+           t->source, doubtful);
+  return comma && s->delimiter == ';' ? DECIMAL_COMMA : DECIMAL_POINT;
 }
 
 bool table_open(table *t, error_state *err, const char *source, const char *text, const listener *notices) {
@@ -25,7 +31,9 @@ bool table_open(table *t, error_state *err, const char *source, const char *text
            : !sheet_read(err, source, &t->cells))
     return false;
   if (t->cells.guessed_encoding) notify(notices, "%s: it is not Unicode, so it is read as Windows-1252", source);
-  t->decimal = find_decimal_mark(&t->cells);
+  if (t->cells.empty_rows)
+    notify(notices, "%s: left out %d rows in which every cell is empty", source, t->cells.empty_rows);
+  t->decimal = find_decimal_mark(t);
   return true;
 }
 

@@ -49,6 +49,7 @@ static void end_row(int terminator, void *user) {
   (void)terminator;
   sheet_reader *reader = user;
   if (reader->row.filled) (void)APPEND(reader->err, reader->sheet->rows, reader->row);
+  reader->sheet->empty_rows += !reader->row.filled && reader->row.count > 0;
   reader->row = (sheet_row){.line = reader->line + 1, .first = reader->sheet->cells.count};
 }
 
@@ -59,7 +60,8 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
   struct csv_parser parser;
   sheet_reader reader = {.err = err, .sheet = s, .row.line = 1};
   if (!(s->text = NEW(err, char, size + 2))) return;
-  csv_init(&parser, CSV_REPALL_NL | (sample ? 0 : CSV_STRICT_FINI));
+  const unsigned char options = CSV_REPALL_NL | (sample ? 0 : CSV_STRICT_FINI);
+  csv_init(&parser, options);
   csv_set_delim(&parser, (unsigned char)s->delimiter);
   csv_set_space_func(&parser, is_plain_space);
   csv_set_blk_size(&parser, SAMPLE_SIZE);
@@ -67,10 +69,15 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
     const char *end = memchr(text + at, '\n', size - at);
     length = end ? (size_t)(end - text) + 1 - at : size - at;
     reader.line++;
-    if (csv_parse(&parser, text + at, length, add_cell, end_row, &reader) != length)
-      error_set(err, "out of host memory");
+    /* A loose quote within a line is harmless, but one that closes a cell begun on another would swallow rows. */
+    const bool continues = !sample && reader.row.line < reader.line;
+    csv_set_opts(&parser, (unsigned char)(options | (continues ? CSV_STRICT : 0)));
+    if (csv_parse(&parser, text + at, length, add_cell, end_row, &reader) == length) continue;
+    if (csv_error(&parser) == CSV_EPARSE)
+      error_set(err, "line %d opens a quotation that is never closed properly", reader.row.line);
+    error_set(err, "out of host memory");
   }
-  csv_set_opts(&parser, (unsigned char)(csv_get_opts(&parser) | CSV_STRICT));
+  csv_set_opts(&parser, (unsigned char)(options | CSV_STRICT));
   if (!err->failed && csv_fini(&parser, add_cell, end_row, &reader) != 0)
     error_set(err, "line %d opens a quotation that is never closed", reader.row.line);
   csv_free(&parser);

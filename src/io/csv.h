@@ -17,7 +17,8 @@ typedef struct {
   char *text;
   size_t used;
   char delimiter;
-  int width; /* the commonest count of cells */
+  int width;      /* the commonest count of cells */
+  int empty_rows; /* that had cells, all of them empty */
   bool guessed_encoding;
 } sheet;
 

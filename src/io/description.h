@@ -12,3 +12,6 @@ tree *yaml_read_overridden(error_state *err, const char *path, const char *const
 /* The caller frees the text. Every scalar is written as a string, which loses nothing. */
 char *tree_to_json(error_state *err, const tree *root);
 tree *tree_from_json(error_state *err, const char *text, const char *origin);
+
+struct json_t;
+char *json_as_text(error_state *err, const struct json_t *value);

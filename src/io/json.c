@@ -3,6 +3,7 @@
 #include "base/file_limits.h"
 
 #include <jansson.h>
+#include <string.h>
 
 static json_t *to_json(const tree *node) {
   if (node->kind == TREE_SCALAR) return json_string(node->text);
@@ -18,10 +19,19 @@ static json_t *to_json(const tree *node) {
   return parent;
 }
 
+/* json_dumps drops text without a word if memory runs out while it writes a key. */
+char *json_as_text(error_state *err, const json_t *value) {
+  const size_t size = value ? json_dumpb(value, NULL, 0, JSON_COMPACT) : 0;
+  char *text = size ? NEW(err, char, size + 1) : NULL;
+  if (text && json_dumpb(value, text, size, JSON_COMPACT) == size) return text;
+  free(text);
+  error_set(err, "the description cannot be written as JSON");
+  return NULL;
+}
+
 char *tree_to_json(error_state *err, const tree *root) {
   json_t *value = to_json(root);
-  char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
-  if (!text) error_set(err, "the description cannot be written as JSON");
+  char *text = json_as_text(err, value);
   json_decref(value);
   return text;
 }
@@ -49,7 +59,7 @@ static tree *from_json(error_state *err, json_t *value, const char *origin, int 
 
 tree *tree_from_json(error_state *err, const char *text, const char *origin) {
   json_error_t problem;
-  json_t *value = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+  json_t *value = json_loadb(text, strlen(text), JSON_REJECT_DUPLICATES, &problem);
   if (!value) error_set(err, "%s: the description is damaged at byte %d: %s", origin, problem.position, problem.text);
   tree *root = value ? from_json(err, value, origin, 0) : NULL;
   json_decref(value);

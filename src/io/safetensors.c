@@ -1,6 +1,7 @@
 #include "io/safetensors.h"
 
 #include "base/text.h"
+#include "io/description.h"
 
 #include <jansson.h>
 
@@ -168,8 +169,7 @@ static char *compose_header(error_state *err, const tensor_to_write *tensors, in
   FOR_WRITE_ORDER(tensor, tensors, count)
     if (same_text(tensor->name, metadata_key) || !describe_tensor(header, tensor, &offset))
       error_set(err, "the tensor name \"%s\" is reserved or not UTF-8, or memory ran out", tensor->name);
-  char *text = err->failed ? NULL : json_dumps(header, JSON_COMPACT);
-  if (!text) error_set(err, "out of host memory");
+  char *text = err->failed ? NULL : json_as_text(err, header);
   json_decref(header);
   return text;
 }

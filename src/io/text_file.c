@@ -53,7 +53,11 @@ static bool convert(error_state *err, const char *encoding, bytes *contents) {
   if ((intptr_t)converter == -1) return FAIL(err, "this system cannot convert from %s; save it as UTF-8", encoding);
   size_t unread = contents->size, room = GREATEST_GROWTH * unread;
   char *from = (char *)contents->data, *converted = NEW(err, char, room + 1), *to = converted;
-  if (converted && iconv(converter, &from, &unread, &to, &room) == (size_t)-1)
+  if (!converted) {
+    iconv_close(converter);
+    return false;
+  }
+  if (iconv(converter, &from, &unread, &to, &room) == (size_t)-1)
     error_set(err, "it is not UTF-8, and line %d (byte %zu) is not %s either; save it as UTF-8",
               line_at(converted, (size_t)(to - converted)), contents->size - unread, encoding);
   iconv_close(converter);

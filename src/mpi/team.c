@@ -7,18 +7,17 @@
 enum { MOST_AT_ONCE = 1 << 30, POLLS_BEFORE_SLEEPING = 200 };
 
 /* MPI's own wait spins, which takes a core from a CPU device that is still in the backward pass. */
-static void await(MPI_Request *request) {
+static void doze_until_done(MPI_Request *request) {
   int done = 0;
   for (int polls = 0; MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
     if (polls < POLLS_BEFORE_SLEEPING)
       polls++;
     else
       nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-  MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
 /* MPI counts in ints. MPI_BYTE means a broadcast, and any other type a sum. */
-static void exchange(MPI_Comm ranks, char *data, size_t count, size_t size, MPI_Datatype type) {
+static bool exchange(MPI_Comm ranks, char *data, size_t count, size_t size, MPI_Datatype type) {
   for (size_t done = 0; done < count; done += MOST_AT_ONCE) {
     const int piece = (int)(count - done < MOST_AT_ONCE ? count - done : MOST_AT_ONCE);
     MPI_Request request;
@@ -26,18 +25,20 @@ static void exchange(MPI_Comm ranks, char *data, size_t count, size_t size, MPI_
       MPI_Ibcast(data + done, piece, type, 0, ranks, &request);
     else
       MPI_Iallreduce(MPI_IN_PLACE, data + done * size, piece, type, MPI_SUM, ranks, &request);
-    await(&request);
+    doze_until_done(&request);
+    if (MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS) return false;
   }
+  return true;
 }
 
-static void add_floats(void *ranks, float *values, size_t count) {
-  exchange(*(MPI_Comm *)ranks, (char *)values, count, sizeof *values, MPI_FLOAT);
+static bool add_floats(void *ranks, float *values, size_t count) {
+  return exchange(*(MPI_Comm *)ranks, (char *)values, count, sizeof *values, MPI_FLOAT);
 }
-static void add_doubles(void *ranks, double *values, size_t count) {
-  exchange(*(MPI_Comm *)ranks, (char *)values, count, sizeof *values, MPI_DOUBLE);
+static bool add_doubles(void *ranks, double *values, size_t count) {
+  return exchange(*(MPI_Comm *)ranks, (char *)values, count, sizeof *values, MPI_DOUBLE);
 }
-static void broadcast(void *ranks, void *bytes, size_t count) {
-  exchange(*(MPI_Comm *)ranks, bytes, count, 1, MPI_BYTE);
+static bool broadcast(void *ranks, void *bytes, size_t count) {
+  return exchange(*(MPI_Comm *)ranks, bytes, count, 1, MPI_BYTE);
 }
 
 cleat_context *cleat_mpi_open(MPI_Comm ranks, const char *device) {

@@ -7,7 +7,14 @@
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 64 };
 
-#define QUERY(device, name, field) clGetDeviceInfo(device, name, sizeof(field), &(field), NULL)
+/* A driver may refuse a deprecated query, or a name longer than its field. Any other failure makes the device unusable.
+ */
+static void note_answer(device_info *device, cl_int status) {
+  if (status != CL_SUCCESS && status != CL_INVALID_VALUE) device->unusable = "its driver does not answer";
+}
+
+#define QUERY(device, name, field)                                                                                     \
+  note_answer(device, clGetDeviceInfo((device)->id, name, sizeof(field), &(field), NULL))
 
 const char *device_kind_name(device_kind kind) {
   return (const char *[]){"accelerator", "CPU", "integrated GPU", "discrete GPU"}[kind];
@@ -15,20 +22,21 @@ const char *device_kind_name(device_kind kind) {
 
 bool cuts_loops_short(const device_info *device) { return strstr(device->name, "llvmpipe") != NULL; }
 
-static device_kind kind_of(cl_device_id id) {
+static device_kind kind_of(device_info *device) {
   cl_device_type type = 0;
   cl_bool shares_memory = CL_FALSE;
-  QUERY(id, CL_DEVICE_TYPE, type);
-  QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
+  QUERY(device, CL_DEVICE_TYPE, type);
+  QUERY(device, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
   if (type & CL_DEVICE_TYPE_CPU) return DEVICE_CPU;
   if (type & CL_DEVICE_TYPE_GPU) return shares_memory ? DEVICE_INTEGRATED_GPU : DEVICE_DISCRETE_GPU;
   return DEVICE_OTHER;
 }
 
-static const char *why_unusable(const device_info *device) {
+static const char *why_unusable(device_info *device) {
   cl_bool available = CL_FALSE, has_compiler = CL_FALSE;
-  QUERY(device->id, CL_DEVICE_AVAILABLE, available);
-  QUERY(device->id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
+  QUERY(device, CL_DEVICE_AVAILABLE, available);
+  QUERY(device, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
+  if (device->unusable) return device->unusable;
   if (starts_with(device->version, "OpenCL 1.0") || starts_with(device->version, "OpenCL 1.1"))
     return "it is older than OpenCL 1.2";
   if (!available) return "its driver reports it unavailable";
@@ -36,19 +44,21 @@ static const char *why_unusable(const device_info *device) {
 }
 
 device_info device_describe(cl_device_id id) {
-  cl_platform_id platform = NULL;
-  QUERY(id, CL_DEVICE_PLATFORM, platform);
-  device_info device = {.platform_id = platform, .id = id, .kind = kind_of(id), .compute_units = 1, .largest_group = 1};
-  clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device.platform, device.platform, NULL);
-  QUERY(id, CL_DEVICE_NAME, device.name);
-  QUERY(id, CL_DEVICE_VERSION, device.version);
-  QUERY(id, CL_DRIVER_VERSION, device.driver);
-  QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
-  QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, device.vector_width);
-  QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, device.memory);
-  QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.largest_buffer);
-  QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory);
-  QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.largest_group);
+  device_info device = {.id = id, .compute_units = 1, .largest_group = 1};
+  note_answer(&device, clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device.platform_id, NULL));
+  if (device.platform_id)
+    note_answer(&device,
+                clGetPlatformInfo(device.platform_id, CL_PLATFORM_NAME, sizeof device.platform, device.platform, NULL));
+  device.kind = kind_of(&device);
+  QUERY(&device, CL_DEVICE_NAME, device.name);
+  QUERY(&device, CL_DEVICE_VERSION, device.version);
+  QUERY(&device, CL_DRIVER_VERSION, device.driver);
+  QUERY(&device, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
+  QUERY(&device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, device.vector_width);
+  QUERY(&device, CL_DEVICE_GLOBAL_MEM_SIZE, device.memory);
+  QUERY(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.largest_buffer);
+  QUERY(&device, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory);
+  QUERY(&device, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.largest_group);
   device.unusable = why_unusable(&device);
   return device;
 }

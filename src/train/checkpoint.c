@@ -129,7 +129,8 @@ static state_slot slot_named(const char *name) {
 }
 
 static const parameter *owner_of(const cleat_params *params, const named_array *stored) {
-  return params_find(params, stored->name + strlen(slot_prefixes[slot_named(stored->name)]));
+  const state_slot slot = slot_named(stored->name);
+  return slot < SLOTS ? params_find(params, stored->name + strlen(slot_prefixes[slot])) : NULL;
 }
 
 /* The last thing that can refuse the file. */
@@ -151,7 +152,7 @@ static void load_state(cleat_optimizer *optimizer, const safetensors *file) {
   const cleat_params *params = optimizer->params;
   optimizer_forget_state(optimizer);
   for (const named_array *t = file->tensors.items; t < file->tensors.items + file->tensors.count; t++) {
-    const parameter *p = slot_named(t->name) == SLOTS ? NULL : owner_of(params, t);
+    const parameter *p = owner_of(params, t);
     cleat_tensor *kept = p ? optimizer_state(optimizer, (int)(p - params->all.items), slot_named(t->name), true) : NULL;
     float *values = kept ? array_floats(&optimizer->ctx->error, &t->array) : NULL;
     if (values) cleat_write(kept, values, t->array.count);

@@ -104,6 +104,8 @@ static cleat_dataset *load_validation_table(const model *m, const tree *source, 
   table_schema schema;
   if (schema_read(err, stored, &schema) && target && tree_expect(err, target, TREE_SCALAR))
     schema.target.name = target->text;
+  if (tree_get(source, "missing") && check_word_list(err, tree_get(source, "missing")))
+    schema.missing = tree_get(source, "missing");
   cleat_dataset *dataset = err->failed ? NULL : dataset_from_table(m->ctx, path, NULL, &schema, true, notices);
   free(schema.inputs.items);
   free(path);
@@ -142,7 +144,8 @@ static bool load_training_set(job *j, const tree *file, const listener *notices)
 
 static bool load_validation_set(job *j, const tree *source, const listener *notices) {
   error_state *err = &j->ctx->error;
-  if (!source || source->kind == TREE_SCALAR) {
+  if (!source) return true;
+  if (source->kind == TREE_SCALAR) {
     const double fraction = held_out_fraction(err, source);
     return fraction == 0 ? !err->failed
                          : selection_split(&j->train, fraction, &j->valid) || FAIL_WITHIN(err, "%s", source->origin);

@@ -20,6 +20,7 @@ struct cleat_model {
   owned held;
   model *model;
   decoder decoder;
+  listener notices;
   const cleat_dataset *dataset; /* being answered */
   LIST(kept_answer) answers;
 };
@@ -74,6 +75,10 @@ cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_
   return adopt(ctx, opened);
 }
 
+void cleat_model_listen(cleat_model *m, void (*notice)(void *user, const char *message), void *user) {
+  if (m) m->notices = (listener){notice, user};
+}
+
 static bool keep_answer(void *user, const example_output *output) {
   cleat_model *m = user;
   error_state *err = &m->ctx->error;
@@ -91,7 +96,7 @@ static int answer_all(cleat_model *m, cleat_dataset *dataset) {
   selection all = {0};
   forget_answers(m);
   m->dataset = dataset;
-  if (dataset && healthy(m->ctx) && conform_dataset(m->model, dataset, NULL) && select_all(dataset, &all))
+  if (dataset && healthy(m->ctx) && conform_dataset(m->model, dataset, &m->notices) && select_all(dataset, &all))
     infer(m->model, &all, DEFAULT_INFERENCE_BATCH, (output_consumer){.output = keep_answer, .user = m});
   free(all.examples);
   cleat_dataset_destroy(dataset);
@@ -108,7 +113,8 @@ static bool reads_tables(const cleat_model *m) { return m->decoder.table.inputs.
 
 int cleat_predict_file(cleat_model *m, const char *path) {
   if (!m || !check_given(m->ctx, __func__, path)) return 0;
-  if (reads_tables(m)) return answer_all(m, dataset_from_table(m->ctx, path, NULL, &m->decoder.table, false, NULL));
+  if (reads_tables(m))
+    return answer_all(m, dataset_from_table(m->ctx, path, NULL, &m->decoder.table, false, &m->notices));
   if (!m->model->line_height)
     return answer_all(m, dataset_from_paths(m->ctx, (array_paths){.inputs = path}, m->model->takes));
   cleat_dataset *line = lines_create(m->ctx, path, m->model->line_height, 1);
@@ -118,7 +124,7 @@ int cleat_predict_file(cleat_model *m, const char *path) {
 
 int cleat_predict_table(cleat_model *m, const char *text) {
   if (!m || !check_reads(m, __func__, text, reads_tables(m), "a table")) return 0;
-  return answer_all(m, dataset_from_table(m->ctx, "the table in memory", text, &m->decoder.table, false, NULL));
+  return answer_all(m, dataset_from_table(m->ctx, "the table in memory", text, &m->decoder.table, false, &m->notices));
 }
 
 int cleat_predict_floats(cleat_model *m, const float *values, int rank, const int *dims) {

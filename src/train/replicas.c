@@ -63,7 +63,7 @@ static bool reduce_buckets(replicas *r) {
   cleat_context *ctx = r->job->ctx;
   for (gradient_bucket *bucket = r->buckets.items; bucket < r->buckets.items + r->buckets.count; bucket++) {
     if (!healthy(ctx) || !settle_event(ctx, &bucket->arrival)) return false;
-    r->team->add_floats(r->team->user, bucket->values, (size_t)bucket->elements);
+    team_add_floats(ctx, r->team, bucket->values, bucket->elements);
     const cleat_tensor *start = parameter_at(r, bucket->first)->tensor->gradient;
     buffer_write(ctx, start->storage->memory, size_of_elements(start->offset), size_of_elements(bucket->elements),
                  bucket->values);
@@ -100,7 +100,7 @@ static void average(const replicas *r, cleat_tensor *statistic, double weight) {
   float *values = tensor_download(statistic);
   if (!values) return;
   for (int i = 0; i < statistic->count; i++) values[i] = (float)(weight * values[i]);
-  r->team->add_floats(r->team->user, values, (size_t)statistic->count);
+  team_add_floats(statistic->ctx, r->team, values, statistic->count);
   cleat_write(statistic, values, (size_t)statistic->count);
   free(values);
 }

@@ -14,8 +14,6 @@ void cleat_train_options_init_sized(cleat_train_options *options, size_t size) {
   options->size = size;
 }
 
-static void hear_nothing(void *user, const char *message) { (void)user, (void)message; }
-
 static bool adopt_options(error_state *err, run *r, const cleat_train_options *given) {
   cleat_train_options *o = &r->options;
   if (given && (given->size <= sizeof given->size || given->size > sizeof *o))
@@ -23,11 +21,11 @@ static bool adopt_options(error_state *err, run *r, const cleat_train_options *g
   if (given) memcpy(o, given, given->size);
   if (o->resume && o->overwrite) return FAIL(err, "cleat_train: resume and overwrite exclude each other");
   const cleat_team *team = o->team;
-  if (team && (team->size < sizeof *team || team->rank < 0 || team->rank >= team->ranks || !team->add_floats ||
-               !team->add_doubles || !team->broadcast))
+  if (team && (team->size < offsetof(cleat_team, user) + sizeof team->user || team->rank < 0 ||
+               team->rank >= team->ranks || !team->add_floats || !team->add_doubles || !team->broadcast))
     return FAIL(err, "cleat_train: the team is incomplete");
   if (team_size(team) == 1) o->team = NULL;
-  r->notices = (listener){o->notice && leads(r) ? o->notice : hear_nothing, o->user};
+  r->notices = (listener){leads(r) ? o->notice : NULL, o->user};
   return true;
 }
 

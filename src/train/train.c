@@ -151,6 +151,7 @@ cleat_run_status run_epochs(run *r) {
   const job *j = &r->job;
   if (is_finished(r))
     notify(&r->notices, "the run has already ended; raise `%s` to go on", out_of_patience(r) ? "patience" : "epochs");
+  if (is_finished(r) && !file_exists(r->folder.paths[MODEL_FILE])) write_results(r);
   for (bool goes_on = true; goes_on && !is_finished(r);) {
     cleat_progress now = {r->history.epochs.count + 1, j->settings.epochs, r->batches->position,
                           .examples = j->train.count};

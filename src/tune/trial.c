@@ -29,8 +29,9 @@ typedef struct {
 
 static void list_probes(trial *t, int topic) {
   if (t->job) t->probes[t->count++] = (probe){0};
-  for (const char *const *name = guide_to(topic)->workloads; *name; name++) {
-    const workload *work = workload_find(&t->ctx->error, *name);
+  const char *const *names = guide_to(topic)->workloads;
+  for (int i = 0; i < MAX_PROBES && names[i]; i++) {
+    const workload *work = workload_find(&t->ctx->error, names[i]);
     if (!t->job) t->probes[t->count++] = (probe){.work = work};
     /* Small products never take the padded path, which is checked at awkward sizes of its own when first used. */
     if (topic != TOPIC_CLBLAST_PADDED) t->probes[t->count++] = (probe){.work = work, .awkward = true};
@@ -113,6 +114,7 @@ static void time_on_request(trial *t, int channel) {
 }
 
 void trial_serve(cleat_context *ctx, const job *j, int topic, const char *settings, int channel) {
+  if (!ctx) return;
   trial t = {.ctx = ctx, .job = j};
   if (healthy(ctx)) check_candidate(&t, topic, settings);
   for (probe *p = t.probes; p < t.probes + t.count && healthy(ctx); p++) {

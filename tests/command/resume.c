@@ -48,6 +48,8 @@ Test(resume, a_signal_saves_and_epochs_may_be_raised) {
       epochs, epochs);
   expect_same_runs("whole", "run");
   cr_assert(strstr(succeeds("cleat train noisy.yaml --out run --resume")->err, "already ended"));
+  succeeds("rm run/model.safetensors && cleat train noisy.yaml --out run --resume");
+  expect_same_runs("whole", "run");
 }
 
 static bool stop_at_once(void *user, const cleat_progress *now) {

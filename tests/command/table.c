@@ -67,6 +67,7 @@ Test(table, what_is_wrong_or_ambiguous_is_named) {
       {"sed '20s/$/,1/'", "t.csv:20: the row has 5 cells, and the header has 4"},
       {"sed '20s/,[^,]*$//'", "t.csv:20: the row has 3 cells"},
       {"sed '80s/,/,\"/'", "line 80 opens a quotation that is never closed"},
+      {"sed '20s/,/,\"/; 22s/[a-z]*,[0-9]*$/\"a\",1/'", "line 20 opens a quotation"},
       {"sed '1s/kind/knd/'", "there is no column \"kind\". Line 1 has: \"knd\""},
       {"sed '1s/mass/bark/'", "columns 3 and 4 are both named \"bark\""},
       {"sed '20s/rough\\|smooth/\\xe9/'", "UTF-8 in part, but not on line 20"},
@@ -76,6 +77,10 @@ Test(table, what_is_wrong_or_ambiguous_is_named) {
       {"sed '2,$s/^[^,]*/oak/'", "has 1 different values"}};
   for (int i = 0; i < COUNT_OF(cases); i++) fails(1, cases[i][1], "%s <clean.csv >t.csv && " TRAIN, cases[i][0]);
   succeeds("sed '20s/,[0-9.]*,/,tall,/' clean.csv >t.csv && " TRAIN " --set 'data.train.missing=[tall]'");
+  succeeds("sed '20s/[0-9]*$/-999.0/' clean.csv >t.csv && " TRAIN
+           " --set 'data.train.missing=[-999]' 2>&1 | grep '1 missing values of .mass'");
+  succeeds("printf 'kind;mass\\na;1.200\\nb;950\\n;\\n' >t.csv && " TRAIN
+           " --set data.valid=0 2>log && grep 'separates thousands' log && grep 'left out 1 rows' log");
   fails(1, "is no class; for quantities", "cp clean.csv t.csv && " TRAIN " --set data.train.target=height_m");
   fails(1, "is text, and mse needs numbers", TRAIN " --set loss=mse");
   fails(1, "there is no column \"leaf\"", TRAIN " --set 'data.train.ignore=[leaf]'");
@@ -117,6 +122,10 @@ Test(table, names_stay_text_in_json_and_on_one_line) {
   succeeds("! grep -q '<a' run/curves.svg");
 }
 
+static void count_notice(void *count, const char *message) {
+  *(int *)count += strstr(message, "training never saw") != NULL;
+}
+
 Test(table, a_program_predicts_from_a_file_or_from_memory) {
   succeeds("cp clean.csv t.csv && " TRAIN);
   cr_assert(starts_with(succeeds("predict run/best.safetensors t.csv")->out, "\u00e9rable\t"));
@@ -128,6 +137,9 @@ Test(table, a_program_predicts_from_a_file_or_from_memory) {
   cr_assert_eq(cleat_predict_table(model, "bark,mass,height_m\nrough,3000,30"), 1, "%s", cleat_error(ctx));
   const cleat_prediction *answer = cleat_prediction_at(model, 0);
   cr_assert(same_text(answer->text, "oak") && answer->confidence > 0.9 && answer->output_count == 3);
+  int notices = 0;
+  cleat_model_listen(model, count_notice, &notices);
+  cr_assert(cleat_predict_table(model, "bark,mass,height_m\nscaly,1,1") == 1 && notices == 1);
   cr_assert_null(cleat_prediction_at(model, 1));
   expect_error(ctx, "no example 1 among 1");
   cr_assert_eq(cleat_predict_floats(model, (float[]){1}, 2, (int[]){1, 1}), 0);

@@ -49,6 +49,17 @@ WRAP(void *, realloc, void *block, size_t size) {
   return track(__real_realloc(block, size));
 }
 
+/* jansson's reader does not check its own allocations, so it fails as a whole. */
+WRAP(json_t *, json_loadb, const char *text, size_t size, size_t flags, json_error_t *problem) {
+  *problem = (json_error_t){.text = "out of memory"};
+  if (fails("json_loadb")) return NULL;
+  const long left = countdown;
+  countdown = -1;
+  json_t *value = __real_json_loadb(text, size, flags, problem);
+  countdown = left;
+  return value;
+}
+
 #define UNWRAP(...) __VA_ARGS__
 #define CALL(name, parameters, arguments, made)                                                                        \
   WRAP(cl_int, name, UNWRAP parameters) {                                                                              \
@@ -61,9 +72,10 @@ WRAP(void *, realloc, void *block, size_t size) {
        (q, UNWRAP arguments, n, waits, event), event != NULL)
 #define CREATE(type, name, parameters, result)                                                                         \
   WRAP(type, name, UNWRAP parameters, cl_int *status) {                                                                \
-    *status = fails(#name) ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;                                                       \
-    objects += *status == CL_SUCCESS;                                                                                  \
-    return *status == CL_SUCCESS ? result : NULL;                                                                      \
+    *status = CL_OUT_OF_HOST_MEMORY;                                                                                   \
+    type made = fails(#name) ? NULL : (*status = CL_SUCCESS, result);                                                  \
+    objects += made != NULL;                                                                                           \
+    return made;                                                                                                       \
   }
 #define COUNT(name, type, change)                                                                                      \
   WRAP(cl_int, name, type object) { return objects += (change), __real_##name(object); }
@@ -76,7 +88,8 @@ static struct {
 } programs[MOST_PROGRAMS];
 static uint64_t source_key;
 
-static cl_context kept(cl_context context) { return clRetainContext(shared_context = context), objects--, context; }
+cl_int __real_clRetainContext(cl_context object);
+static cl_context kept(cl_context context) { return __real_clRetainContext(shared_context = context), context; }
 
 static cl_program built_for(cl_program program) {
   for (int i = 0; active && i < MOST_PROGRAMS; i++)

@@ -29,7 +29,7 @@ Test(drivers, a_failed_wait_loses_the_context_for_good) {
 
 Test(drivers, numbers_ignore_a_locale_with_decimal_commas) {
   succeeds("localedef -i de_DE -f ISO-8859-1 ./commas");
-  setenv("LOCPATH", getenv("CLEAT_CACHE_DIR"), true);
+  setenv("LOCPATH", ".", true);
   cr_assert(setlocale(LC_NUMERIC, "commas") && *localeconv()->decimal_point == ',');
   char text[8];
   double value = 0;

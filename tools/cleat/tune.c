@@ -67,7 +67,7 @@ static void plan_for(cleat_context *ctx, const char *model_path, search_plan *pl
   if (model_path) {
     job j = {0};
     tree *file = open_job(ctx, model_path, &console, &j);
-    char *json = cleat_ok(ctx) ? tree_to_json(&ctx->error, j.model->description) : NULL;
+    char *json = cleat_ok(ctx) && j.model ? tree_to_json(&ctx->error, j.model->description) : NULL;
     if (json) {
       format_text(subject, capacity, "model %016" PRIx64 " in batches of %d", hash_text(HASH_START, json),
                   j.settings.batch_size);

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Fails if the libraries break a program that was built against the interface in abi/. --record rewrites that record.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/packages.sh
+
+install_packages abigail-tools libopenmpi-dev
+cmake -S . -B build-abi -DCMAKE_BUILD_TYPE=Debug -DCLEAT_PROGRAMS=OFF -DCMAKE_C_FLAGS="-ffile-prefix-map=$PWD/=" >/dev/null
+cmake --build build-abi --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
+for library in libcleat libcleat-mpi; do
+  abidw --headers-dir include/cleat --drop-private-types --exported-interfaces-only --no-corpus-path --no-comp-dir-path \
+    --no-show-locs --no-elf-needed --no-architecture --type-id-style hash "build-abi/$library.so" >"build-abi/$library.abi"
+  if [[ ${1:-} == --record ]]; then
+    cp "build-abi/$library.abi" abi/
+  else
+    abidiff --no-added-syms --suppressions abi/allowed.txt "abi/$library.abi" "build-abi/$library.abi"
+  fi
+done
