@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fails if the libraries break a program that was built against the interface in abi/. --record rewrites that record.
+# Fails if the libraries differ from the interface in abi/ by more than added functions. --record rewrites that record,
+# which is right only after additions: new functions, or fields at the end of a struct that may grow.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -9,10 +10,11 @@ cmake -S . -B build-abi -DCMAKE_BUILD_TYPE=Debug -DCLEAT_PROGRAMS=OFF -DCMAKE_C_
 cmake --build build-abi --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
 for library in libcleat libcleat-mpi; do
   abidw --headers-dir include/cleat --drop-private-types --exported-interfaces-only --no-corpus-path --no-comp-dir-path \
-    --no-show-locs --no-elf-needed --no-architecture --type-id-style hash "build-abi/$library.so" >"build-abi/$library.abi"
+    --no-show-locs --no-elf-needed --no-architecture --type-id-style hash --suppressions abi/private.txt \
+    "build-abi/$library.so" >"build-abi/$library.abi"
   if [[ ${1:-} == --record ]]; then
     cp "build-abi/$library.abi" abi/
   else
-    abidiff --no-added-syms --suppressions abi/allowed.txt "abi/$library.abi" "build-abi/$library.abi"
+    abidiff --no-added-syms "abi/$library.abi" "build-abi/$library.abi"
   fi
 done

@@ -50,6 +50,6 @@ for block in *.yaml; do
     { sed '/^optimizer:/d' model-file-1.yaml && grep '^optimizer:' -A99 "$block"; } >whole || continue
     mv whole "$block"
   fi
-  "$cleat" train "$block" --out run --overwrite --set epochs=1 >log 2>&1 || complain "$block: $(tail -1 log)"
+  "$cleat" train "$block" --out run --overwrite --set epochs=101 >log 2>&1 || complain "$block: $(tail -1 log)"
 done
 [[ ! -e complaints ]]

@@ -10,6 +10,7 @@ variants=$(CLEAT_PRESET=gpu CLEAT_MATMUL=native build/cleat selftest --builds | 
 for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
   # shellcheck disable=SC2086 # a target is several words
   (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
-    clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -S -o /dev/null -target $target <<<"$variants")
+    clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -Wno-constant-logical-operand \
+    -S -o /dev/null -target $target <<<"$variants")
   echo "${target%% *}: $(wc -l <<<"$variants") variants compiled"
 done

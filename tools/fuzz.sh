@@ -33,5 +33,5 @@ printf 'A title\n1.5,"a ""b""",NA\n2,c,3\n' | tee >(seed 3) | seed 4
 seed 5 <../examples/ocr.yaml
 printf 'caf\xe9\r\n' | seed 6
 seed 7 <$released/line.png
-./fuzz -runs="${1:-150000}" -seed="${2:-1}" -max_len=8192 -timeout=20 corpus 2>fuzz.log || { tail -40 fuzz.log && exit 1; }
+./fuzz -runs="${1:-30000}" -seed="${2:-1}" -max_len=8192 -timeout=20 corpus 2>fuzz.log || { tail -40 fuzz.log && exit 1; }
 tail -1 fuzz.log

@@ -54,12 +54,13 @@ enum { LONGEST_FOLDED = 256 };
 
 /* The count of code points, or -1 for a name too long to fold. */
 static int fold(const char *name, int32_t folded[LONGEST_FOLDED]) {
-  const utf8proc_ssize_t length = utf8proc_decompose((const uint8_t *)name, 0, folded, LONGEST_FOLDED,
-                                                     UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD);
+  const utf8proc_ssize_t length =
+      utf8proc_decompose((const uint8_t *)name, 0, folded, LONGEST_FOLDED,
+                         UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
   if (length < 0 || length > LONGEST_FOLDED) return -1;
   int kept = 0;
   for (int i = 0; i < length; i++)
-    if (folded[i] != ' ' && folded[i] != '_' && folded[i] != '-') folded[kept++] = folded[i];
+    if (folded[i] != ' ' && folded[i] != '_' && folded[i] != '-' && folded[i] != '.') folded[kept++] = folded[i];
   return kept;
 }
 

@@ -17,5 +17,5 @@ bool cell_looks_numeric(const char *cell);
  */
 decimal_mark cell_decimal_mark(const char *cell);
 
-/* Whether two names differ only in letter case, composition, spaces, underscores and hyphens. */
+/* Whether two names differ only in letter case, Unicode form, spaces, underscores, hyphens and full stops. */
 bool names_match(const char *a, const char *b);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <csv.h>
+#include <utf8proc.h>
 
 /* Decimal commas can make the others look comma-separated, so they win a tie. */
 static const char delimiters[] = "\t;,|";
@@ -96,8 +97,7 @@ static int find_width(sheet *s) {
   return most;
 }
 
-bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s) {
-  *s = (sheet){.delimiter = ','};
+static bool find_cells(error_state *err, const char *utf8, size_t size, sheet *s) {
   int best = 0;
   for (const char *delimiter = delimiters; *delimiter; delimiter++) {
     sheet sample = {.delimiter = *delimiter};
@@ -109,6 +109,19 @@ bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s) 
   split(err, utf8, size, false, s);
   find_width(s);
   return !err->failed && (s->rows.count > 0 || FAIL(err, "it is empty"));
+}
+
+/* Composing takes four times the text's memory, and changes nothing below U+0300. */
+bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s) {
+  *s = (sheet){.delimiter = ','};
+  size_t plain = 0;
+  while (plain < size && (uint8_t)utf8[plain] < 0xcc) plain++;
+  if (plain == size) return find_cells(err, utf8, size, s);
+  char *composed = (char *)utf8proc_NFC((const uint8_t *)utf8);
+  const bool found =
+      composed ? find_cells(err, composed, strlen(composed), s) : FAIL(err, "it is not UTF-8, or memory ran out");
+  free(composed);
+  return found;
 }
 
 bool sheet_read(error_state *err, const char *path, sheet *s) {

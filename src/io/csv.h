@@ -10,7 +10,8 @@ typedef struct {
   int filled;       /* cells that are not empty */
 } sheet_row;
 
-/* Cells are trimmed, and each run of spaces or control characters in one is a single space. Blank rows are left out. */
+/* Cells are trimmed and in NFC, and each run of spaces or control characters in one is a single space. Blank rows are
+ * left out. */
 typedef struct {
   LIST(sheet_row) rows;
   LIST(uint32_t) cells; /* where each begins in `text` */

@@ -43,6 +43,7 @@ Test(table, every_way_of_saving_it_gives_the_same_result) {
                               "sed 's/$/\\r/'",
                               "tr '\\n' '\\r'",
                               "head -c -1",
+                              "sed '2s/\u00e9/e\u0301/'",
                               "sed '3s/^/\\n,,,\\n/; $s/$/\\n\\n/'",
                               "sed '1s/^/Trees, by kind\\n\\n/'",
                               "sed '1s/^/kind,,,\\n/'",
