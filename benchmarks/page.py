@@ -15,7 +15,7 @@ def publish(section: str, text: str) -> None:
     print(text, end="\n\n", flush=True)
     page = DOCS / "performance.md"
     between = re.compile(rf"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(between.sub(lambda _: f"\n{text}\n\n", page.read_text()))
+    page.write_text(between.sub(lambda _: f"\n{text}\n\n", page.read_text(), count=1))
 
 
 def draw_ratios(ratios: dict[str, float]) -> None:
