@@ -29,5 +29,8 @@ typedef struct {
 bool job_open(cleat_context *ctx, const tree *file, const char *init, const listener *notices, job *j);
 void job_close(job *j);
 
+/* The steps of job_open. This one also builds the model. */
+bool job_load_data(job *j, const listener *notices);
+
 /* Builds the optimizer from the file's `optimizer` mapping, which may be NULL, and the layers' own. */
 bool job_create_optimizer(job *j, const tree *given);

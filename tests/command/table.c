@@ -89,6 +89,13 @@ Test(table, what_is_wrong_or_ambiguous_is_named) {
         "printf '0,1,2\\n1,5,0\\n2,6,1\\n' >t.csv && " TRAIN " --set data.train.target=2");
 }
 
+Test(table, a_first_row_of_numbers_after_a_byte_order_mark_is_data) {
+  write_text("t.csv", "\ufeff1,2\n3,4\n");
+  const outcome *run = succeeds(TRAIN " --set data.valid=0 --set data.train.target=2 --set loss=mse --set epochs=200");
+  cr_assert(strstr(run->err, "on 2 examples"), "%s", run->err);
+  cr_assert_float_eq(strtod(succeeds("cleat predict run/model.safetensors t.csv")->out, NULL), 2, 0.01);
+}
+
 Test(table, later_files_are_matched_by_name) {
   succeeds("cp clean.csv t.csv && " TRAIN " --set 'data.valid={table: clean.csv}'");
   cr_assert_eq(json_field(succeeds("cleat eval run/model.safetensors clean.csv --json")->out, "accuracy"), 1);

@@ -231,3 +231,15 @@ Test(constraints, a_long_unit_keeps_its_accuracy) {
   cleat_fixed_norm(unit, 2000);
   EXPECT_VALUES(cleat_slice(cleat_tape_create(ctx), unit, 0, 0, 1), 1e-6, 1);
 }
+
+Test(optimizer, adams_first_steps_match_double_precision) {
+  const rig r = open_rig(CPU_PRESET, named("adam"), 1, SHAPE(1));
+  double mean = 0, square = 0, weight = 0;
+  for (int step = 1; step <= 5; step++) {
+    const float gradient = 0.5F * (float)step;
+    step_with(&r, floats(r.ctx, SHAPE(1), &gradient));
+    mean = 0.9 * mean + 0.1 * gradient, square = 0.999 * square + 0.001 * gradient * gradient;
+    weight -= 0.001 * mean / (1 - pow(0.9, step)) / (sqrt(square / (1 - pow(0.999, step))) + 1e-8);
+    EXPECT_VALUES(cleat_param(r.params, "0"), 1e-6, weight);
+  }
+}

@@ -44,8 +44,20 @@ cleat_context *open_device_to_tune(const char *device);
 /* `overrides` is what that option gathers: NULL, or a list that ends with NULL. This reports wrong usage. */
 bool overrides_are_pairs(const command *used, const char *const *overrides);
 
-/* A saved model. A `beam_width` of 0 leaves its decoding as it is. */
-model *open_model(cleat_context *ctx, const char *path, int beam_width);
+/* The options that eval and predict share, and a table to include that sets them. */
+typedef struct {
+  int beam_width; /* 0 leaves the model's decoding as it is */
+  int batch_size;
+  char *lengths;
+} inference_options;
+
+extern inference_options inference;
+extern struct poptOption inference_option_table[];
+
+/* This reports wrong usage. */
+bool inference_options_fit(const command *used);
+
+model *open_model(cleat_context *ctx, const char *path);
 
 /* The time that each kernel has taken, on standard error, divided by `steps`. */
 void print_profile(cleat_context *ctx, int steps);

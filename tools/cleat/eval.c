@@ -9,8 +9,8 @@
 #include "train/conform.h"
 #include "train/evaluate.h"
 
-static int as_json, beam_width, batch_size = DEFAULT_INFERENCE_BATCH;
-static char *lengths, *target_lengths;
+static int as_json;
+static char *target_lengths;
 
 enum { CONFUSIONS_SHOWN = 10 };
 
@@ -66,7 +66,7 @@ static cleat_dataset *load(const model *m, const char *inputs, const char *targe
   else if (schema.inputs.count && !err->failed)
     dataset = dataset_from_table(m->ctx, inputs, NULL, &schema, true, &console);
   else if (targets)
-    dataset = dataset_from_paths(m->ctx, (array_paths){inputs, targets, lengths, target_lengths}, m->takes);
+    dataset = dataset_from_paths(m->ctx, (array_paths){inputs, targets, inference.lengths, target_lengths}, m->takes);
   else if (m->line_height)
     dataset = lines_from_folder(m->ctx, inputs, m->line_height, &console);
   else
@@ -76,14 +76,14 @@ static cleat_dataset *load(const model *m, const char *inputs, const char *targe
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  if (batch_size < 1 || beam_width < 0) return wrong_usage(&eval_command, "--batch-size and --beam must be at least 1");
+  if (!inference_options_fit(&eval_command)) return EXIT_USAGE;
   cleat_context *ctx = open_device(device);
-  model *m = open_model(ctx, operands[0], beam_width);
+  model *m = open_model(ctx, operands[0]);
   cleat_dataset *dataset = m ? load(m, operands[1], count == 3 ? operands[2] : NULL) : NULL;
   selection all = {0};
   evaluation result = {0};
   if (dataset && conform_dataset(m, dataset, &console) && select_all(dataset, &all) &&
-      evaluate(m, &all, batch_size, NULL, &result))
+      evaluate(m, &all, inference.batch_size, NULL, &result))
     print_result(m, &result);
   free(result.confusions.items);
   free(all.examples);
@@ -93,10 +93,8 @@ static int run(const char *device, const char *const *operands, int count) {
 
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON", NULL},
-    {"beam", 0, POPT_ARG_INT, &beam_width, 0, "decode CTC by a beam search of this width", "N"},
-    {"lengths", 0, POPT_ARG_STRING, &lengths, 0, "an array of the input sequences' lengths", "FILE"},
     {"target-lengths", 0, POPT_ARG_STRING, &target_lengths, 0, "an array of the target sequences' lengths", "FILE"},
-    {"batch-size", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &batch_size, 0, "examples at a time", "N"},
+    {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = inference_option_table},
     POPT_TABLEEND};
 
 const command eval_command = {"eval",

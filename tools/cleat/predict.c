@@ -13,8 +13,8 @@
 #include <math.h>
 #include <string.h>
 
-static int as_json, beam_width, batch_size = DEFAULT_INFERENCE_BATCH;
-static char *out_path, *lengths;
+static int as_json;
+static char *out_path;
 
 typedef struct {
   float *values;
@@ -60,7 +60,8 @@ static bool take_output(void *user, const example_output *output) {
 static void predict_all(predictor *p, cleat_dataset *dataset) {
   selection all;
   p->dataset = dataset;
-  if (select_all(dataset, &all)) infer(p->model, &all, batch_size, (output_consumer){.output = take_output, .user = p});
+  if (select_all(dataset, &all))
+    infer(p->model, &all, inference.batch_size, (output_consumer){.output = take_output, .user = p});
   free(all.examples);
   cleat_dataset_destroy(dataset);
 }
@@ -70,7 +71,7 @@ static void predict_rows(predictor *p, const char *path) {
   cleat_dataset *dataset =
       p->decoder.table.inputs.count
           ? dataset_from_table(ctx, path, NULL, &p->decoder.table, false, &console)
-          : dataset_from_paths(ctx, (array_paths){.inputs = path, .lengths = lengths}, p->model->takes);
+          : dataset_from_paths(ctx, (array_paths){.inputs = path, .lengths = inference.lengths}, p->model->takes);
   if (dataset && conform_dataset(p->model, dataset, &console)) {
     predict_all(p, dataset);
     return;
@@ -90,8 +91,8 @@ static void predict_waiting(predictor *p) {
 
 static void predict_line(predictor *p, const char *path) {
   error_state problem = {0};
-  if (!p->waiting) p->waiting = lines_create(p->model->ctx, path, p->model->line_height, batch_size);
-  if (p->waiting && (!lines_add_image(p->waiting, path, &problem) || p->waiting->count == batch_size))
+  if (!p->waiting) p->waiting = lines_create(p->model->ctx, path, p->model->line_height, inference.batch_size);
+  if (p->waiting && (!lines_add_image(p->waiting, path, &problem) || p->waiting->count == inference.batch_size))
     predict_waiting(p);
   if (problem.failed) report_failure(p, path, -1, problem.message);
 }
@@ -133,12 +134,11 @@ static void write_outputs(error_state *err, const predictor *p) {
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  if (batch_size < 1 || beam_width < 0)
-    return wrong_usage(&predict_command, "--batch-size and --beam must be at least 1");
+  if (!inference_options_fit(&predict_command)) return EXIT_USAGE;
   if (out_path && as_json) return wrong_usage(&predict_command, "--out and --json exclude each other");
-  if (lengths && count != 2) return wrong_usage(&predict_command, "--lengths goes with exactly one input");
+  if (inference.lengths && count != 2) return wrong_usage(&predict_command, "--lengths goes with exactly one input");
   cleat_context *ctx = open_device(device);
-  model *m = open_model(ctx, operands[0], beam_width);
+  model *m = open_model(ctx, operands[0]);
   predictor p = {.model = m};
   if (m) decoder_open(m, &p.decoder);
   for (int i = 1; m && i < count && cleat_ok(ctx); i++)
@@ -155,9 +155,7 @@ static int run(const char *device, const char *const *operands, int count) {
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print a JSON object a line, with source and confidence", NULL},
     {"out", 0, POPT_ARG_STRING, &out_path, 0, "write the last layer's outputs instead", "FILE.npy"},
-    {"beam", 0, POPT_ARG_INT, &beam_width, 0, "decode CTC by a beam search of this width", "N"},
-    {"lengths", 0, POPT_ARG_STRING, &lengths, 0, "an array of the input sequences' lengths", "FILE"},
-    {"batch-size", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &batch_size, 0, "examples at a time", "N"},
+    {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = inference_option_table},
     POPT_TABLEEND};
 
 const command predict_command = {"predict",
