@@ -2,14 +2,17 @@
 # Runs the self-test, and a short training of every layer type, on each OpenCL implementation that needs no GPU, under
 # both presets and both matmul engines.
 #   tools/implementations.sh [--short] [pocl] [pocl7] [intel] [rusticl] [oclgrind]
-# --short runs one vector an op, by default on Debian's three. pocl7 and intel come from conda-forge, by micromamba.
+# --short runs one vector an op, with smaller groups in Oclgrind, by default on Debian's three.
+# pocl7 and intel come from conda-forge, by micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 short=
+largest_group=256
 if [[ ${1:-} == --short ]]; then
   short=yes
+  largest_group=64
   shift
   (($#)) || set -- pocl rusticl oclgrind
 fi
@@ -56,7 +59,7 @@ prepare_data() {
 under_oclgrind() {
   local status=0
   # shellcheck disable=SC2016 # the inner shell expands these
-  oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 --max-wgsize 256 --max-errors 100000000 \
+  oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 --max-wgsize "$largest_group" --max-errors 100000000 \
     --build-options '-cl-opt-disable -Dalways_inline=' --log reports \
     sh -c 'LD_PRELOAD=$PWD/transfers.so:$LD_PRELOAD exec "$@"' sh "$@" || status=$?
   grep -A1 '^[A-Za-z]' reports | grep -v '^--$' | paste - - | grep -vEf allowed >refused

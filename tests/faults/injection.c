@@ -72,8 +72,9 @@ WRAP(json_t *, json_loadb, const char *text, size_t size, size_t flags, json_err
        (q, UNWRAP arguments, n, waits, event), event != NULL)
 #define CREATE(type, name, parameters, result)                                                                         \
   WRAP(type, name, UNWRAP parameters, cl_int *status) {                                                                \
-    *status = CL_OUT_OF_HOST_MEMORY;                                                                                   \
-    type made = fails(#name) ? NULL : (*status = CL_SUCCESS, result);                                                  \
+    const bool fail = fails(#name);                                                                                    \
+    if (status) *status = fail ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;                                                   \
+    type made = fail ? NULL : result;                                                                                  \
     objects += made != NULL;                                                                                           \
     return made;                                                                                                       \
   }
