@@ -11,6 +11,7 @@ if [[ $preset == sanitizers ]]; then
   folder='build-sanitizers'
   # The leak checker can misjudge the thread-local storage of libraries that a driver loads, and crash scanning it.
   export ASAN_OPTIONS=intercept_tls_get_addr=0
+  export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-pocl.icd} # Mesa's drivers leak as soon as they are loaded
   export LSAN_OPTIONS="suppressions=$PWD/tests/driver-leaks.txt:print_suppressions=0"
 fi
 
