@@ -31,8 +31,8 @@ install_packages() {
 # build PRESET [TARGET], which is silent unless it fails
 build() {
   local log
-  log=$(flock CMakePresets.json cmake --preset "$1" 2>&1 &&
-    flock CMakePresets.json cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
+  log=$(flock "build-$1.lock" cmake --preset "$1" 2>&1 &&
+    flock "build-$1.lock" cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
   echo "$log" >&2
   return 1
 }
