@@ -104,13 +104,17 @@ bool multiply_by(cleat_context *ctx, product p, product_plan plan) {
   return ctx->preset.kind == PRESET_CPU ? multiply_in_registers(ctx, p) : multiply_in_local_memory(ctx, p, plan.square);
 }
 
+product_plan plan_product(cleat_context *ctx, int m, int n, int k) {
+  product_plan plan = ctx->preset.products[class_of(m, n, k)];
+  /* CLBlast refuses an empty sum. */
+  if (plan.engine == ENGINE_CLBLAST && (k == 0 || !clblast_is_sound_for(ctx, m, n, k))) plan.engine = ENGINE_NATIVE;
+  return plan;
+}
+
 bool multiply_matrices(cleat_context *ctx, product p) {
   if (!healthy(ctx) || !p.c.memory || p.m == 0 || p.n == 0) return healthy(ctx);
-  const product_class size_class = class_of(p.m, p.n, p.k);
-  product_plan plan = ctx->preset.products[size_class];
-  /* CLBlast refuses an empty sum. */
-  if (plan.engine == ENGINE_CLBLAST && (p.k == 0 || !clblast_is_sound_for(ctx, &p))) plan.engine = ENGINE_NATIVE;
-  ctx->profile.product = (int)size_class;
+  const product_plan plan = plan_product(ctx, p.m, p.n, p.k);
+  ctx->profile.product = (int)class_of(p.m, p.n, p.k);
   multiply_by(ctx, p, plan);
   ctx->profile.product = NO_PRODUCT;
   return healthy(ctx);

@@ -20,7 +20,10 @@ bool multiply_matrices(cleat_context *ctx, product p);
 
 product_class class_of(int m, int n, int k);
 
-/* The same on a given engine, whatever the preset says, and without first checking CLBlast. */
+/* The preset's plan for that shape, unless CLBlast cannot be trusted with it. */
+product_plan plan_product(cleat_context *ctx, int m, int n, int k);
+
+/* Multiplies on a given engine, whatever the preset says, and without first checking CLBlast. */
 bool multiply_by(cleat_context *ctx, product p, product_plan plan);
 
 /* Multiplies whole numbers by that plan, in each transposition, and fails unless the host agrees exactly. */
@@ -28,7 +31,7 @@ bool check_product(cleat_context *ctx, product_plan plan, int m, int n, int k);
 
 /* Checks the CLBlast kernels that a product needs, the first time. If they are wrong or do not build, warns and moves
  * the context to the native engine. */
-bool clblast_is_sound_for(cleat_context *ctx, const product *p);
+bool clblast_is_sound_for(cleat_context *ctx, int m, int n, int k);
 
 /* A tensor as stored rows of `stride` elements. */
 static inline matrix matrix_of(const cleat_tensor *tensor, int stride) {

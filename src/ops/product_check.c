@@ -87,9 +87,9 @@ static bool check_path(cleat_context *ctx, clblast_path path) {
   return right;
 }
 
-bool clblast_is_sound_for(cleat_context *ctx, const product *p) {
+bool clblast_is_sound_for(cleat_context *ctx, int m, int n, int k) {
   if (clblast_open(ctx)) {
-    const clblast_path path = clblast_path_for(ctx, p->m, p->n, p->k);
+    const clblast_path path = clblast_path_for(ctx, m, n, k);
     if (ctx->clblast.checked[path] || check_path(ctx, path)) return ctx->clblast.checked[path] = true;
   }
   if (ctx->lost) return false;

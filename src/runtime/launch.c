@@ -43,7 +43,7 @@ bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *argumen
   const built_kernel *built = kernel_find(ctx, &id);
   const int turn = built ? -1 : build_turn_begin(ctx);
   if (!built) built = kernel_build(ctx, &id);
-  if (built) launch_built(ctx, built, count_groups(shape_for(ctx, family_of(id.file)), work), arguments, count);
+  if (built) launch_built(ctx, built, count_groups(shape_for(ctx, built->family), work), arguments, count);
   build_turn_end(ctx, turn);
   return healthy(ctx);
 }
@@ -51,7 +51,7 @@ bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *argumen
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
   if (!set_arguments(ctx, built, arguments, count)) return false;
   const size_t local = (size_t)built->group, global = local * (size_t)groups;
-  const cl_int status = clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL,
-                                               profile_kernel(ctx, built->id.file, built->id.name));
+  const cl_int status =
+      clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, profile_kernel(ctx, built));
   return check_call(ctx, status, built->id.name) && keep_pace(ctx);
 }

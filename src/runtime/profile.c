@@ -80,8 +80,8 @@ static timed_launch *add_pending(cleat_context *ctx, int topic, const char *file
   return APPEND(&ctx->error, p->pending, (timed_launch){.row = row}) ? &p->pending.items[p->pending.count - 1] : NULL;
 }
 
-cl_event *profile_kernel(cleat_context *ctx, const char *file, const char *name) {
-  timed_launch *timed = ctx->profile.on ? add_pending(ctx, (int)family_of(file ? file : ""), file, name) : NULL;
+cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built) {
+  timed_launch *timed = ctx->profile.on ? add_pending(ctx, (int)built->family, built->id.file, built->id.name) : NULL;
   return timed ? &timed->event : NULL;
 }
 

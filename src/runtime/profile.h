@@ -1,6 +1,7 @@
 /* Time on the device for each kernel, from OpenCL's events. */
 #pragma once
 
+#include "runtime/program.h"
 #include "runtime/settings.h"
 
 #include <cleat/context.h>
@@ -32,7 +33,7 @@ typedef struct {
 bool profile_start(cleat_context *ctx);
 
 /* Where a launch should put its event. NULL unless profiling. */
-cl_event *profile_kernel(cleat_context *ctx, const char *file, const char *name);
+cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built);
 cl_event *profile_library_call(cleat_context *ctx, int topic);
 
 /* Waits for the device, and brings the rows up to date, longest first. */

@@ -94,10 +94,11 @@ void kernel_release(const built_kernel *built) {
 
 /* A kernel's limit on its group is known only after the build, so one that allows less is built again. */
 static const built_kernel *build_kernel(cleat_context *ctx, const kernel_id *id, int group) {
-  built_kernel built = {.id = *id, .program = obtain_program(ctx, id, group), .group = group};
+  built_kernel built = {
+      .id = *id, .family = family_of(id->file), .program = obtain_program(ctx, id, group), .group = group};
   if (!built.program) return NULL;
   size_t allowed = 0;
-  const kernel_shape *shaped = &ctx->preset.shapes[family_of(id->file)];
+  const kernel_shape *shaped = &ctx->preset.shapes[built.family];
   const bool smallest = group * shaped->width <= columns_of(shaped);
   if (kernel_create(ctx, &built, &allowed) && ((size_t)group <= allowed || smallest) &&
       APPEND(&ctx->error, ctx->programs, built))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "runtime/preset.h"
 #include "runtime/status.h"
 
 #include <cleat/context.h>
@@ -19,6 +20,7 @@ PRINTF_LIKE(3) kernel_id kernel_variant(const char *file, const char *name, cons
 
 typedef struct {
   kernel_id id;
+  kernel_family family;
   cl_program program; /* shared by the kernels of one file, defines and group size */
   cl_kernel kernel;
   int group;

@@ -65,7 +65,7 @@ static cleat_kernel *create(cleat_context *ctx, const char *source, const char *
   else if (all_options)
     program = program_build(ctx, name, source, all_options);
   free(all_options);
-  kernel->built = (built_kernel){.id.name = kernel->name, .program = program};
+  kernel->built = (built_kernel){.id.name = kernel->name, .family = FAMILY_ELEMENTWISE, .program = program};
   if (healthy(ctx) && inspect(kernel) && APPEND(err, ctx->user_kernels, kernel)) return kernel;
   destroy(kernel);
   return NULL;

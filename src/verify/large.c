@@ -7,10 +7,7 @@
 #include <math.h>
 
 static void check_sized_product(cleat_context *ctx, int m, int n, int k) {
-  product_plan plan = ctx->preset.products[class_of(m, n, k)];
-  if (plan.engine == ENGINE_CLBLAST && !clblast_is_sound_for(ctx, &(product){.m = m, .n = n, .k = k}))
-    plan.engine = ENGINE_NATIVE;
-  check_product(ctx, plan, m, n, k);
+  check_product(ctx, plan_product(ctx, m, n, k), m, n, k);
 }
 
 static void large_product(cleat_tape *tape) { check_sized_product(tape->ctx, 1031, 769, 1024); }

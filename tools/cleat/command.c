@@ -35,7 +35,7 @@ static void build_clblast_aside(cleat_context *ctx) {
   const int results = uses_engine(&ctx->preset, ENGINE_CLBLAST) && fflush(stdout) == 0 ? dup(STDOUT_FILENO) : -1;
   if (results < 0) return;
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  clblast_is_sound_for(ctx, &(product){.m = 1, .n = 1, .k = 1});
+  clblast_is_sound_for(ctx, 1, 1, 1);
   fflush(stdout);
   dup2(results, STDOUT_FILENO);
   close(results);
