@@ -61,14 +61,19 @@ void options_init(const option_table *table, void *options, size_t size) {
     if (row->offset + width_of(row) <= size) store(row, options, row->initial);
 }
 
+bool options_copy(error_state *err, const char *subject, void *options, size_t capacity, const void *given) {
+  size_t size;
+  memcpy(&size, given, sizeof size);
+  if (size <= sizeof size || size > capacity)
+    return FAIL(err, "%s: the options did not come from their init call, or are from a newer release", subject);
+  memcpy((char *)options + sizeof size, (const char *)given + sizeof size, size - sizeof size);
+  return true;
+}
+
 bool options_adopt(error_state *err, const option_table *table, void *options, const void *given) {
   options_init(table, options, table->size);
   if (!given) return true;
-  size_t size;
-  memcpy(&size, given, sizeof size);
-  if (size <= sizeof size || size > table->size)
-    return FAIL(err, "%s: the options did not come from their init call, or are from a newer release", table->subject);
-  memcpy((char *)options + sizeof size, (const char *)given + sizeof size, size - sizeof size);
+  if (!options_copy(err, table->subject, options, table->size, given)) return false;
   for (const option *row = table->rows; row < table->rows + table->count; row++) {
     const void *field = (const char *)options + row->offset;
     if (!check_value(err, row, option_get(row, options)) ||

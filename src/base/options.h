@@ -57,6 +57,9 @@ typedef struct {
 /* Gives every option that lies within `size` bytes its default. */
 void options_init(const option_table *table, void *options, size_t size);
 
+/* Copies the fields that a caller's struct has, by the size that it begins with, and leaves any later ones alone. */
+bool options_copy(error_state *err, const char *subject, void *options, size_t capacity, const void *given);
+
 /* Fills a whole struct from a caller's, which may be NULL or from an older release, and checks it. */
 bool options_adopt(error_state *err, const option_table *table, void *options, const void *given);
 

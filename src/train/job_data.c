@@ -35,7 +35,11 @@ static bool describe_alphabet(error_state *err, tree *description, const cleat_d
   return !err->failed;
 }
 
-static const char *const table_keys[] = {"table", "target", "ignore", "categorical", "missing", "header", NULL};
+/* Checks the source's keys too. The caller frees the path. */
+static char *table_path(error_state *err, const tree *source) {
+  static const char *const keys[] = {"table", "target", "ignore", "categorical", "missing", "header", NULL};
+  return check_keys(err, source, keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
+}
 
 /* 0 unless the validation data is a fraction of the training data. */
 static double held_out_fraction(error_state *err, const tree *source) {
@@ -52,8 +56,7 @@ static cleat_dataset *load_training_table(cleat_context *ctx, const tree *data, 
   error_state *err = &ctx->error;
   const tree *source = tree_get(data, "train");
   const double fraction = held_out_fraction(err, tree_get(data, "valid"));
-  char *path =
-      check_keys(err, source, table_keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
+  char *path = table_path(err, source);
   table t = {0};
   table_schema schema = {0};
   *learnt = path && !err->failed && table_open(&t, err, path, NULL, notices)
@@ -73,8 +76,7 @@ static cleat_dataset *load_validation_table(const model *m, const tree *source, 
     FAIL_AT(err, source, "the training and validation data must both be tables, or neither");
     return NULL;
   }
-  char *path =
-      check_keys(err, source, table_keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
+  char *path = table_path(err, source);
   table_schema schema;
   if (schema_read(err, stored, &schema) && target && tree_expect(err, target, TREE_SCALAR))
     schema.target.name = target->text;
@@ -86,8 +88,9 @@ static cleat_dataset *load_validation_table(const model *m, const tree *source, 
   return dataset;
 }
 
-static bool load_training_set(job *j, const tree *file, const listener *notices) {
+static bool load_training_set(job *j, const listener *notices) {
   error_state *err = &j->ctx->error;
+  const tree *file = j->file;
   input_kind takes;
   objective goal;
   if (!layers_take(err, tree_get(file, "model"), &takes) || !objective_read(err, tree_get(file, "loss"), &goal))
@@ -116,8 +119,9 @@ static bool load_training_set(job *j, const tree *file, const listener *notices)
   return j->model && conform_dataset(j->model, train, notices) && select_all(train, &j->train);
 }
 
-static bool load_validation_set(job *j, const tree *source, const listener *notices) {
+static bool load_validation_set(job *j, const listener *notices) {
   error_state *err = &j->ctx->error;
+  const tree *source = tree_get(tree_get(j->file, "data"), "valid");
   if (!source) return true;
   if (source->kind == TREE_SCALAR) {
     const double fraction = held_out_fraction(err, source);
@@ -135,6 +139,5 @@ static bool load_validation_set(job *j, const tree *source, const listener *noti
 }
 
 bool job_load_data(job *j, const listener *notices) {
-  return load_training_set(j, j->file, notices) &&
-         load_validation_set(j, tree_get(tree_get(j->file, "data"), "valid"), notices);
+  return load_training_set(j, notices) && load_validation_set(j, notices);
 }

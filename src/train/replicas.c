@@ -85,6 +85,7 @@ bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double
   tape->after_node = NULL;
   for (int i = 0; i < r->job->model->params->all.count; i++) gradient_to_add_to(parameter_at(r, i)->tensor);
   if (!ends_step) return healthy(ctx);
+  r->steps++;
   send_whole_buckets(r);
   return queue_flush(ctx) && reduce_buckets(r);
 }
@@ -133,4 +134,8 @@ bool replicas_align(replicas *r) {
   }
   r->examples = r->steps = 0;
   return healthy(j->ctx);
+}
+
+bool replicas_align_after(replicas *r, int steps) {
+  return r->steps >= steps ? replicas_align(r) : healthy(r->job->ctx);
 }

@@ -31,3 +31,6 @@ bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double
 
 /* Gives every rank the weights and optimizer state of rank 0, and the mean of the running statistics. */
 bool replicas_align(replicas *r);
+
+/* The same, but only if that many steps have been taken since the last time. */
+bool replicas_align_after(replicas *r, int steps);

@@ -18,12 +18,21 @@ enum { OPTIMIZER_KEY = 8, LENGTH_KEY, DEVICE_KEY };
 enum { SECONDS, LOSS, VALID_LOSS, VALID_METRIC, NONFINITE_STEPS, RECORD_FIELDS };
 enum { LOSS_TOTAL, LOSS_DIGITS, WEIGHT_TOTAL, WEIGHT_DIGITS, EPOCH_SECONDS, TALLY_FIELDS };
 
-static char *describe_data(error_state *err, const selection *data) {
+typedef struct {
+  uint32_t inputs, targets;
+} checksums;
+
+static checksums checksums_of(const selection *data) {
   const cleat_dataset *set = data->dataset;
-  if (data->count == 0) return new_text(err, "none");
+  if (data->count == 0) return (checksums){0, 0};
   const field *targets = field_is_present(&set->texts) ? &set->texts : &set->targets;
-  return new_text(err, "%d examples, CRC %08x and %08x%s", data->count, field_checksum(&set->inputs, set->count),
-                  field_checksum(targets, set->count), set->augment ? ", augmented" : "");
+  return (checksums){field_checksum(&set->inputs, set->count), field_checksum(targets, set->count)};
+}
+
+static char *describe_data(error_state *err, const selection *data, checksums sums) {
+  if (data->count == 0) return new_text(err, "none");
+  return new_text(err, "%d examples, CRC %08x and %08x%s", data->count, sums.inputs, sums.targets,
+                  data->dataset->augment ? ", augmented" : "");
 }
 
 static char *describe_device(const run *r) {
@@ -57,9 +66,11 @@ bool run_identify(run *r) {
   const job_settings *s = &j->settings;
   error_state *err = &j->ctx->error;
   const tree *optimizer = tree_get(j->file, "optimizer");
+  const checksums train = checksums_of(&j->train);
+  const checksums valid = j->valid.dataset == j->train.dataset ? train : checksums_of(&j->valid);
   char *values[COUNT_OF(identity_keys)] = {tree_to_json(err, j->model->description),
-                                           describe_data(err, &j->train),
-                                           describe_data(err, &j->valid),
+                                           describe_data(err, &j->train, train),
+                                           describe_data(err, &j->valid, valid),
                                            new_text(err, "%d", s->batch_size),
                                            new_text(err, "%d", s->accumulate),
                                            new_text(err, "%d", s->seed),
@@ -97,7 +108,7 @@ static tree *describe_run(const run *r, const loss_tally *t) {
 
 bool run_save(run *r) {
   loss_tally tally;
-  if (!replicas_align(&r->replicas) || !read_tally(r, &tally)) return false;
+  if (!replicas_align_after(&r->replicas, 1) || !read_tally(r, &tally)) return false;
   if (leads(r))
     checkpoint_save(r->job.optimizer, r->batches, describe_run(r, &tally), r->folder.paths[CHECKPOINT_FILE]);
   r->has_checkpoint = true;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "base/options.h"
 #include "io/description.h"
 #include "optim/optimizer.h"
 
@@ -16,9 +17,7 @@ void cleat_train_options_init_sized(cleat_train_options *options, size_t size) {
 
 static bool adopt_options(error_state *err, run *r, const cleat_train_options *given) {
   cleat_train_options *o = &r->options;
-  if (given && (given->size <= sizeof given->size || given->size > sizeof *o))
-    return FAIL(err, "cleat_train: the options were not filled by cleat_train_options_init, or are of a later release");
-  if (given) memcpy(o, given, given->size);
+  if (given && !options_copy(err, "cleat_train", o, sizeof *o, given)) return false;
   if (o->resume && o->overwrite) return FAIL(err, "cleat_train: resume and overwrite exclude each other");
   const cleat_team *team = o->team;
   if (team && (team->size < offsetof(cleat_team, user) + sizeof team->user || team->rank < 0 ||

@@ -66,14 +66,15 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   }
   const bool summed = goal->kind != CTC && goal->options.reduction == CLEAT_SUM;
   replicas_backward(&r->replicas, r->tape, loss, summed ? 1 : own.factor / fmax(all[0], 1), ends_step);
-  if (ends_step && cleat_optimizer_step(j->optimizer) && ++r->replicas.steps == STEPS_BETWEEN_ALIGNMENTS)
-    replicas_align(&r->replicas);
+  if (ends_step && cleat_optimizer_step(j->optimizer)) replicas_align_after(&r->replicas, STEPS_BETWEEN_ALIGNMENTS);
   cleat_tape_reset(r->tape);
   return ends_step && all[1] > 0;
 }
 
 /* Returns whether it reached the epoch's end. */
 static bool run_batches(run *r, cleat_progress *now) {
+  const bool resumes_after_last_batch = r->batches->position >= now->examples;
+  if (resumes_after_last_batch && !read_progress(r, now)) return false;
   double since = seconds_now(), quiet_time = 0; /* the first step is reported at once */
   for (cleat_tensor *x, *targets;
        r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets);) {
@@ -85,9 +86,9 @@ static bool run_batches(run *r, cleat_progress *now) {
     if (!read_progress(r, now) || !report(r, now)) return false;
     since = seconds_now(), quiet_time = seconds_between_reports;
   }
-  return read_progress(r, now) &&
-         (!isnan(now->loss) ||
-          FAIL(&r->job.ctx->error, "no batch of epoch %d had a finite loss on any target", now->epoch));
+  if (isnan(now->loss))
+    error_set(&r->job.ctx->error, "no batch of epoch %d had a finite loss on any target", now->epoch);
+  return healthy(r->job.ctx);
 }
 
 static bool validate(const run *r, epoch_record *record) {
@@ -124,22 +125,30 @@ static bool reestimate(run *r) {
   return reestimate_statistics(r->job.model, r->batches) && replicas_align(&r->replicas);
 }
 
-/* The checkpoint comes last, so a run that is killed here does all of this again. A folder never has a model without
- * one, though, or it could not be resumed. */
-static bool end_epoch(run *r, cleat_progress *now) {
-  const job *j = &r->job;
+/* Validates, and adds the results to the history and to `now`. */
+static bool record_epoch(run *r, cleat_progress *now) {
   epoch_record record = {now->epoch, now->seconds, now->loss,
-                         .nonfinite_steps = cleat_optimizer_nonfinite_steps(j->optimizer)};
+                         .nonfinite_steps = cleat_optimizer_nonfinite_steps(r->job.optimizer)};
   for (int i = 0; i < r->history.epochs.count; i++)
     record.nonfinite_steps -= r->history.epochs.items[i].nonfinite_steps;
-  const bool reestimates = j->settings.reestimate_batchnorm, last = now->epoch == now->epochs;
-  if (!(r->has_checkpoint ? replicas_align(&r->replicas) : run_save(r)) || (reestimates && last && !reestimate(r)) ||
-      !validate(r, &record) || !APPEND(&j->ctx->error, r->history.epochs, record) ||
-      (reestimates && !last && out_of_patience(r) && !reestimate(r)) || !write_results(r))
-    return false;
-  r->batches->epoch = now->epoch, r->batches->position = 0, r->seconds = 0;
+  if (!validate(r, &record)) return false;
   now->epoch_ended = true, now->nonfinite_steps = record.nonfinite_steps;
   now->metric = r->history.metric, now->valid_loss = record.valid_loss, now->valid_metric = record.valid_metric;
+  return APPEND(&r->job.ctx->error, r->history.epochs, record);
+}
+
+/* The checkpoint comes last, so a run that is killed here does all of this again. */
+static bool end_epoch(run *r, cleat_progress *now) {
+  const bool reestimates = r->job.settings.reestimate_batchnorm, last = now->epoch == now->epochs;
+  if (!replicas_align_after(&r->replicas, 1)) return false;
+  /* A folder with a model and no checkpoint could not be resumed. */
+  if (!r->has_checkpoint && !run_save(r)) return false;
+  if (reestimates && last && !reestimate(r)) return false;
+  if (!record_epoch(r, now)) return false;
+  /* Only validation reveals that a run stops early. */
+  if (reestimates && !last && out_of_patience(r) && !reestimate(r)) return false;
+  if (!write_results(r)) return false;
+  r->batches->epoch = now->epoch, r->batches->position = 0, r->seconds = 0;
   return tensor_fill(r->tally, 0) && run_save(r);
 }
 
