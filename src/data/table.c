@@ -27,12 +27,12 @@ static decimal_mark find_decimal_mark(const table *t) {
 
 bool table_open(table *t, error_state *err, const char *source, const char *text, const listener *notices) {
   *t = (table){.err = err, .source = source, .notices = notices};
-  if (text ? !sheet_from_text(err, text, strlen(text), &t->cells) && !FAIL_WITHIN(err, "%s", source)
-           : !sheet_read(err, source, &t->cells))
-    return false;
+  if (text && !sheet_from_text(err, text, strlen(text), &t->cells)) return FAIL_WITHIN(err, "%s", source);
+  if (!text && !sheet_read(err, source, &t->cells)) return false;
   if (t->cells.guessed_encoding) notify(notices, "%s: it is not Unicode, so it is read as Windows-1252", source);
   if (t->cells.empty_rows)
-    notify(notices, "%s: left out %d rows in which every cell is empty", source, t->cells.empty_rows);
+    notify(notices, "%s: left out %d rows in which every cell is empty, the first on line %d; write NA to keep one",
+           source, t->cells.empty_rows, t->cells.first_empty_line);
   t->decimal = find_decimal_mark(t);
   return true;
 }

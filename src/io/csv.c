@@ -49,9 +49,12 @@ static void add_cell(void *data, size_t size, void *user) {
 static void end_row(int terminator, void *user) {
   (void)terminator;
   sheet_reader *reader = user;
-  if (reader->row.filled) (void)APPEND(reader->err, reader->sheet->rows, reader->row);
-  reader->sheet->empty_rows += !reader->row.filled && reader->row.count > 0;
-  reader->row = (sheet_row){.line = reader->line + 1, .first = reader->sheet->cells.count};
+  sheet *s = reader->sheet;
+  if (reader->row.filled)
+    (void)APPEND(reader->err, s->rows, reader->row);
+  else if (reader->row.count > 0 && s->empty_rows++ == 0)
+    s->first_empty_line = reader->row.line;
+  reader->row = (sheet_row){.line = reader->line + 1, .first = s->cells.count};
 }
 
 static int is_plain_space(unsigned char c) { return c == ' '; }

@@ -20,6 +20,7 @@ typedef struct {
   char delimiter;
   int width;      /* the commonest count of cells */
   int empty_rows; /* that had cells, all of them empty */
+  int first_empty_line;
   bool guessed_encoding;
 } sheet;
 

@@ -110,6 +110,15 @@ Test(table, later_files_are_matched_by_name) {
         "sed 3s/oak/elm/ clean.csv >elm.csv && cleat eval run/model.safetensors elm.csv");
 }
 
+Test(table, a_row_of_empty_cells_is_named_and_one_of_missing_values_is_answered) {
+  succeeds("cp clean.csv t.csv && " TRAIN);
+  write_text("new.csv", "mass,bark,height_m\n3000,rough,30\n,,\nNA,,\n,,\n");
+  const outcome *result = succeeds("cleat predict run/model.safetensors new.csv >answers && wc -l <answers");
+  cr_assert_str_eq(result->out, "2\n");
+  cr_assert(strstr(result->err, "left out 2 rows in which every cell is empty, the first on line 3"), "%s",
+            result->err);
+}
+
 Test(table, a_regression_answers_in_the_targets_own_units) {
   succeeds("sed 6d clean.csv >t.csv && " TRAIN
            " --set loss=mse --set data.train.target=mass --set epochs=60 --set optimizer.lr=0.05");
