@@ -7,6 +7,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
+source tools/oclgrind/run.sh
 
 short=
 largest_group=256
@@ -24,8 +25,6 @@ root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp build/cleat "$work"
-cc -shared -fPIC -D_GNU_SOURCE tools/oclgrind/transfers.c -o "$work/transfers.so"
-grep -vE '^(#|$)' tools/oclgrind/allowed.txt >"$work/allowed"
 cd "$work"
 export CLEAT_CACHE_DIR=$work
 
@@ -53,18 +52,6 @@ prepare_data() {
   echo ab >lines/2.txt
   printf '\0\0\10\2\0\0\0\4\0\0\0\2\1\2\3\4\5\6\7\0' >tokens.idx
   printf '\0\0\10\2\0\0\0\4\0\0\0\2\1\0\0\1\1\0\0\1' >shares.idx
-}
-
-# Unoptimised, since the check for uninitialised values does not know all that LLVM's optimiser emits.
-under_oclgrind() {
-  local status=0
-  # shellcheck disable=SC2016 # the inner shell expands these
-  oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 --max-wgsize "$largest_group" --max-errors 100000000 \
-    --build-options '-cl-opt-disable -Dalways_inline=' --log reports \
-    sh -c 'LD_PRELOAD=$PWD/transfers.so:$LD_PRELOAD exec "$@"' sh "$@" || status=$?
-  grep -A1 '^[A-Za-z]' reports | grep -v '^--$' | paste - - | grep -vEf allowed >refused
-  [[ -s refused ]] && head -20 refused >&2 && return 1
-  return $status
 }
 
 # on IMPLEMENTATION COMMAND...
@@ -116,6 +103,7 @@ for implementation in "$@"; do
   case $implementation in
   pocl7) install_from_conda "$root/build-drivers/pocl7" pocl-cpu ;;
   intel) install_from_conda "$root/build-drivers/intel" intel-opencl-rt ;;
+  oclgrind) prepare_oclgrind "$root/tools/oclgrind" "$largest_group" ;;
   esac
   attempt "$implementation" cpu native
   attempt "$implementation" gpu native

@@ -1,8 +1,8 @@
 /* Preloaded under Oclgrind 21.10, so that its check for uninitialised values can be believed.
  *
  * A write from the host replaces all that Oclgrind knows of a buffer, and a released buffer's record passes to the next
- * one. So `kernel void copy(global int *p) { p[0] = p[1]; }` is reported after the host writes p[1] and then p[0]. Here
- * transfers go through a kernel, which it tracks properly, and no buffer is released. */
+ * one; `two_writes` and `after_release` in probes.c show both. Here transfers go through a kernel, which it tracks
+ * properly, and no buffer is released. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
