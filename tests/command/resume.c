@@ -73,6 +73,24 @@ Test(resume, from_c_in_the_middle_of_an_epoch) {
   expect_same_runs("whole", "run");
 }
 
+static bool stop_after_last_batch(void *user, const cleat_progress *now) {
+  (void)user;
+  return now->examples_done < now->examples;
+}
+
+Test(resume, between_an_epochs_last_batch_and_its_validation) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_train_options options;
+  cleat_train_options_init(&options);
+  options.progress = stop_after_last_batch;
+  cr_assert_eq(cleat_train(ctx, "noisy.yaml", "run", &options), CLEAT_RUN_STOPPED, "%s", cleat_error(ctx));
+  succeeds("test -e run/checkpoint.safetensors && test ! -e run/metrics.jsonl");
+  options.progress = NULL, options.resume = true;
+  cr_assert_eq(cleat_train(ctx, "noisy.yaml", "run", &options), CLEAT_RUN_FINISHED, "%s", cleat_error(ctx));
+  cr_assert_eq(cleat_train(ctx, "noisy.yaml", "whole", NULL), CLEAT_RUN_FINISHED);
+  expect_same_runs("whole", "run");
+}
+
 /* Gives the first weight after steps `first` to `end` of a loop of the caller's own, saving after the third. */
 static float own_loop(int first, int end) {
   close_contexts();
