@@ -81,6 +81,10 @@ bool record_has_trial(const tuning_record *record, int topic, const char *settin
   return json_object_get(trials_of(record, topic), settings) != NULL;
 }
 
+double record_gain(const tuning_record *record, int topic, const char *settings) {
+  return json_number_value(json_object_get(trials_of(record, topic), settings));
+}
+
 int record_count_trials(const tuning_record *record, int topic) {
   return (int)json_object_size(trials_of(record, topic));
 }

@@ -24,5 +24,8 @@ bool record_choice(tuning_record *record, int topic, const preset *chosen);
 bool record_has_trial(const tuning_record *record, int topic, const char *settings);
 int record_count_trials(const tuning_record *record, int topic);
 
+/* 0 for settings that were rejected, or not tried. */
+double record_gain(const tuning_record *record, int topic, const char *settings);
+
 /* The settings of the trial with the greatest gain above `least_gain`, or "". */
 const char *record_best_trial(const tuning_record *record, int topic, double least_gain);

@@ -137,7 +137,9 @@ static void confirm(topic_search *s) {
   }
   char in_use[SETTINGS_TEXT_CAPACITY];
   settings_describe(&s->record->tuned, &s->base, in_use);
-  if (record_has_trial(s->record, s->topic, in_use)) record_choice(s->record, s->topic, &s->base);
+  const double needed = s->plan->times_a_model ? tolerable_on_any_probe : worth_keeping;
+  if (record_has_trial(s->record, s->topic, in_use) && record_gain(s->record, s->topic, in_use) <= needed)
+    record_choice(s->record, s->topic, &s->base);
 }
 
 static void search_topic(topic_search *s, double end) {

@@ -9,6 +9,7 @@ typedef struct {
   double weights[TOPICS];     /* each topic's claim on the time; 0 leaves it alone */
   double deadline;            /* on the clock of seconds_now */
   double patience;            /* the seconds that a candidate may take */
+  bool times_a_model;         /* of whose step a topic may be too small a part to show its gain */
   const listener *progress;
 } search_plan;
 

@@ -3,7 +3,7 @@
 
 #include "runtime/settings.h"
 
-enum { MAX_PROBES = 3 };
+enum { MAX_PROBES = 4 };
 
 typedef struct {
   double weight;                         /* its claim on the budget when there is no model to profile */

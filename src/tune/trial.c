@@ -70,7 +70,8 @@ static void check_probes(trial *t, const preset *reference, const preset *candid
 
 static void check_products(cleat_context *ctx, int topic) {
   if (topic != FAMILY_MATMUL && (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED)) return;
-  const product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
+  product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
+  if (topic == FAMILY_MATMUL) plan.engine = ENGINE_NATIVE;
   if (check_product(ctx, plan, 131, 259, 67)) check_product(ctx, plan, 33, 5, 4099);
 }
 
@@ -83,6 +84,12 @@ static bool relies_on_clblast(const preset *candidate, const preset *defaults, i
          (topic >= TOPIC_CLBLAST_PADDED || candidate->products[topic - TOPIC_PRODUCTS].engine == ENGINE_CLBLAST);
 }
 
+/* Settings that never ran could win only by noise. The padded topic also chooses between the two paths. */
+static bool reached_clblast(const cleat_context *ctx, int topic) {
+  const bool *used = ctx->clblast.checked;
+  return topic < TOPIC_CLBLAST_PADDED || used[PATH_DIRECT] || (topic == TOPIC_CLBLAST_PADDED && used[PATH_PADDED]);
+}
+
 static void check_candidate(trial *t, int topic, const char *settings) {
   cleat_context *ctx = t->ctx;
   preset defaults;
@@ -91,12 +98,15 @@ static void check_candidate(trial *t, int topic, const char *settings) {
   preset_use_engine(&reference, ENGINE_NATIVE);
   if (!settings_parse(&ctx->error, &candidate, settings) || !settings_check(&ctx->error, &candidate, &ctx->device))
     return;
-  if (topic == FAMILY_MATMUL) preset_use_engine(&candidate, ENGINE_NATIVE);
+  /* A model is timed as it runs. Without one, the native kernel is fitted to all that it may later be chosen for. */
+  if (topic == FAMILY_MATMUL && !t->job) preset_use_engine(&candidate, ENGINE_NATIVE);
   *ctx->warnings = '\0';
   list_probes(t, topic);
   check_probes(t, &reference, &candidate);
   check_products(ctx, topic);
   if (*ctx->warnings && relies_on_clblast(&candidate, &defaults, topic)) error_set(&ctx->error, "%s", ctx->warnings);
+  if (!*ctx->warnings && !reached_clblast(ctx, topic))
+    error_set(&ctx->error, "no product that is timed reaches those kernels of CLBlast's");
 }
 
 static void say(int channel, char *line) {

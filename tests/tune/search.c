@@ -19,13 +19,16 @@ static void write_trials(const char *cases) {
              cases);
 }
 
+static bool times_a_model;
+
 static preset search_pooling(double budget, topic_result *result) {
   error_state err = {0};
   const search_plan plan = {.device = &made_up,
                             .command = (const char *[]){"sh", "trial.sh", NULL},
                             .weights[FAMILY_POOL] = 1,
                             .deadline = seconds_now() + budget,
-                            .patience = 2};
+                            .patience = 2,
+                            .times_a_model = times_a_model};
   tuning_record record;
   topic_result results[TOPICS];
   cr_assert(record_open(&err, &made_up, "test", NULL, &record) && search(&plan, &record, results), "%s", err.message);
@@ -93,6 +96,11 @@ Test(search, a_real_trial_rejects_a_wrong_clblast) {
   cr_assert(strstr(w.verdict, "is wrong"), "%s", w.verdict);
 }
 
+Test(search, clblast_is_not_tuned_on_products_that_never_reach_it) {
+  const worker w = start_real_trial(TOPIC_CLBLAST_PADDED, "small_products.engine=clblast clblast_padded.from=512");
+  cr_assert(strstr(w.verdict, "no product that is timed"), "%s", w.verdict);
+}
+
 Test(search, outcomes_differ_by_one_part) {
   float loss = 2, weights[] = {3, 4}, wrong_weights[] = {3, 4.1F}, noise = 1e-7F, other_noise = -1e-7F, nan = NAN;
   const step_outcome expected = {(outcome_part[]){{&loss, 1}, {weights, 2}, {&noise, 1}}, 3, 3};
@@ -119,6 +127,18 @@ Test(search, settings_in_use_stay_until_they_have_lost) {
   succeeds("sed -i 's/\"test\"/\"another model\"/' tuning-*.json && touch slow");
   cr_assert_eq(search_pooling(1, &result).shapes[FAMILY_POOL].group, 64);
   succeeds("mv slow worse");
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+}
+
+Test(search, a_model_drops_settings_in_use_only_if_they_slow_it) {
+  write_trials("pool.group=64) time=$(cat time) ;;");
+  topic_result result;
+  succeeds("echo 0.5 0.5 >time");
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  times_a_model = true;
+  succeeds("sed -i 's/\"test\"/\"first\"/' tuning-*.json && echo 0.99 0.99 >time");
+  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  succeeds("sed -i 's/\"test\"/\"second\"/' tuning-*.json && echo 1.1 1.1 >time");
   cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
 }
 

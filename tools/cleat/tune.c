@@ -63,6 +63,7 @@ static void weigh_topics(const job *j, double weights[TOPICS]) {
 /* Trials are comparable only on the same model, and with the same engine forced. */
 static void plan_for(cleat_context *ctx, const char *model_path, search_plan *plan, char *subject, size_t capacity) {
   format_text(subject, capacity, "standard workloads");
+  plan->times_a_model = model_path != NULL;
   for (int topic = 0; topic < TOPICS && !model_path; topic++) plan->weights[topic] = guide_to(topic)->weight;
   if (model_path) {
     job j = {0};
