@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
   LIST(buffer *) idle; /* least recently used first */
   size_t idle_size, busy_size, peak_busy_size;
-  bool poisons; /* for tests: hands out every buffer full of NaN */
+  bool poisons; /* for checks: hands out every buffer full of NaN */
 } buffer_pool;
 
 /* The contents are undefined. The queue is in order, so a buffer may be released while commands still use it. */

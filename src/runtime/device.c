@@ -22,6 +22,8 @@ const char *device_kind_name(device_kind kind) {
 
 bool cuts_loops_short(const device_info *device) { return strstr(device->name, "llvmpipe") != NULL; }
 
+bool checks_memory(const device_info *device) { return strstr(device->platform, "Oclgrind") != NULL; }
+
 static device_kind kind_of(device_info *device) {
   cl_device_type type = 0;
   cl_bool shares_memory = CL_FALSE;

@@ -34,3 +34,6 @@ const char *device_kind_name(device_kind kind);
 
 /* llvmpipe ends a work-item's loops after 65535 iterations, which the cpu preset's long work-items exceed. */
 bool cuts_loops_short(const device_info *device);
+
+/* Oclgrind reports reads of memory that is unwritten or out of bounds, which a reused or padded buffer would hide. */
+bool checks_memory(const device_info *device);
