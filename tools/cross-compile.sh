@@ -7,6 +7,12 @@ source tools/packages.sh
 install_packages clang
 build release cleat_command
 variants=$(CLEAT_PRESET=gpu CLEAT_MATMUL=native build/cleat selftest --builds | grep '\.cl ' | sed 's/ *$//' | sort -u)
+cpu_only=(conv_direct.cl lstm_sweep.cl matmul_cpu.cl)
+missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${cpu_only[@]}")) || true
+if [[ $missed ]]; then
+  echo "The self-test builds no kernel of: ${missed//$'\n'/ }" >&2
+  exit 1
+fi
 for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
   # shellcheck disable=SC2086 # a target is several words
   (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \

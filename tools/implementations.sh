@@ -78,8 +78,10 @@ train() {
 
 check() {
   local vectors=()
-  # The built-in set ends with large cases, which a simulator cannot finish and llvmpipe's cpu preset cannot pass.
-  [[ $short || $1 == oclgrind || $1$CLEAT_PRESET == rusticlcpu ]] && vectors=(--vectors all)
+  # A simulator cannot finish the large cases, and llvmpipe's cpu preset cannot pass them.
+  [[ $1 == oclgrind || $1$CLEAT_PRESET == rusticlcpu ]] && vectors=(--quick)
+  [[ $short ]] && vectors=(--vectors all)
+  # Only these vectors depend on the engine.
   [[ $CLEAT_MATMUL == clblast && ($short || $1 == oclgrind || $CLEAT_SETTINGS) ]] && vectors=(--vectors products)
   on "$1" ./cleat selftest "${vectors[@]}" && train "$1" tokens && { [[ $CLEAT_SETTINGS ]] || train "$1" lines; }
 }

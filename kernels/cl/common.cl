@@ -167,11 +167,22 @@ INLINE int share_edge(int count, int which) {
 INLINE int team_for(int length) {
   return GROUP == 1 ? 1 : 1 << (32 - clz(clamp(divide_up(length, WIDTH), 1, GROUP) - 1));
 }
-#define FOR_ROWS(row, count, length) FOR_TEAMS(row, share_edge(count, 0), share_edge(count, 1), length)
 #define FOR_TEAMS(row, begin, end, length)                                                                             \
-  for (int team = team_for(length), row = (begin) + LANE / team, row##_end = (end); row < row##_end;                   \
-       row += GROUP / team)
-#define FOR_ROW(i, end) for (int i = (LANE & (team - 1)) * WIDTH; i < (end); i += team * WIDTH)
+  for (int team = team_for(length), member = LANE & (team - 1), row = (begin) + LANE / team, row##_end = (end);        \
+       row < row##_end; row += GROUP / team)
+#define FOR_ROW(i, end) for (int i = member * WIDTH; i < (end); i += team * WIDTH)
+
+/* The same over all the groups. If they outnumber the rows, as they do for long ones, a team is several groups. */
+#if GROUP == 1
+#define FOR_ROWS(row, count, length) FOR_TEAMS(row, share_edge(count, 0), share_edge(count, 1), length)
+#else
+#define FOR_ROWS(row, count, length)                                                                                   \
+  for (int span = (int)get_num_groups(0) / (count), team = span > 1 ? span * GROUP : team_for(length),                 \
+           member = span > 1 ? GROUP_INDEX % span * GROUP + LANE : LANE & (team - 1),                                  \
+           row = span > 1 ? GROUP_INDEX / span : share_edge(count, 0) + LANE / team,                                   \
+           row##_end = span > 1 ? min(row + 1, count) : share_edge(count, 1);                                          \
+       row < row##_end; row += max(GROUP / team, 1))
+#endif
 
 /* All the groups divide `count` elements between them, a vector at a time. */
 #define FOR_ELEMENTS(i, count)                                                                                         \

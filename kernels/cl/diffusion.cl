@@ -10,8 +10,8 @@ typedef struct {
 KERNEL diffusion_step(IN(float, x), IN(float, mu_coeff), IN(float, beta_coeff), IN(beta_terms, betas),
                       float coeff_scale, OUT(float, mu), OUT(float, sigma), int rows, int length) {
   SEEK(x), SEEK(mu_coeff), SEEK(beta_coeff), SEEK(mu), SEEK(sigma);
-  FOR_SHARE(row, rows)
-    FOR_VECTORS(j, 0, length) {
+  FOR_ROWS(row, rows, length)
+    FOR_ROW(j, length) {
       const int i = row * length + j, n = length - j;
       store(load(x + i, n) * betas[row].kept + load(mu_coeff + i, n) * betas[row].added, mu + i, n);
       store(sqrt(logistic(load(beta_coeff + i, n) * coeff_scale + betas[row].log_odds)), sigma + i, n);
@@ -21,8 +21,8 @@ KERNEL diffusion_step(IN(float, x), IN(float, mu_coeff), IN(float, beta_coeff), 
 KERNEL diffusion_step_backward(IN(float, beta_coeff), IN(beta_terms, betas), float coeff_scale, IN(float, dmu),
                                IN(float, dsigma), SINK(dx), SINK(dmu_coeff), SINK(dbeta_coeff), int rows, int length) {
   SEEK(beta_coeff), SEEK(dmu), SEEK(dsigma), SEEK(dx), SEEK(dmu_coeff), SEEK(dbeta_coeff);
-  FOR_SHARE(row, rows)
-    FOR_VECTORS(j, 0, length) {
+  FOR_ROWS(row, rows, length)
+    FOR_ROW(j, length) {
       const int i = row * length + j, n = length - j;
       const floatv to_mu = HAS(dmu) ? load(dmu + i, n) : 0.0f, to_sigma = HAS(dsigma) ? load(dsigma + i, n) : 0.0f;
       const floatv logit = load(beta_coeff + i, n) * coeff_scale + betas[row].log_odds;

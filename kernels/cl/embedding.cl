@@ -1,5 +1,6 @@
 /* Looking rows up in a table. */
 #include "common.cl"
+#include "row_terms.cl"
 
 /* A negative index marks padding. */
 KERNEL look_up(IN(float, table), IN(int, indices), int count, int length, OUT(float, y)) {
@@ -9,16 +10,15 @@ KERNEL look_up(IN(float, table), IN(int, indices), int count, int length, OUT(fl
       store(indices[i] < 0 ? 0.0f : load(table + indices[i] * length + j, length - j), y + i * length + j, length - j);
 }
 
-/* `uses` pairs each row with a position, sorted. The first use of a row sums them all, so the order is fixed. */
-KERNEL add_to_rows(IN(float, dy), IN(int, uses), int count, int length, OUT(float, table)) {
-  SEEK(dy), SEEK(uses), SEEK(table);
+/* The first use of a row sums them all, so the order is fixed. */
+KERNEL add_to_rows(ROW_TERMS, int count, OUT(float, table)) {
+  SEEK_ROW_TERMS, SEEK(table);
   FOR_ROWS(first, count, length) {
     const int row = uses[2 * first];
     if (first > 0 && uses[2 * first - 2] == row) continue;
     FOR_ROW(j, length) {
-      floatv sum = 0.0f;
-      for (int use = first; use < count && uses[2 * use] == row; use++)
-        sum += load(dy + uses[2 * use + 1] * length + j, length - j);
+      floatv sum = 0.0f, unwanted = 0.0f;
+      for (int use = first; use < count && uses[2 * use] == row; use++) ADD_TERM(use, j, sum, unwanted);
       store_or_add(sum, table + row * length + j, length - j, true);
     }
   }

@@ -21,8 +21,8 @@ KERNEL sample_bernoulli(IN(float, probability), stream_id stream, OUT(float, y),
 
 KERNEL sample_normal(SAMPLED_ROWS) {
   SEEK(mean), SEEK(precision), SEEK(noise), SEEK(y);
-  FOR_SHARE(row, rows)
-    FOR_VECTORS(j, 0, length) {
+  FOR_ROWS(row, rows, length)
+    FOR_ROW(j, length) {
       const int i = row * length + j, n = length - j;
       const floatv z = HAS(noise) ? load(noise + i, n) : standard_normal(stream, as_uintv(i + PLACES), 0);
       store(load(mean + i, n) + (HAS(precision) ? z / sqrt(load(precision + j, n)) : z), y + i, n);
@@ -46,8 +46,8 @@ INLINE floatv normal_quantile(floatv p) {
 
 KERNEL sample_truncated_normal(SAMPLED_ROWS, float lower, float upper) {
   SEEK(mean), SEEK(precision), SEEK(noise), SEEK(y);
-  FOR_SHARE(row, rows)
-    FOR_VECTORS(j, 0, length) {
+  FOR_ROWS(row, rows, length)
+    FOR_ROW(j, length) {
       const int i = row * length + j, n = length - j;
       const floatv u = HAS(noise) ? load(noise + i, n) : uniform_at(stream, i), centre = load(mean + i, n);
       const floatv sharpness = HAS(precision) ? sqrt(load(precision + j, n)) : 1.0f;

@@ -2,6 +2,7 @@
 #include "common.cl"
 #include "reduce.cl"
 #include "denominator.cl"
+#include "row_terms.cl"
 
 /* Rows of a large table are scattered through memory, so each is asked for this many entries before its turn. */
 #define ROWS_AHEAD 4
@@ -10,23 +11,18 @@ INLINE void look_ahead_row(global const float *table, int row, int length) {
   FOR_VECTORS(j, 0, length) look_ahead(table + row * length + j);
 }
 
-/* `uses` pairs each row with an entry, sorted. The first use of a row takes them all, so the order is fixed. */
-KERNEL update_rows(IN(float, gradients), IN(int, uses), int count, int length, float clip, float lr, float eps,
-                   OUT(float, table), OUT(float, accumulator)) {
-  SEEK(gradients), SEEK(uses), SEEK(table), SEEK(accumulator);
-  FOR_SHARE(first, count) {
+/* The first use of a row takes them all, so the order is fixed. */
+KERNEL update_rows(ROW_TERMS, int count, float lr, float eps, OUT(float, table), OUT(float, accumulator)) {
+  SEEK_ROW_TERMS, SEEK(table), SEEK(accumulator);
+  FOR_ROWS(first, count, length) {
     const int row = uses[2 * first], soon = uses[2 * min(first + ROWS_AHEAD, count - 1)];
     look_ahead_row(table, soon, length), look_ahead_row(accumulator, soon, length);
     if (first > 0 && uses[2 * first - 2] == row) continue;
-    FOR_VECTORS(j, 0, length) {
+    FOR_ROW(j, length) {
       const int at = row * length + j, n = length - j;
-      floatv sum = 0.0f, squares = 0.0f;
-      for (int use = first; use < count && uses[2 * use] == row; use++) {
-        const floatv g = within(load(gradients + uses[2 * use + 1] * length + j, n), clip);
-        sum += g;
-        squares += g * g;
-      }
-      const floatv before = load(accumulator + at, n), after = before + (COALESCE ? sum * sum : squares);
+      floatv sum = 0.0f, sum_of_squares = 0.0f;
+      for (int use = first; use < count && uses[2 * use] == row; use++) ADD_TERM(use, j, sum, sum_of_squares);
+      const floatv before = load(accumulator + at, n), after = before + (COALESCE ? sum * sum : sum_of_squares);
       store(load(table + at, n) - lr * sum / denominator(STALE ? before : after, eps), table + at, n);
       store(after, accumulator + at, n);
     }

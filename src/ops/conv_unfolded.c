@@ -33,7 +33,7 @@ static cleat_tensor *unfold(const portion *part) {
   const conv_node *node = part->node;
   cleat_context *ctx = node->x->ctx;
   cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
-  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_short_rows(node->depth * part->count, part->positions),
+  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_team_rows(node->depth * part->count, part->positions),
          ARGS(portion_arg(part, node->x), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w),
               int_arg(node->channels), int_arg(part->count), tensor_arg(patches)));
   return patches;
@@ -42,7 +42,7 @@ static cleat_tensor *unfold(const portion *part) {
 static void swap_planes(const portion *part, argument from, const cleat_tensor *bias, int outer, int inner,
                         argument to) {
   cleat_context *ctx = part->node->x->ctx;
-  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_short_rows(outer * inner, part->positions),
+  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_team_rows(outer * inner, part->positions),
          ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(part->positions), to));
 }
 
@@ -77,7 +77,7 @@ static void pour_input_gradient(const portion *part, matrix dy, sink dx) {
                                    transposed(matrix_of(node->weight, node->depth)), dy,
                                    .c = matrix_of(patches, part->columns)});
   launch(ctx, KERNEL("conv_unfolded", "fold"),
-         over_short_rows(part->count * node->channels, node->w.down.input * node->w.across.input),
+         over_team_rows(part->count * node->channels, node->w.down.input * node->w.across.input),
          ARGS(tensor_arg(patches), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w), int_arg(node->channels),
               int_arg(part->count), portion_arg(part, dx.tensor), int_arg(dx.add)));
   tensor_release(patches);

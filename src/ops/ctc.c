@@ -96,7 +96,7 @@ static void ctc_backward(cleat_context *ctx, const void *saved) {
   const int rows = count_rows(node->logits), *dims = node->logits->shape.dims;
   const sink dlogits = gradient_sink(node->logits);
   if (!dlogits.tensor) return;
-  launch(ctx, KERNEL("ctc", "scale_sequences"), over_short_rows(rows, dims[2]),
+  launch(ctx, KERNEL("ctc", "scale_sequences"), over_team_rows(rows, dims[2]),
          ARGS(tensor_arg(node->gradient), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dlogits), int_arg(rows),
               int_arg(dims[1]), int_arg(dims[2])));
 }

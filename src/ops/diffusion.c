@@ -66,7 +66,7 @@ static void diffusion_backward(cleat_context *ctx, const void *saved) {
   const diffusion_node *node = saved;
   const sink dx = gradient_sink(node->x), dmu_coeff = gradient_sink(node->mu_coeff),
              dbeta_coeff = gradient_sink(node->beta_coeff);
-  launch(ctx, KERNEL("diffusion", "diffusion_step_backward"), over_rows(node->rows, node->length),
+  launch(ctx, KERNEL("diffusion", "diffusion_step_backward"), over_team_rows(node->rows, node->length),
          ARGS(tensor_arg(node->beta_coeff), tensor_arg(node->betas), float_arg(node->coeff_scale),
               tensor_arg(gradient_of(node->result.mu)), tensor_arg(gradient_of(node->result.sigma)), SINK_ARGS(dx),
               SINK_ARGS(dmu_coeff), SINK_ARGS(dbeta_coeff), int_arg(node->rows), int_arg(node->length)));
@@ -99,7 +99,7 @@ cleat_gaussian cleat_diffusion_step(cleat_tape *tape, cleat_tensor *x, cleat_ten
                                1 / sqrt(o.trajectory_length),
                                count,
                                (int)shape_product(x->shape, 1, x->shape.rank)};
-  launch(tape->ctx, KERNEL("diffusion", "diffusion_step"), over_rows(node.rows, node.length),
+  launch(tape->ctx, KERNEL("diffusion", "diffusion_step"), over_team_rows(node.rows, node.length),
          ARGS(tensor_arg(x), tensor_arg(mu_coeff), tensor_arg(beta_coeff), tensor_arg(node.betas),
               float_arg(node.coeff_scale), tensor_arg(node.result.mu), tensor_arg(node.result.sigma),
               int_arg(node.rows), int_arg(node.length)));

@@ -3,6 +3,7 @@
 #include "ops/row_uses.h"
 
 #include <cleat/ops.h>
+#include <math.h>
 
 typedef struct {
   cleat_tensor *table, *y;
@@ -14,9 +15,10 @@ static void embedding_backward(cleat_context *ctx, const void *saved) {
   cleat_tensor *dtable = gradient_to_add_to(node->table);
   cleat_tensor *uses = dtable ? sort_row_uses(ctx, tensor_integers(node->rows), node->rows->count) : NULL;
   if (!uses) return;
-  const int count = uses->shape.dims[0], length = node->table->shape.dims[1];
-  launch(ctx, KERNEL("embedding", "add_to_rows"), over_short_rows(count, length),
-         ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(uses), int_arg(count), int_arg(length), tensor_arg(dtable)));
+  const row_terms t = gather_row_terms(uses, gradient_of(node->y), node->table->shape.dims[1], INFINITY, false);
+  launch(ctx, KERNEL("embedding", "add_to_rows"), over_team_rows(count_uses(&t), t.length),
+         ARGS(ROW_TERMS_ARGS(t), int_arg(count_uses(&t)), tensor_arg(dtable)));
+  row_terms_release(&t);
   tensor_release(uses);
 }
 
@@ -47,7 +49,7 @@ cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices, cleat_ten
   s.rank++;
   const embedding_node node = {table, tape_tensor_like(tape, indices, s),
                                checked_rows(tape, indices, table->shape.dims[0])};
-  launch(tape->ctx, KERNEL("embedding", "look_up"), over_short_rows(indices->count, length),
+  launch(tape->ctx, KERNEL("embedding", "look_up"), over_team_rows(indices->count, length),
          ARGS(tensor_arg(table), tensor_arg(node.rows), int_arg(indices->count), int_arg(length), tensor_arg(node.y)));
   return RECORD(tape, embedding_backward, node, TENSORS(table), TENSORS(node.y));
 }

@@ -9,7 +9,7 @@ bool copy_runs(runs from, runs to, bool add, int count, int length) {
   cleat_context *ctx = from.tensor->ctx;
   const int piece = shape_for(ctx, FAMILY_ELEMENTWISE)->share;
   return launch(ctx, KERNEL("layout", "copy_runs"),
-                over_short_rows(count * divide_up(length, piece), min_int(length, piece)),
+                over_team_rows(count * divide_up(length, piece), min_int(length, piece)),
                 ARGS(shifted_arg(from.tensor, from.start), int_arg(from.stride), shifted_arg(to.tensor, to.start),
                      int_arg(add), int_arg(to.stride), int_arg(count), int_arg(length), int_arg(piece)));
 }

@@ -38,7 +38,7 @@ static void copy_filled(const cleat_tensor *from, sink to, const cleat_tensor *r
   if (!to.tensor || ragged->count == 0) return;
   const shape s = ragged->shape;
   const int axis = ragged->length_axis, runs = (int)shape_product(s, 0, axis), run_length = ragged->count / runs;
-  launch(from->ctx, KERNEL("layout", "zero_padding"), over_short_rows(runs, run_length),
+  launch(from->ctx, KERNEL("layout", "zero_padding"), over_team_rows(runs, run_length),
          ARGS(tensor_arg(from), SINK_ARGS(to), tensor_arg(ragged->lengths), int_arg(runs), int_arg(runs / s.dims[0]),
               int_arg(run_length), int_arg(run_length / s.dims[axis])));
 }

@@ -29,7 +29,7 @@ typedef struct {
 static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
   const cross_entropy_node *node = saved;
   const sink dlogits = gradient_sink(node->logits), dtargets = gradient_sink(node->probabilities);
-  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_short_rows(node->rows, node->classes),
+  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_team_rows(node->rows, node->classes),
          ARGS(CLASSIFIED_ROWS(node), tensor_arg(node->softmax_terms), tensor_arg(gradient_of(node->loss)),
               float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
 }

@@ -34,7 +34,7 @@ cleat_tensor *sample_normal(cleat_tape *tape, normal_request request) {
                                 int_arg(length),         float_arg(request.lower),
                                 float_arg(request.upper)};
   const int bounds = 2;
-  return launch(ctx, KERNEL("sampling", op), over_rows(rows, length), arguments,
+  return launch(ctx, KERNEL("sampling", op), over_team_rows(rows, length), arguments,
                 COUNT_OF(arguments) - (request.truncated ? 0 : bounds))
              ? y
              : NULL;

@@ -95,15 +95,15 @@ static cleat_tensor *checked_uses(const cleat_sparse_adagrad *optimizer, const c
   return sort_row_uses(ctx, values, count);
 }
 
-static void update_rows(const cleat_sparse_adagrad *optimizer, const cleat_tensor *uses,
-                        const cleat_tensor *gradients) {
-  if (!uses) return;
+static void update_rows(const cleat_sparse_adagrad *optimizer, cleat_tensor *uses, const cleat_tensor *gradients) {
+  if (!uses || !gradients) return;
   const cleat_sparse_options *o = &optimizer->options;
-  const int count = uses->shape.dims[0], length = optimizer->table->shape.dims[1];
-  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_rows(count, length),
-         ARGS(tensor_arg(gradients), tensor_arg(uses), int_arg(count), int_arg(length),
-              float_arg(o->clip_value > 0 ? o->clip_value : INFINITY), float_arg(o->lr), float_arg(o->eps),
+  const float clip = o->clip_value > 0 ? (float)o->clip_value : INFINITY;
+  const row_terms t = gather_row_terms(uses, gradients, optimizer->table->shape.dims[1], clip, !o->coalesce);
+  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_team_rows(count_uses(&t), t.length),
+         ARGS(ROW_TERMS_ARGS(t), int_arg(count_uses(&t)), float_arg(o->lr), float_arg(o->eps),
               tensor_arg(optimizer->table), tensor_arg(optimizer->accumulator)));
+  row_terms_release(&t);
 }
 
 bool cleat_sparse_adagrad_step(cleat_sparse_adagrad *optimizer, const cleat_tensor *rows,
@@ -133,8 +133,8 @@ cleat_tensor *cleat_glove_step(cleat_tape *tape, cleat_sparse_adagrad *w, cleat_
       !check_shaped(tape, "glove", "weight", weight, CLEAT_FLOAT32, SHAPE(count)))
     return NULL;
 
-  const cleat_tensor *w_uses = tape_keep(tape, checked_uses(w, "glove", "i", i, count)),
-                     *v_uses = tape_keep(tape, checked_uses(v, "glove", "j", j, count));
+  cleat_tensor *w_uses = tape_keep(tape, checked_uses(w, "glove", "i", i, count)),
+               *v_uses = tape_keep(tape, checked_uses(v, "glove", "j", j, count));
   cleat_tensor *dw = tape_tensor(tape, SHAPE(count, length)), *dv = tape_tensor(tape, SHAPE(count, length));
   cleat_tensor *losses = tape_tensor(tape, SHAPE(count)), *loss = tape_tensor(tape, SCALAR_SHAPE);
   launch(tape->ctx, variant(w, "glove_gradients"), over_rows(count, length),

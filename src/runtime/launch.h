@@ -35,16 +35,17 @@ static inline argument scratch_arg(const cleat_context *ctx) {
 
 /* The work that a launch divides between groups. How many that takes depends on the kernel's shape. */
 typedef struct {
-  enum { GRID_GROUPS, GRID_ELEMENTS, GRID_ROWS, GRID_SHORT_ROWS } kind;
+  enum { GRID_GROUPS, GRID_ELEMENTS, GRID_ROWS, GRID_TEAMS } kind;
   int count, length;
 } grid;
 
 static inline grid in_groups(int count) { return (grid){GRID_GROUPS, count, 1}; }
 static inline grid over_elements(int count) { return (grid){GRID_ELEMENTS, count, 1}; }
 
-/* For kernels in which a whole group takes each row (FOR_SHARE), and those in which a team of it does (FOR_ROWS). */
+/* For kernels in which a whole group takes each row (FOR_SHARE), and those in which a team does (FOR_ROWS), which may
+ * be part of a group or several. */
 static inline grid over_rows(int rows, int length) { return (grid){GRID_ROWS, rows, length}; }
-static inline grid over_short_rows(int rows, int length) { return (grid){GRID_SHORT_ROWS, rows, length}; }
+static inline grid over_team_rows(int rows, int length) { return (grid){GRID_TEAMS, rows, length}; }
 
 static inline const kernel_shape *shape_for(const cleat_context *ctx, kernel_family family) {
   return &ctx->preset.shapes[family];

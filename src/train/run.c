@@ -40,11 +40,11 @@ static bool prepare(run *r) {
   const job *j = &r->job;
   r->batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
   r->tape = cleat_tape_create(j->ctx);
-  r->tally = tensor_new(j->ctx, CLEAT_FLOAT32, SHAPE(ELEMENTS_IN(loss_tally)));
+  r->tally = tally_create(j->ctx);
   r->history = (history){.metric = j->valid.count ? objective_metric(&j->model->goal) : NULL,
                          .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE};
   r->saved_at = seconds_now();
-  if (!r->batches || !tensor_fill(r->tally, 0)) return false;
+  if (!r->batches || !r->tally) return false;
   r->batches->augment = j->train.dataset->augment;
   r->batches->part = team_rank(r->options.team), r->batches->parts = team_size(r->options.team);
   notify(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),

@@ -59,11 +59,8 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   if (!team_add_up(j->ctx, r->options.team, all, COUNT_OF(all))) return false;
 
   cleat_tensor *loss = x ? objective_loss(r->tape, goal, model_apply(r->tape, j->model, x), targets) : NULL;
-  if (loss) {
-    launch(j->ctx, KERNEL("train", "tally_loss"), in_groups(1),
-           ARGS(tensor_arg(loss), float_arg(own.factor), float_arg(own.weight), int_arg(batch), tensor_arg(r->tally)));
-    r->replicas.examples += x->shape.dims[0];
-  }
+  tally_add(r->tally, loss, own, batch);
+  if (loss) r->replicas.examples += x->shape.dims[0];
   const bool summed = goal->kind != CTC && goal->options.reduction == CLEAT_SUM;
   replicas_backward(&r->replicas, r->tape, loss, summed ? 1 : own.factor / fmax(all[0], 1), ends_step);
   if (ends_step && cleat_optimizer_step(j->optimizer)) replicas_align_after(&r->replicas, STEPS_BETWEEN_ALIGNMENTS);

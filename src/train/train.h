@@ -4,14 +4,7 @@
 #include "train/history.h"
 #include "train/replicas.h"
 #include "train/run_folder.h"
-
-/* As in train.cl. */
-typedef struct {
-  struct {
-    cl_float total, lost_digits;
-  } loss, weight;
-  cl_int bad_batches, first_bad_batch;
-} loss_tally;
+#include "train/tally.h"
 
 typedef struct {
   job job;

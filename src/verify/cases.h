@@ -1,5 +1,4 @@
-/* Cases too large to keep as vectors. They reach what small ones cannot: work that is divided between groups, and
- * loops that a driver may cut short. */
+/* The self-test's cases that are checked against the host, since no vector holds them. */
 #pragma once
 
 #include "autograd/tape.h"
@@ -8,9 +7,19 @@
 typedef struct {
   const char *name;
   void (*run)(cleat_tape *tape);
-} large_case;
+  bool large; /* too slow for a simulator */
+} host_case;
 
-/* Ends with a NULL name. */
-extern const large_case large_cases[];
+/* Each list ends with a NULL name. The first has the kernels that no vector uses. The second reaches what small vectors
+ * cannot: work that is divided between groups, and loops that a driver may cut short. */
+extern const host_case plain_cases[], divided_cases[];
 
-bool large_case_run(cleat_context *ctx, const large_case *which);
+bool host_case_run(cleat_context *ctx, const host_case *which);
+
+void expect_near(error_state *err, const char *what, double got, double wanted, double tolerance);
+
+/* A float tensor of the tape's, whose element i is value(i). */
+cleat_tensor *tensor_of(cleat_tape *tape, shape s, double (*value)(int i));
+
+/* Compares element i with wanted(i). The tolerance is relative for values above 1. */
+void expect_each(const char *what, const cleat_tensor *got, double (*wanted)(int i), double tolerance);

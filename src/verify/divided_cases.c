@@ -1,7 +1,7 @@
-#include "verify/large.h"
-
+/* Work that is divided between groups, and loops that a driver may cut short. */
 #include "ops/product.h"
 #include "tensor/initialize.h"
+#include "verify/cases.h"
 
 #include <cleat/cleat.h>
 #include <math.h>
@@ -12,11 +12,6 @@ static void check_sized_product(cleat_context *ctx, int m, int n, int k) {
 
 static void large_product(cleat_tape *tape) { check_sized_product(tape->ctx, 1031, 769, 1024); }
 static void deep_product(cleat_tape *tape) { check_sized_product(tape->ctx, 19, 9, 100003); }
-
-static void expect_near(error_state *err, const char *what, double got, double wanted, double tolerance) {
-  if (!(fabs(got - wanted) <= tolerance))
-    error_set(err, "%s is %.9g, and should be %.9g within %.3g", what, got, wanted, tolerance);
-}
 
 /* With equal logits every path is as likely, and L distinct labels have (T + L choose 2L) of them. */
 static void long_sequence(cleat_tape *tape) {
@@ -69,15 +64,78 @@ static void large_batchnorm(cleat_tape *tape) {
   for (int i = 0; i < COUNT_OF(found); i++) free(found[i]);
 }
 
-const large_case large_cases[] = {{"large_product", large_product},
-                                  {"deep_product", deep_product},
-                                  {"long_sequence", long_sequence},
-                                  {"large_batchnorm", large_batchnorm},
-                                  {0}};
+enum { ROWS = 3, UNITS = 2 };
 
-bool large_case_run(cleat_context *ctx, const large_case *which) {
-  cleat_tape *tape = cleat_tape_create(ctx);
-  if (tape) which->run(tape);
-  cleat_tape_destroy(tape);
-  return healthy(ctx) || FAIL_WITHIN(&ctx->error, "%s", which->name);
+/* Most uses are of row 1. The terms are small whole numbers, whose sums are exact in any order. */
+static int row_of_use(int use) { return use % 50 == 0 ? use / 50 % ROWS : 1; }
+static double term(int i) { return i % 7 - 2; }
+
+static void check_crowded_rows(cleat_tape *tape, int uses) {
+  enum { CLIP = 3 };
+  cleat_context *ctx = tape->ctx;
+  int32_t *rows = NEW(&ctx->error, int32_t, uses);
+  double sums[ROWS * UNITS] = {0}, clipped[ROWS * UNITS] = {0}, squares[ROWS * UNITS] = {0};
+  for (int i = 0; rows && i < uses * UNITS; i++) {
+    const int at = (rows[i / UNITS] = row_of_use(i / UNITS)) * UNITS + i % UNITS;
+    sums[at] += term(i), clipped[at] += fmin(term(i), CLIP), squares[at] += pow(fmin(term(i), CLIP), 2);
+  }
+  cleat_tensor *indices = tape_keep(tape, tensor_from_host(ctx, CLEAT_INT32, SHAPE(uses), rows));
+  free(rows);
+
+  cleat_tensor *table =
+      cleat_watch(tape, tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, SHAPE(ROWS, UNITS), NULL)));
+  cleat_tensor *y = cleat_embedding(tape, indices, table), *dy = tensor_of(tape, SHAPE(uses, UNITS), term);
+  if (!cleat_backward_from(tape, &y, &dy, 1)) return;
+  cleat_sparse_options options;
+  cleat_sparse_options_init(&options);
+  options.lr = 1, options.clip_value = CLIP, options.coalesce = false;
+  cleat_sparse_adagrad *optimizer = cleat_sparse_adagrad_create(table, &options);
+  cleat_sparse_adagrad_step(optimizer, indices, dy);
+  cleat_sparse_adagrad_destroy(optimizer);
+
+  float gradients[ROWS * UNITS], updated[ROWS * UNITS];
+  if (!cleat_read(gradient_of(table), gradients, COUNT_OF(gradients)) || !cleat_read(table, updated, COUNT_OF(updated)))
+    return;
+  for (int i = 0; i < ROWS * UNITS; i++) {
+    const double wanted = -clipped[i] / sqrt(squares[i]);
+    expect_near(&ctx->error, "a gradient", gradients[i], sums[i], 0);
+    expect_near(&ctx->error, "an updated value", updated[i], wanted, 1e-5 * fabs(wanted));
+  }
 }
+
+static void busy_row(cleat_tape *tape) { check_crowded_rows(tape, 301); }
+static void crowded_row(cleat_tape *tape) { check_crowded_rows(tape, 100003); }
+
+enum { PLANE_SIDE = 47, TAPS = 3 };
+
+/* The image term(i) under the filter term(i), with a border of zeros. A `direction` of -1 turns the filter round. */
+static double filtered(int i, int direction) {
+  double sum = 0;
+  for (int tap = 0; tap < TAPS * TAPS; tap++) {
+    const int row = i / PLANE_SIDE + direction * (tap / TAPS - 1),
+              column = i % PLANE_SIDE + direction * (tap % TAPS - 1);
+    if (row >= 0 && row < PLANE_SIDE && column >= 0 && column < PLANE_SIDE)
+      sum += term(tap) * term(row * PLANE_SIDE + column);
+  }
+  return sum;
+}
+
+static double filtered_forward(int i) { return filtered(i, 1); }
+static double filtered_backward(int i) { return filtered(i, -1); }
+
+static void wide_plane(cleat_tape *tape) {
+  const shape s = SHAPE(1, 1, PLANE_SIDE, PLANE_SIDE);
+  cleat_conv2d_options options;
+  cleat_conv2d_options_init(&options);
+  options.padding[0] = options.padding[1] = 1;
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, s, term)), *dy = tensor_of(tape, s, term);
+  cleat_tensor *y = cleat_conv2d(tape, x, tensor_of(tape, SHAPE(1, 1, TAPS, TAPS), term), NULL, &options);
+  if (!cleat_backward_from(tape, &y, &dy, 1)) return;
+  expect_each("an output", y, filtered_forward, 0);
+  expect_each("a gradient", gradient_of(x), filtered_backward, 0);
+}
+
+const host_case divided_cases[] = {{"busy_row", busy_row, false},          {"wide_plane", wide_plane, false},
+                                   {"large_product", large_product, true}, {"deep_product", deep_product, true},
+                                   {"long_sequence", long_sequence, true}, {"large_batchnorm", large_batchnorm, true},
+                                   {"crowded_row", crowded_row, true},     {0}};

@@ -2,11 +2,11 @@
 #include "command.h"
 
 #include "base/folder.h"
-#include "verify/large.h"
+#include "verify/cases.h"
 #include "verify/vector.h"
 
 static char *folder;
-static int lists_builds;
+static int lists_builds, quick;
 
 typedef struct {
   int passed, failed;
@@ -38,6 +38,23 @@ static void run_folder(cleat_context *ctx, score *s) {
   path_list_clear(&paths);
 }
 
+static void run_cases(cleat_context *ctx, const host_case *cases, score *s) {
+  for (const host_case *which = cases; which->name && cleat_ok(ctx); which++) {
+    if (quick && which->large) continue;
+    host_case_run(ctx, which);
+    record(ctx, s);
+  }
+}
+
+static void run_built_in(cleat_context *ctx, score *s) {
+  for (const embedded_file *file = builtin_vectors; file->name && cleat_ok(ctx); file++) {
+    vector_run(ctx, file);
+    record(ctx, s);
+  }
+  run_cases(ctx, plain_cases, s);
+  run_cases(ctx, divided_cases, s);
+}
+
 static void list_builds(const cleat_context *ctx) {
   for (int i = 0; i < ctx->programs.count; i++) {
     const built_kernel *built = &ctx->programs.items[i];
@@ -49,14 +66,10 @@ static int run(const char *device, const char *const *operands, int count) {
   (void)operands, (void)count;
   cleat_context *ctx = open_device(device);
   score s = {0};
-  if (folder && cleat_ok(ctx)) run_folder(ctx, &s);
-  for (const embedded_file *file = builtin_vectors; !folder && file->name && cleat_ok(ctx); file++) {
-    vector_run(ctx, file);
-    record(ctx, &s);
-  }
-  for (const large_case *large = large_cases; !folder && large->name && cleat_ok(ctx); large++) {
-    large_case_run(ctx, large);
-    record(ctx, &s);
+  if (cleat_ok(ctx)) {
+    /* Oclgrind would take the NaN for a value that had been written. */
+    ctx->pool.poisons = !checks_memory(&ctx->device);
+    (folder ? run_folder : run_built_in)(ctx, &s);
   }
   if (lists_builds && ctx) list_builds(ctx);
   if (s.passed + s.failed > 0) printf("%d passed, %d failed\n", s.passed, s.failed);
@@ -65,6 +78,7 @@ static int run(const char *device, const char *const *operands, int count) {
 
 static const struct poptOption options[] = {
     {"vectors", 0, POPT_ARG_STRING, &folder, 0, "run a folder's vectors, not the built-in ones", "DIR"},
+    {"quick", 0, POPT_ARG_NONE, &quick, 0, "leave out the large cases", NULL},
     {"builds", 0, POPT_ARG_NONE, &lists_builds, 0, "list each kernel's source file and defines", NULL},
     POPT_TABLEEND};
 
