@@ -25,17 +25,22 @@ typedef struct {
   const job *job;
   probe probes[2 * MAX_PROBES];
   int count;
+  bool timed_paths[PATHS]; /* which of CLBlast's the timed probes take */
 } trial;
 
+static void add_workloads(trial *t, int topic, bool awkward) {
+  for (const char *const *name = guide_to(topic)->workloads; *name; name++)
+    t->probes[t->count++] = (probe){.work = workload_find(&t->ctx->error, *name), .awkward = awkward};
+}
+
+/* Those that are timed come first. */
 static void list_probes(trial *t, int topic) {
-  if (t->job) t->probes[t->count++] = (probe){0};
-  const char *const *names = guide_to(topic)->workloads;
-  for (int i = 0; i < MAX_PROBES && names[i]; i++) {
-    const workload *work = workload_find(&t->ctx->error, names[i]);
-    if (!t->job) t->probes[t->count++] = (probe){.work = work};
-    /* Small products never take the padded path, which is checked at awkward sizes of its own when first used. */
-    if (topic != TOPIC_CLBLAST_PADDED) t->probes[t->count++] = (probe){.work = work, .awkward = true};
-  }
+  if (t->job)
+    t->probes[t->count++] = (probe){0};
+  else
+    add_workloads(t, topic, false);
+  /* Small products never take the padded path, which check_products tries at awkward sizes of its own. */
+  if (topic != TOPIC_CLBLAST_PADDED) add_workloads(t, topic, true);
 }
 
 static bench open_probe(const trial *t, const probe *p) {
@@ -65,13 +70,16 @@ static void check_probes(trial *t, const preset *reference, const preset *candid
       error_set(&t->ctx->error, "the result of %s%s is wrong", p->work ? p->work->name : "the model's step",
                 p->awkward ? " at awkward sizes" : "");
     outcome_clear(&found), outcome_clear(&p->expected);
+    if (!p->awkward) memcpy(t->timed_paths, t->ctx->clblast.checked, sizeof t->timed_paths);
   }
 }
 
 static void check_products(cleat_context *ctx, int topic) {
+  const int side = ctx->clblast.padded_from;
+  if (topic == TOPIC_CLBLAST_PADDED && side > 0 && !*ctx->warnings && healthy(ctx))
+    clblast_is_sound_for(ctx, side, side, side);
   if (topic != FAMILY_MATMUL && (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED)) return;
-  product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
-  if (topic == FAMILY_MATMUL) plan.engine = ENGINE_NATIVE;
+  const product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
   if (check_product(ctx, plan, 131, 259, 67)) check_product(ctx, plan, 33, 5, 4099);
 }
 
@@ -85,8 +93,8 @@ static bool relies_on_clblast(const preset *candidate, const preset *defaults, i
 }
 
 /* Settings that never ran could win only by noise. The padded topic also chooses between the two paths. */
-static bool reached_clblast(const cleat_context *ctx, int topic) {
-  const bool *used = ctx->clblast.checked;
+static bool reached_clblast(const trial *t, int topic) {
+  const bool *used = t->timed_paths;
   return topic < TOPIC_CLBLAST_PADDED || used[PATH_DIRECT] || (topic == TOPIC_CLBLAST_PADDED && used[PATH_PADDED]);
 }
 
@@ -98,14 +106,16 @@ static void check_candidate(trial *t, int topic, const char *settings) {
   preset_use_engine(&reference, ENGINE_NATIVE);
   if (!settings_parse(&ctx->error, &candidate, settings) || !settings_check(&ctx->error, &candidate, &ctx->device))
     return;
-  /* A model is timed as it runs. Without one, the native kernel is fitted to all that it may later be chosen for. */
-  if (topic == FAMILY_MATMUL && !t->job) preset_use_engine(&candidate, ENGINE_NATIVE);
+  const preset as_given = candidate;
+  if (topic == FAMILY_MATMUL) preset_use_engine(&candidate, ENGINE_NATIVE);
   *ctx->warnings = '\0';
   list_probes(t, topic);
   check_probes(t, &reference, &candidate);
   check_products(ctx, topic);
+  /* The native kernel is checked on all that it may later be chosen for, but a model is timed as it runs. */
+  if (topic == FAMILY_MATMUL && t->job) ctx->preset = as_given;
   if (*ctx->warnings && relies_on_clblast(&candidate, &defaults, topic)) error_set(&ctx->error, "%s", ctx->warnings);
-  if (!*ctx->warnings && !reached_clblast(ctx, topic))
+  if (!*ctx->warnings && !reached_clblast(t, topic))
     error_set(&ctx->error, "no product that is timed reaches those kernels of CLBlast's");
 }
 

@@ -101,6 +101,16 @@ Test(search, clblast_is_not_tuned_on_products_that_never_reach_it) {
   cr_assert(strstr(w.verdict, "no product that is timed"), "%s", w.verdict);
 }
 
+Test(search, a_models_trial_of_clblast_counts_only_its_own_products_and_checks_both_paths) {
+  write_blobs();
+  const char *trial = "cleat tune blobs.yaml --trial %s '%s' 0>verdict; cat verdict";
+  const char *productless = "clblast_direct --set 'model=[batchnorm]'";
+  cr_assert(strstr(succeeds(trial, productless, "small_products.engine=clblast")->out, "no product that is timed"));
+  if (!clblast_has_its_oblong_fault()) return;
+  const char *wrong = "small_products.engine=clblast clblast_padded.from=128 " OBLONG_FAULT;
+  cr_assert(strstr(succeeds(trial, "clblast_padded", wrong)->out, "is wrong"));
+}
+
 Test(search, outcomes_differ_by_one_part) {
   float loss = 2, weights[] = {3, 4}, wrong_weights[] = {3, 4.1F}, noise = 1e-7F, other_noise = -1e-7F, nan = NAN;
   const step_outcome expected = {(outcome_part[]){{&loss, 1}, {weights, 2}, {&noise, 1}}, 3, 3};
