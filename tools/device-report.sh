@@ -38,7 +38,7 @@ section "Benchmarks" env CLEAT_CACHE_DIR="$untuned" "$CLEAT" bench --profile
 section "Tuning" "$CLEAT" tune --budget "${BUDGET:-600}"
 section "Self-test, tuned" "$CLEAT" selftest
 section "Benchmarks, tuned" "$CLEAT" bench
-if grep -q 'take over from CLBlast' "$report"; then
+if awk '/take over from CLBlast/ && !/rejected, since/ { found = 1 } END { exit !found }' "$report"; then
   echo "CLBlast does not work on this device, so cleat's own kernels took over." | tee -a "$report"
 fi
 echo "$failures sections failed. The report is $report; nothing has been sent."
