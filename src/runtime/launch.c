@@ -3,12 +3,15 @@
 #include "base/numeric.h"
 #include "runtime/build_turn.h"
 
-enum { LAUNCHES_BETWEEN_MARKERS = 256 };
+enum {
+  LAUNCHES_BETWEEN_MARKERS = 256,
+  MOST_GROUPS_A_ROW = 1 << 12, /* so that a team's stride cannot take an index past INT_MAX */
+};
 
 int count_groups(const kernel_shape *shaped, grid work) {
   if (work.kind == GRID_GROUPS) return work.count;
   if (work.kind == GRID_TEAMS && shaped->group > 1 && work.length > shaped->share)
-    return work.count * divide_up(work.length, shaped->share);
+    return work.count * min_int(divide_up(work.length, shaped->share), MOST_GROUPS_A_ROW);
   /* However short a row is, it occupies whatever takes it for one pass. */
   const int least = work.kind == GRID_ELEMENTS ? 1 : shaped->width * (work.kind == GRID_ROWS ? shaped->group : 1);
   return divide_up(work.count, max_int(shaped->share / max_int(work.length, least), 1));

@@ -27,23 +27,71 @@ static void maths(cleat_tape *tape) {
   expect_each("a gradient", gradient_of(x), formula_slope, 1e-5);
 }
 
+enum { CLASSES = 11, SKIPPED = 2 };
+
+static double gated(int i) { return sample(i) * tanh(sample(i)); }
+
+static double chosen_class(int i) { return i == 0; }
+
+static double share_of(int i) {
+  double total = 0;
+  for (int k = 0; k < CLASSES; k++) total += exp(gated(SKIPPED + k));
+  return exp(gated(SKIPPED + i)) / total;
+}
+
+/* Of the first class's share. */
+static double share_slope(int i) {
+  const double x = sample(i), gate = tanh(x);
+  return i < SKIPPED
+             ? 0
+             : share_of(0) * (chosen_class(i - SKIPPED) - share_of(i - SKIPPED)) * (gate + x * (1 - gate * gate));
+}
+
+static void gated_softmax(cleat_tape *tape) {
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(SKIPPED + CLASSES), sample));
+  cleat_tensor *y =
+      cleat_softmax(tape, cleat_slice(tape, cleat_multiply(tape, x, cleat_tanh(tape, x)), 0, SKIPPED, CLASSES));
+  cleat_tensor *dy = tensor_of(tape, SHAPE(CLASSES), chosen_class);
+  if (!cleat_backward_from(tape, &y, &dy, 1)) return;
+  expect_each("an output", y, share_of, 1e-6);
+  expect_each("a gradient", gradient_of(x), share_slope, 1e-6);
+}
+
+enum { DRAWS = 1003 };
+
+static void expect_about(error_state *err, const char *what, int count, double chance) {
+  expect_near(err, what, count, DRAWS * chance, 5 * sqrt(DRAWS * chance * (1 - chance)));
+}
+
+static double quarter(int i) { return (void)i, 0.25; }
+
+static void bernoulli(cleat_tape *tape) {
+  float drawn[DRAWS];
+  if (!cleat_read(cleat_sample_bernoulli(tape, tensor_of(tape, SHAPE(DRAWS), quarter)), drawn, DRAWS)) return;
+  int ones = 0;
+  for (int i = 0; i < DRAWS; i++) {
+    ones += drawn[i] != 0;
+    expect_near(&tape->ctx->error, "a draw", drawn[i], drawn[i] != 0, 0);
+  }
+  expect_about(&tape->ctx->error, "the number of ones", ones, quarter(0));
+}
+
 static void dropout(cleat_tape *tape) {
-  enum { COUNT = 1003 };
   const double rate = 0.75;
   error_state *err = &tape->ctx->error;
-  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(COUNT), one)), *dy = tensor_of(tape, SHAPE(COUNT), one);
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(DRAWS), one)), *dy = tensor_of(tape, SHAPE(DRAWS), one);
   cleat_tensor *y = cleat_dropout(tape, x, rate);
-  float outputs[COUNT], gradients[COUNT];
-  if (!cleat_backward_from(tape, &y, &dy, 1) || !cleat_read(y, outputs, COUNT) ||
-      !cleat_read(gradient_of(x), gradients, COUNT))
+  float outputs[DRAWS], gradients[DRAWS];
+  if (!cleat_backward_from(tape, &y, &dy, 1) || !cleat_read(y, outputs, DRAWS) ||
+      !cleat_read(gradient_of(x), gradients, DRAWS))
     return;
   int dropped = 0;
-  for (int i = 0; i < COUNT; i++) {
+  for (int i = 0; i < DRAWS; i++) {
     dropped += outputs[i] == 0;
     expect_near(err, "an output", outputs[i], outputs[i] == 0 ? 0 : 1 / (1 - rate), 0);
     expect_near(err, "a gradient", gradients[i], outputs[i], 0);
   }
-  expect_near(err, "the number dropped", dropped, COUNT * rate, 5 * sqrt(COUNT * rate * (1 - rate)));
+  expect_about(err, "the number dropped", dropped, rate);
 }
 
 enum { HEIGHT = 39, WIDTH = 45, AREA = HEIGHT * WIDTH };
@@ -76,5 +124,10 @@ static void tally(cleat_tape *tape) {
   expect_near(&ctx->error, "the first bad batch", found.first_bad_batch, 2, 0);
 }
 
-const host_case plain_cases[] = {
-    {"maths", maths, false}, {"dropout", dropout, false}, {"columns", columns, false}, {"tally", tally, false}, {0}};
+const host_case plain_cases[] = {{"maths", maths, false},
+                                 {"gated_softmax", gated_softmax, false},
+                                 {"bernoulli", bernoulli, false},
+                                 {"dropout", dropout, false},
+                                 {"columns", columns, false},
+                                 {"tally", tally, false},
+                                 {0}};

@@ -41,8 +41,8 @@ Test(drivers, numbers_ignore_a_locale_with_decimal_commas) {
 }
 
 Test(drivers, large_cases_pass_under_both_presets) {
-  cr_assert(strstr(succeeds("cleat selftest")->out, "193 passed, 0 failed"));
-  cr_assert(strstr(succeeds("CLEAT_PRESET=gpu cleat selftest")->out, "193 passed, 0 failed"));
+  cr_assert(strstr(succeeds("cleat selftest")->out, "195 passed, 0 failed"));
+  cr_assert(strstr(succeeds("CLEAT_PRESET=gpu cleat selftest")->out, "195 passed, 0 failed"));
 }
 
 Test(drivers, a_clblast_that_does_not_build_is_replaced_and_keeps_off_standard_output) {
