@@ -106,6 +106,8 @@ static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const 
   cleat_context *ctx = logits->ctx;
   const int *dims = logits->shape.dims, rows = count_rows(logits), halves = node->gradient ? 2 : 1;
   const ctc_layout layout = {dims[0], dims[1], dims[2], longest_of(labels) + 2, blank_class(o->blank, dims[2])};
+  const kernel_shape *shaped = shape_for(ctx, FAMILY_CTC);
+  if (!check_loop(ctx, "ctc", (int64_t)layout.frames * divide_up(layout.slots, shaped->group * shaped->width))) return;
   cleat_tensor *lattice = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(halves, rows, 2, layout.slots));
   cleat_tensor *terms = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(rows, 2)),
                *possible = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch));

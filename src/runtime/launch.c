@@ -5,6 +5,7 @@
 
 enum {
   LAUNCHES_BETWEEN_MARKERS = 256,
+  SAFE_ROUNDS = 12000,         /* llvmpipe allows 65535 in all, and a kernel has up to five for each of these */
   MOST_GROUPS_A_ROW = 1 << 12, /* so that a team's stride cannot take an index past INT_MAX */
 };
 
@@ -15,6 +16,12 @@ int count_groups(const kernel_shape *shaped, grid work) {
   /* However short a row is, it occupies whatever takes it for one pass. */
   const int least = work.kind == GRID_ELEMENTS ? 1 : shaped->width * (work.kind == GRID_ROWS ? shaped->group : 1);
   return divide_up(work.count, max_int(shaped->share / max_int(work.length, least), 1));
+}
+
+bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds) {
+  return rounds <= SAFE_ROUNDS || !cuts_loops_short(&ctx->device) ||
+         FAIL(&ctx->error, "%s: a row or sequence is too long for %s, which cuts long loops short; use PoCL on a CPU",
+              kernel, ctx->device.name);
 }
 
 bool keep_pace(cleat_context *ctx) {
@@ -43,12 +50,19 @@ static bool set_arguments(cleat_context *ctx, const built_kernel *built, const a
          FAIL(&ctx->error, "kernel %s takes %u arguments, not %u", built->id.name, built->argument_count, position);
 }
 
+static void launch_over(cleat_context *ctx, const built_kernel *built, grid work, const argument *arguments,
+                        int count) {
+  const kernel_shape *shaped = shape_for(ctx, built->family);
+  if (work.kind != GRID_ROWS || check_loop(ctx, built->id.name, work.length / (built->group * shaped->width)))
+    launch_built(ctx, built, count_groups(shaped, work), arguments, count);
+}
+
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count) {
   if (!healthy(ctx) || work.count == 0) return healthy(ctx);
   const built_kernel *built = kernel_find(ctx, &id);
   const int turn = built ? -1 : build_turn_begin(ctx);
   if (!built) built = kernel_build(ctx, &id);
-  if (built) launch_built(ctx, built, count_groups(shape_for(ctx, built->family), work), arguments, count);
+  if (built) launch_over(ctx, built, work, arguments, count);
   build_turn_end(ctx, turn);
   return healthy(ctx);
 }

@@ -53,6 +53,10 @@ static inline const kernel_shape *shape_for(const cleat_context *ctx, kernel_fam
 
 int count_groups(const kernel_shape *shaped, grid work);
 
+/* Fails on a driver that would cut a work-item's loop short, and so give a wrong result, if it went round this often.
+ */
+bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds);
+
 /* Does nothing, and builds nothing, for no work or after an error. */
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count);
 

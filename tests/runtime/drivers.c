@@ -40,6 +40,18 @@ Test(drivers, numbers_ignore_a_locale_with_decimal_commas) {
   setlocale(LC_NUMERIC, "C");
 }
 
+Test(drivers, a_loop_that_llvmpipe_would_cut_short_is_refused) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  format_text(ctx->device.name, sizeof ctx->device.name, "llvmpipe");
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *labels = integers(ctx, SHAPE(1, 1), (int32_t[]){1});
+  cr_assert(cleat_ctc(tape, floats(ctx, SHAPE(1, 12000, 2), NULL), labels, NULL));
+  cr_assert_null(cleat_ctc(tape, floats(ctx, SHAPE(1, 12001, 2), NULL), labels, NULL));
+  expect_error(ctx, "ctc: a row or sequence is too long for llvmpipe");
+  cr_assert_null(cleat_softmax(tape, floats(ctx, SHAPE(1, 1000000), NULL)));
+  expect_error(ctx, "softmax: a row or sequence is too long");
+}
+
 Test(drivers, large_cases_pass_under_both_presets) {
   cr_assert(strstr(succeeds("cleat selftest")->out, "195 passed, 0 failed"));
   cr_assert(strstr(succeeds("CLEAT_PRESET=gpu cleat selftest")->out, "195 passed, 0 failed"));
