@@ -109,9 +109,11 @@ def scaling(args: argparse.Namespace) -> None:
     for title, name, *sizes in cases:
         pairs = [
             [cleat_step(cleat, name, "--sizes", s) if name else train_on_noise(cleat, int(s)) for s in sizes]
-            for _ in range(3)
+            for _ in range(args.rounds)
         ]
-        growth = [statistics.median(large[kind] / small[kind] for small, large in pairs) for kind in ("ms", "bytes")]
+        growth = [
+            min(large[kind] for _, large in pairs) / min(small[kind] for small, _ in pairs) for kind in ("ms", "bytes")
+        ]
         rows.append([title, *(f"{factor:.1f}" for factor in growth)])
     publish("scaling", table(["Ten times the", "Time", "Memory"], rows))
 
