@@ -32,6 +32,10 @@ trap 'rmdir "$untuned"' EXIT
   env | grep -E '^(CLEAT_(DEVICE|MATMUL|PRESET|SETTINGS)|CLBLAST_BUILD_OPTIONS)=' || true
 } >"$report"
 section "Devices" "$CLEAT" devices
+if ((failures)); then
+  echo "Install the device's driver, which docs/devices.md names, or give another DEVICE, such as cpu." >&2
+  exit 1
+fi
 section "Self-test" env CLEAT_CACHE_DIR="$untuned" "$CLEAT" selftest
 section "Self-test without CLBlast" env CLEAT_CACHE_DIR="$untuned" CLEAT_MATMUL=native "$CLEAT" selftest
 section "Benchmarks" env CLEAT_CACHE_DIR="$untuned" "$CLEAT" bench --profile
