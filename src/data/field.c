@@ -41,8 +41,8 @@ uint32_t field_checksum(const field *f, int examples) {
   const size_t size = count * (!f->values ? f->stored.array.type.size : f->contents == HOLDS_PIXELS ? 1 : ELEMENT_SIZE);
   const uint8_t *data = f->values ? f->values : f->stored.array.data;
   uLong crc = f->lengths ? crc32_z(0, (const Bytef *)f->lengths, size_of_elements(examples)) : 0;
-  for (size_t at = 0; at<size; at += size / MOST_PIECES> PIECE ? size / MOST_PIECES : PIECE)
-    crc = crc32_z(crc, data + at, size - at < PIECE ? size - at : PIECE);
+  const size_t stride = size / MOST_PIECES > PIECE ? size / MOST_PIECES : PIECE;
+  for (size_t at = 0; at < size; at += stride) crc = crc32_z(crc, data + at, size - at < PIECE ? size - at : PIECE);
   return (uint32_t)crc;
 }
 
