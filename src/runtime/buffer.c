@@ -99,7 +99,7 @@ static cl_int create_memory(cleat_context *ctx, size_t size, cl_mem *memory) {
   }
   if (pages) status = clSetMemObjectDestructorCallback(*memory, free_pages, pages);
   /* Drivers allocate at first use. A write makes them do it now, when a failure can still name its cause. */
-  if (status == CL_SUCCESS && !checks_memory(&ctx->device))
+  if (status == CL_SUCCESS && !ctx->device.checks_memory)
     status = clEnqueueWriteBuffer(ctx->queue, *memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0, NULL, NULL);
   if (status != CL_SUCCESS) clReleaseMemObject(*memory);
   return status;
@@ -138,7 +138,7 @@ buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life) {
     return NULL;
   }
   if (size == 0) size = sizeof(cl_int); /* OpenCL has no empty buffers */
-  if (checks_memory(&ctx->device)) life = BUFFER_EXACT;
+  if (ctx->device.checks_memory) life = BUFFER_EXACT;
   if (life == BUFFER_POOLED && size_class(size) <= ctx->device.largest_buffer) size = size_class(size);
 
   buffer_pool *pool = &ctx->pool;

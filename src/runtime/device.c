@@ -22,8 +22,6 @@ const char *device_kind_name(device_kind kind) {
 
 bool cuts_loops_short(const device_info *device) { return strstr(device->name, "llvmpipe") != NULL; }
 
-bool checks_memory(const device_info *device) { return strstr(device->platform, "Oclgrind") != NULL; }
-
 static device_kind kind_of(device_info *device) {
   cl_device_type type = 0;
   cl_bool shares_memory = CL_FALSE;
@@ -51,6 +49,7 @@ device_info device_describe(cl_device_id id) {
   if (device.platform_id)
     note_answer(&device,
                 clGetPlatformInfo(device.platform_id, CL_PLATFORM_NAME, sizeof device.platform, device.platform, NULL));
+  device.checks_memory = strstr(device.platform, "Oclgrind") != NULL;
   device.kind = kind_of(&device);
   QUERY(&device, CL_DEVICE_NAME, device.name);
   QUERY(&device, CL_DEVICE_VERSION, device.version);
@@ -97,6 +96,8 @@ static bool contains_ignoring_case(const char *text, const char *part) {
   return false;
 }
 
+static const char *wanted_or_default(const char *wanted) { return wanted ? wanted : getenv("CLEAT_DEVICE"); }
+
 static bool matches(const device_list *devices, int index, const char *wanted) {
   const device_info *device = &devices->items[index];
   if (!wanted || !*wanted) return true;
@@ -112,7 +113,7 @@ static bool is_better(const device_info *a, const device_info *b) {
 }
 
 int devices_choose(error_state *err, const device_list *devices, const char *wanted) {
-  if (!wanted) wanted = getenv("CLEAT_DEVICE");
+  wanted = wanted_or_default(wanted);
   int best = -1;
   char all[ERROR_CAPACITY] = "";
   for (int i = 0; i < devices->count; i++) {
@@ -129,7 +130,7 @@ int devices_choose(error_state *err, const device_list *devices, const char *wan
 }
 
 int devices_take_turn(const device_list *devices, const char *wanted, int best, int turn) {
-  if (!wanted) wanted = getenv("CLEAT_DEVICE");
+  wanted = wanted_or_default(wanted);
   /* Two CPU drivers are the same cores. */
   if (devices->items[best].kind == DEVICE_CPU) return best;
   for (int i = 0;; i = (i + 1) % devices->count) {

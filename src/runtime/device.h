@@ -16,6 +16,8 @@ typedef struct {
   cl_uint compute_units, vector_width;
   cl_ulong memory, largest_buffer, local_memory;
   size_t largest_group;
+  /* Oclgrind reports reads of memory that is unwritten or out of bounds, which a reused or padded buffer would hide. */
+  bool checks_memory;
 } device_info;
 
 typedef LIST(device_info) device_list;
@@ -34,6 +36,3 @@ const char *device_kind_name(device_kind kind);
 
 /* llvmpipe ends a work-item's loops after 65535 iterations, which the cpu preset's long work-items exceed. */
 bool cuts_loops_short(const device_info *device);
-
-/* Oclgrind reports reads of memory that is unwritten or out of bounds, which a reused or padded buffer would hide. */
-bool checks_memory(const device_info *device);

@@ -68,7 +68,7 @@ static int run(const char *device, const char *const *operands, int count) {
   score s = {0};
   if (cleat_ok(ctx)) {
     /* Oclgrind would take the NaN for a value that had been written. */
-    ctx->pool.poisons = !checks_memory(&ctx->device);
+    ctx->pool.poisons = !ctx->device.checks_memory;
     (folder ? run_folder : run_built_in)(ctx, &s);
   }
   if (lists_builds && ctx) list_builds(ctx);
