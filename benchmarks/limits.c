@@ -41,7 +41,7 @@ int main(void) {
   cleat_tensor *x = cleat_tensor_create(ctx, CLEAT_FLOAT32, 1, (int[]){STREAMS * ELEMENTS + 8192}, NULL);
   if (x) {
     const kernel_shape *shaped = shape_for(ctx, FAMILY_MATMUL);
-    const int width = shaped->width, groups = 8 * (int)ctx->device.compute_units, share = shaped->share / width;
+    const int width = shaped->width, groups = 8 * ctx->device.cores, share = shaped->share / width;
     char options[64];
     format_text(options, sizeof options, "-DSUMS=%d -DSTREAMS=%d -DVECTOR=float%.0d", SUMS, STREAMS,
                 width > 1 ? width : 0);

@@ -139,14 +139,20 @@ INLINE floatv at_least(floatv x, floatv low) { return x < low ? low : x; }
 INLINE floatv at_most(floatv x, floatv high) { return x > high ? high : x; }
 INLINE floatv within(floatv x, float limit) { return at_most(at_least(x, -limit), limit); }
 
+INLINE float quad_element(float4 quad, int i) {
+  return i == 0 ? quad.s0 : i == 1 ? quad.s1 : i == 2 ? quad.s2 : quad.s3;
+}
+
 INLINE int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
 
 #if GROUP == 1
 #define LANE 0
 #define group_barrier()
+#define local_barrier()
 #else
 #define LANE ((int)get_local_id(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 #define GROUP_INDEX ((int)get_group_id(0))
 

@@ -18,18 +18,16 @@ KERNEL start_states(IN(float, h0), int h0_stride, IN(float, c0), int c0_stride, 
   }
 }
 
-/* One group for each example. */
-KERNEL step_forward(SEQUENCE_PARAMETERS, OUT(float, y), int step) {
-  FIND_SEQUENCES(s);
+/* One group for each example. The recurrent product is in `gates` already, or in `dh`. */
+KERNEL step_forward(SEQUENCE_PARAMETERS(), OUT(float, y), int step) {
+  const sequences s = SEQUENCES_OF();
+  const gate_values nothing = {{0.0f, 0.0f, 0.0f, 0.0f}};
   SEEK(y);
-  FOR_VECTORS(unit, 0, layout.units) {
-    floatv z[GATES] = {0.0f, 0.0f, 0.0f, 0.0f};
-    advance_cell(&s, GROUP_INDEX, step, unit, z, y);
-  }
+  FOR_VECTORS(unit, 0, layout.units) advance_cell(&s, GROUP_INDEX, step, unit, nothing, y);
 }
 
-KERNEL step_backward(SEQUENCE_PARAMETERS, GRADIENT_PARAMETERS, int step) {
-  FIND_SEQUENCES(s);
-  FIND_GRADIENTS(d);
-  FOR_VECTORS(unit, 0, layout.units) rewind_cell(&s, &d, GROUP_INDEX, step, unit);
+KERNEL step_backward(SEQUENCE_PARAMETERS(), GRADIENT_PARAMETERS(), int step) {
+  const sequences s = SEQUENCES_OF();
+  const gradients d = GRADIENTS_OF();
+  FOR_VECTORS(unit, 0, layout.units) rewind_cell(&s, &d, GROUP_INDEX, step, unit, 0.0f);
 }

@@ -49,8 +49,8 @@ INLINE void look_ahead_to_cell(const sequences *s, int example, int step, int un
   look_ahead(state_after(s->layout, s->cells, s->cn, example, step) + unit);
 }
 
-KERNEL sweep_forward(SEQUENCE_PARAMETERS, OUT(float, y), IN(floatv, packed)) {
-  FIND_SEQUENCES(s);
+KERNEL sweep_forward(SEQUENCE_PARAMETERS(), OUT(float, y), IN(floatv, packed)) {
+  const sequences s = SEQUENCES_OF();
   SEEK(y);
   const int units = layout.units, begin = share_edge(layout.batch, 0), end = share_edge(layout.batch, 1);
   for (int step = 0; step < layout.frames; step++)
@@ -66,8 +66,8 @@ KERNEL sweep_forward(SEQUENCE_PARAMETERS, OUT(float, y), IN(floatv, packed)) {
                               panel, COMING(panel, PANELS_A_BLOCK, units, index), units));
         }
         for (int i = 0; i < rows; i++) {
-          floatv z[GATES];
-          UNROLLED(k, GATES) z[k] = tiles[k / TILE_VECTORS][i * TILE_VECTORS + k % TILE_VECTORS];
+          gate_values z;
+          UNROLLED(k, GATES) z.of[k] = tiles[k / TILE_VECTORS][i * TILE_VECTORS + k % TILE_VECTORS];
           advance_cell(&s, first + i, step, unit, z, y);
         }
       }
@@ -83,14 +83,14 @@ INLINE void look_back_to_cells(const sequences *s, const gradients *d, int examp
   }
 }
 
-KERNEL sweep_backward(SEQUENCE_PARAMETERS, GRADIENT_PARAMETERS, IN(floatv, packed)) {
-  FIND_SEQUENCES(s);
-  FIND_GRADIENTS(d);
+KERNEL sweep_backward(SEQUENCE_PARAMETERS(), GRADIENT_PARAMETERS(), IN(floatv, packed)) {
+  const sequences s = SEQUENCES_OF();
+  const gradients d = GRADIENTS_OF();
   const int units = layout.units, depth = GATES * units, begin = share_edge(layout.batch, 0),
             end = share_edge(layout.batch, 1);
   for (int step = layout.frames - 1; step >= 0; step--) {
     for (int example = begin; example < end; example++)
-      for (int unit = 0; unit < units; unit += WIDTH) rewind_cell(&s, &d, example, step, unit);
+      for (int unit = 0; unit < units; unit += WIDTH) rewind_cell(&s, &d, example, step, unit, 0.0f);
     for (int unit = 0; unit < units; unit += PANEL)
       for (int first = begin, rows, index = 0; first < end; first += rows, index++) {
         floatv tile[TILE_ROWS * TILE_VECTORS];

@@ -1,79 +1,82 @@
-/* c = activation(a b + bias) under the gpu preset. A group makes one square of c, staging slabs of both operands in
- * local memory. The host defines SIDE. With `part_depth` below k, c is a stack of the sums' parts. */
+/* c = activation(a b + bias) under the gpu preset. The host defines the tile, A_TRANSPOSED, B_TRANSPOSED and
+ * PIECE_LENGTH, and for a gradient A_ACTIVATION and ROW_SUMS.
+ *
+ * With `part_depth` below k, c and the row sums are stacks of the sums' parts. */
 #include "common.cl"
 #include "functions.cl"
+#include "product_span.cl"
 
-#define DEPTH (1024 / SIDE)
-#define SLAB_STRIDE (SIDE + 4) /* keeps rows aligned, and a column out of any one memory bank */
-#define STAGED (SIDE * DEPTH / GROUP)
+#define ALONG_TERMS(side) ((side) == LEFT ? !A_TRANSPOSED : B_TRANSPOSED)
+#define ENDING_LENGTH 1
 
-#define ACROSS (GROUP < 16 ? GROUP : GROUP < 128 ? 8 : 16)
-#define DOWN (GROUP / ACROSS)
-
-/* A work-item's rows, or columns, come in runs of up to 4, which one instruction reads from local memory. */
-#define RUN(lanes) (SIDE / (lanes) < 4 ? SIDE / (lanes) : 4)
-#define OWNED(i, lane, lanes) (((i) / RUN(lanes) * (lanes) + (lane)) * RUN(lanes) + (i) % RUN(lanes))
-
-/* `count` lines from `corner` on, each of k elements. */
 typedef struct {
-  global const float *corner;
-  int stride, count;
-  bool along_k; /* whether k runs along the stored rows */
-} operand;
+  global const float *a, *a_output, *b, *bias;
+  global float *c, *row_sums;
+  int a_stride, b_stride, c_stride, activation;
+  bool has_bias, has_row_sums, c_adds, row_sums_add;
+} operands;
 
-/* Neighbouring work-items take neighbouring addresses. */
-INLINE int line_of(operand from, int e) { return from.along_k ? (uint)e / DEPTH : (uint)e % SIDE; }
-INLINE int depth_of(operand from, int e) { return from.along_k ? (uint)e % DEPTH : (uint)e / SIDE; }
+typedef uint line; /* where it starts */
 
-INLINE void fetch(float staged[STAGED], operand from, int start, int end) {
-  UNROLLED(s, STAGED) {
-    const int line = line_of(from, LANE + s * GROUP), p = start + depth_of(from, LANE + s * GROUP);
-    staged[s] = line < from.count && p < end
-                    ? from.corner[from.along_k ? line * from.stride + p : p * from.stride + line]
-                    : 0.0f;
-  }
+typedef struct {
+  float4 values, outputs;
+} piece;
+
+INLINE uint stride_of(const operands *o, int side) { return side == LEFT ? o->a_stride : o->b_stride; }
+
+INLINE line find_line(const operands *o, int side, int index) {
+  return ALONG_TERMS(side) ? index * stride_of(o, side) : index;
 }
 
-INLINE void stage(local float *slab, const float staged[STAGED], operand from) {
-  UNROLLED(s, STAGED)
-    slab[depth_of(from, LANE + s * GROUP) * SLAB_STRIDE + line_of(from, LANE + s * GROUP)] = staged[s];
+INLINE float4 read_piece(global const float *p) { return PIECE_LENGTH == 4 ? *(global const float4 *)p : (float4)(*p); }
+
+INLINE piece fetch_piece(const operands *o, int side, line start, int term, bool wanted) {
+  const uint at = start + (ALONG_TERMS(side) ? term : term * stride_of(o, side));
+  piece fetched = {(float4)0.0f, (float4)0.0f};
+  if (wanted) fetched.values = read_piece((side == LEFT ? o->a : o->b) + at);
+  if (wanted && side == LEFT && A_ACTIVATION != IDENTITY) fetched.outputs = read_piece(o->a_output + at);
+  return fetched;
 }
 
-KERNEL matmul(int m, int n, int k, IN(float, a), int a_stride, int a_transposed, IN(float, b), int b_stride,
-              int b_transposed, SINK(c), int c_stride, IN(float, bias), int activation, int part_depth) {
-  local float a_slab[DEPTH * SLAB_STRIDE] __attribute__((aligned(16)));
-  local float b_slab[DEPTH * SLAB_STRIDE] __attribute__((aligned(16)));
-  SEEK(a), SEEK(b), SEEK(c), SEEK(bias);
-  const int squares_across = divide_up(n, SIDE), squares = divide_up(m, SIDE) * squares_across;
-  const int part = GROUP_INDEX / squares, begin = part * part_depth, end = begin + min(part_depth, k - begin);
-  const int top = GROUP_INDEX % squares / squares_across * SIDE, left = GROUP_INDEX % squares_across * SIDE;
-  const operand rows = {a + (a_transposed ? top : top * a_stride), a_stride, m - top, !a_transposed};
-  const operand columns = {b + (b_transposed ? left * b_stride : left), b_stride, n - left, b_transposed};
-  const int down = LANE / ACROSS, across = LANE % ACROSS;
+INLINE float4 values_of(int side, piece p) {
+  const int activation = side == LEFT ? A_ACTIVATION : IDENTITY;
+  return (float4)(before_activation(p.outputs.s0, p.values.s0, activation),
+                  before_activation(p.outputs.s1, p.values.s1, activation),
+                  before_activation(p.outputs.s2, p.values.s2, activation),
+                  before_activation(p.outputs.s3, p.values.s3, activation));
+}
 
-  float sums[SIDE / DOWN][SIDE / ACROSS], next_a[STAGED], next_b[STAGED];
-  UNROLLED(i, SIDE / DOWN)
-    UNROLLED(j, SIDE / ACROSS) sums[i][j] = 0.0f;
-  fetch(next_a, rows, begin, end), fetch(next_b, columns, begin, end);
-  for (int start = begin; start < end; start += DEPTH) {
-    stage(a_slab, next_a, rows), stage(b_slab, next_b, columns);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    /* The next slabs travel while these are multiplied. */
-    fetch(next_a, rows, start + DEPTH, end), fetch(next_b, columns, start + DEPTH, end);
-    for (int first = 0; first < DEPTH && first < end - start; first += 8)
-      UNROLLED(p, 8) {
-        local const float *a_line = a_slab + (first + p) * SLAB_STRIDE, *b_line = b_slab + (first + p) * SLAB_STRIDE;
-        UNROLLED(i, SIDE / DOWN)
-          UNROLLED(j, SIDE / ACROSS) sums[i][j] += a_line[OWNED(i, down, DOWN)] * b_line[OWNED(j, across, ACROSS)];
-      }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
+INLINE void finish_sums(const operands *o, int row, int column, float4 sums) {
+  global float *out = o->c + row * o->c_stride + column;
+  float sum = sums.s0;
+  if (o->has_bias) sum += o->bias[column];
+  if (o->c_adds) sum += *out;
+  *out = activated(sum, o->activation);
+}
 
-  UNROLLED(i, SIDE / DOWN)
-    UNROLLED(j, SIDE / ACROSS) {
-      const int row = top + OWNED(i, down, DOWN), column = left + OWNED(j, across, ACROSS);
-      if (row >= m || column >= n) continue;
-      global float *out = c + (part * m + row) * c_stride + column;
-      *out = activated(sums[i][j] + (HAS(bias) ? bias[column] : 0.0f) + (c_adds ? *out : 0.0f), activation);
-    }
+INLINE void finish_row(const operands *o, int row, float sum) {
+  if (o->has_row_sums) store_or_add(sum, o->row_sums + row, 1, o->row_sums_add);
+}
+
+#include "product_tile.cl"
+
+KERNEL matmul(int m, int n, int k, IN(float, a), int a_stride, IN(float, a_output), IN(float, b), int b_stride, SINK(c),
+              int c_stride, IN(float, bias), int activation, SINK(row_sums), int part_depth) {
+  local float4 room[TILE_ROOM];
+  const tile_span span = span_of(GROUP_INDEX, m, n, k, part_depth);
+  const operands o = {.a = SEEK(a),
+                      .a_output = SEEK(a_output),
+                      .b = SEEK(b),
+                      .bias = SEEK(bias),
+                      .c = SEEK(c) + span.part * m * n,
+                      .row_sums = SEEK(row_sums) + span.part * m,
+                      .a_stride = a_stride,
+                      .b_stride = b_stride,
+                      .c_stride = c_stride,
+                      .activation = activation,
+                      .has_bias = HAS(bias),
+                      .has_row_sums = HAS(row_sums),
+                      .c_adds = c_adds,
+                      .row_sums_add = row_sums_adds};
+  multiply_tile(&o, span, room);
 }

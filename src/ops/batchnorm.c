@@ -66,8 +66,7 @@ static int count_slices(const batchnorm_node *node) {
   const cleat_context *ctx = node->x->ctx;
   const int blocks = max_int(divide_up(node->layout.channels, channels_a_group(node)), 1);
   const int shares = node->x->count / blocks / shape_for(ctx, FAMILY_BATCHNORM)->share;
-  const int to_fill =
-      (int)ctx->device.compute_units * (ctx->preset.kind == PRESET_GPU ? GPU_GROUPS_A_UNIT : 1) / blocks;
+  const int to_fill = ctx->device.cores * (ctx->preset.kind == PRESET_GPU ? GPU_GROUPS_A_UNIT : 1) / blocks;
   const int wanted = max_int(min_int(to_fill, shares / FEWEST_SHARES_A_SLICE), shares / MOST_SHARES_A_SLICE);
   return wanted > 1 ? divide_up(node->layout.runs, divide_up(node->layout.runs, wanted)) : 1;
 }

@@ -22,6 +22,30 @@ window conv2d_window(const cleat_conv2d_options *options) {
   return (window){convolution_axis(options, 0), convolution_axis(options, 1)};
 }
 
+static const conv_algorithm *const algorithms[CONV_ALGORITHMS] = {[CONV_DIRECT] = &conv_direct,
+                                                                  [CONV_SHALLOW] = &conv_shallow,
+                                                                  [CONV_IMPLICIT] = &conv_implicit,
+                                                                  [CONV_UNFOLDED] = &conv_unfolded};
+
+static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *node) {
+  conv_choice choice = (conv_choice)ctx->preset.conv_algorithm;
+  if (choice != CONV_AUTO && algorithms[choice]->serves(ctx, node)) return choice;
+  choice = CONV_AUTO + 1;
+  while (!algorithms[choice]->serves(ctx, node)) choice++;
+  return choice;
+}
+
+/* An algorithm that fails its check gives way to the one that serves every case. */
+static const conv_algorithm *trusted_algorithm(cleat_tape *tape, const conv_node *node) {
+  cleat_context *ctx = tape->ctx;
+  const bool trains = tape_records(tape, TENSORS(node->x, node->weight, node->bias));
+  const conv_choice choice = choose_algorithm(ctx, node);
+  if (node->y->count == 0 || conv_check(node, choice, trains)) return algorithms[choice];
+  if (choice == CONV_UNFOLDED || !context_fall_back(ctx, "the unfolded one takes over")) return NULL;
+  ctx->preset.conv_algorithm = CONV_UNFOLDED;
+  return trusted_algorithm(tape, node);
+}
+
 cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
                            const cleat_conv2d_options *options) {
   cleat_conv2d_options o;
@@ -47,9 +71,8 @@ cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weig
                     .filters = dims[0],
                     .depth = weight->count / dims[0]};
   node.y = slide_window(tape, "conv2d", x, &node.w, node.filters);
-  if (!node.y) return NULL;
-  const bool direct = conv_direct_serves(tape->ctx, &node);
-  (direct ? conv_direct_forward : conv_unfolded_forward)(tape, &node);
-  return RECORD(tape, direct ? conv_direct_backward : conv_unfolded_backward, node, TENSORS(x, weight, bias),
-                TENSORS(node.y));
+  const conv_algorithm *algorithm = node.y ? trusted_algorithm(tape, &node) : NULL;
+  if (!algorithm) return NULL;
+  algorithm->forward(tape, &node);
+  return RECORD(tape, algorithm->backward, node, TENSORS(x, weight, bias), TENSORS(node.y));
 }

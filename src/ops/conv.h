@@ -1,4 +1,4 @@
-/* The two ways to convolve. */
+/* The ways to convolve. */
 #pragma once
 
 #include "ops/window.h"
@@ -11,11 +11,14 @@ typedef struct {
   cleat_tensor *bordered; /* the direct way's copy of x */
 } conv_node;
 
-/* Unfolds patches into a matrix and multiplies. It serves any window, preset and engine. */
-void conv_unfolded_forward(cleat_tape *tape, conv_node *node);
-void conv_unfolded_backward(cleat_context *ctx, const void *saved);
+typedef struct {
+  bool (*serves)(const cleat_context *ctx, const conv_node *node);
+  void (*forward)(cleat_tape *tape, conv_node *node);
+  backward_function *backward;
+} conv_algorithm;
 
-/* Faster on a CPU, for the usual windows. */
-bool conv_direct_serves(const cleat_context *ctx, const conv_node *node);
-void conv_direct_forward(cleat_tape *tape, conv_node *node);
-void conv_direct_backward(cleat_context *ctx, const void *saved);
+/* The first is for a CPU's usual windows, and the next two for a GPU. The last serves any case, preset and engine. */
+extern const conv_algorithm conv_direct, conv_shallow, conv_implicit, conv_unfolded;
+
+/* Tries the algorithm that `node` will take on a small case with the same window, the first time. */
+bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients);

@@ -17,7 +17,7 @@ static int gradient_border(window_axis axis) { return reach_of(axis) - axis.padd
 
 static int bordered_size(window_axis axis) { return axis.input + max_int(2 * axis.padding, reach_of(axis)); }
 
-bool conv_direct_serves(const cleat_context *ctx, const conv_node *node) {
+static bool serves(const cleat_context *ctx, const conv_node *node) {
   const window *w = &node->w;
   const int terms = max_int(node->depth, node->weight->count / node->channels);
   return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && node->y->count > 0 &&
@@ -48,23 +48,23 @@ static cleat_tensor *add_border(const cleat_tensor *values, const cleat_tensor *
   return copy;
 }
 
-static void correlate(const conv_node *node, const cleat_tensor *image, bordered layout, bool backward, sink out) {
+static void correlate(const conv_node *node, const cleat_tensor *image, bordered layout, bool for_gradient, sink out) {
   cleat_context *ctx = node->x->ctx;
-  const cleat_tensor *like = backward ? node->x : node->y;
+  const cleat_tensor *like = for_gradient ? node->x : node->y;
   cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, node->weight->shape);
   launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(layout.channels, node->weight->count / layout.channels),
          ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
-              int_arg(node->depth / node->channels), int_arg(backward), tensor_arg(packed)));
+              int_arg(node->depth / node->channels), int_arg(for_gradient), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),
          in_groups(min_int(count_groups(shape_for(ctx, FAMILY_CONV), over_elements(like->count)),
-                           GROUPS_A_CORE * (int)ctx->device.compute_units)),
-         ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(backward ? NULL : node->bias),
-              STRUCT_ARG(node->w), int_arg(backward), tensor_arg(like->lengths), int_arg(node->count),
+                           GROUPS_A_CORE * ctx->device.cores)),
+         ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(for_gradient ? NULL : node->bias),
+              STRUCT_ARG(node->w), int_arg(for_gradient), tensor_arg(like->lengths), int_arg(node->count),
               int_arg(like->shape.dims[1]), SINK_ARGS(out), scratch_arg(ctx)));
   tensor_release(packed);
 }
 
-void conv_direct_forward(cleat_tape *tape, conv_node *node) {
+static void forward(cleat_tape *tape, conv_node *node) {
   node->bordered = tape_keep(tape, add_border(node->x, node->x, input_layout(node)));
   correlate(node, node->bordered, input_layout(node), false, overwriting(node->y));
 }
@@ -72,7 +72,7 @@ void conv_direct_forward(cleat_tape *tape, conv_node *node) {
 static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout) {
   cleat_context *ctx = node->x->ctx;
   const bordered layout = input_layout(node);
-  const int groups = min_int(node->count, 2 * (int)ctx->device.compute_units);
+  const int groups = min_int(node->count, 2 * ctx->device.cores);
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
   cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
   launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),
@@ -84,7 +84,7 @@ static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy,
   tensor_release(dbiases);
 }
 
-void conv_direct_backward(cleat_context *ctx, const void *saved) {
+static void backward(cleat_context *ctx, const void *saved) {
   (void)ctx;
   const conv_node *node = saved;
   const bordered dy_layout =
@@ -94,3 +94,5 @@ void conv_direct_backward(cleat_context *ctx, const void *saved) {
   if (wants_gradient(node->x)) correlate(node, dy, dy_layout, true, gradient_sink(node->x));
   tensor_release(dy);
 }
+
+const conv_algorithm conv_direct = {serves, forward, backward};

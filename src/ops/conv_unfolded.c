@@ -46,7 +46,7 @@ static void swap_planes(const portion *part, argument from, const cleat_tensor *
          ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(part->positions), to));
 }
 
-void conv_unfolded_forward(cleat_tape *tape, conv_node *node) {
+static void forward(cleat_tape *tape, conv_node *node) {
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *patches = unfold(&part),
                  *out = tensor_new(tape->ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
@@ -92,7 +92,7 @@ static void pour_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
   tensor_release(sums);
 }
 
-void conv_unfolded_backward(cleat_context *ctx, const void *saved) {
+static void backward(cleat_context *ctx, const void *saved) {
   const conv_node *node = saved;
   const cleat_tensor *dy = gradient_of(node->y);
   const sink dx = gradient_sink(node->x), dweight = gradient_sink(node->weight);
@@ -106,3 +106,10 @@ void conv_unfolded_backward(cleat_context *ctx, const void *saved) {
     tensor_release(by_filter);
   }
 }
+
+static bool serves(const cleat_context *ctx, const conv_node *node) {
+  (void)ctx, (void)node;
+  return true;
+}
+
+const conv_algorithm conv_unfolded = {serves, forward, backward};

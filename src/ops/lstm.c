@@ -1,7 +1,8 @@
 #include "ops/lstm.h"
 
+#include "base/numeric.h"
+#include "ops/dense.h"
 #include "ops/lengths.h"
-#include "ops/product.h"
 #include "ops/sum.h"
 
 static const char *const direction_names[] = {"forward", "reverse", "both", NULL};
@@ -24,14 +25,46 @@ typedef struct {
   cleat_tensor *x, *y;
   int directions;
   lstm_pass passes[2];
+  const lstm_algorithm *algorithm;
 } lstm_node;
 
-static void pour_weight_gradient(cleat_tensor *weight, const cleat_tensor *dgates, const cleat_tensor *inputs) {
-  const sink dweight = gradient_sink(weight);
-  const int gates = weight->shape.dims[0], width = weight->shape.dims[1];
-  multiply_matrices(weight->ctx,
-                    (product){gates, width, count_rows(inputs), transposed(matrix_of(dgates, gates)),
-                              matrix_of(inputs, width), matrix_of(dweight.tensor, width), .add = dweight.add});
+static const lstm_algorithm *const algorithms[LSTM_ALGORITHMS] = {[LSTM_SWEEP] = &lstm_sweep,
+                                                                  [LSTM_RESIDENT] = &lstm_resident,
+                                                                  [LSTM_TILED] = &lstm_tiled,
+                                                                  [LSTM_STEPWISE] = &lstm_stepwise};
+
+static lstm_choice choose_algorithm(cleat_context *ctx, const lstm_pass *pass) {
+  lstm_choice choice = (lstm_choice)ctx->preset.lstm_algorithm;
+  if (choice != LSTM_AUTO && algorithms[choice]->serves(ctx, pass)) return choice;
+  choice = LSTM_AUTO + 1;
+  while (!algorithms[choice]->serves(ctx, pass)) choice++;
+  return choice;
+}
+
+/* An algorithm that fails its check gives way to the one that serves every case. */
+static const lstm_algorithm *trusted_algorithm(cleat_context *ctx, const lstm_pass *pass,
+                                               const cleat_lstm_options *options, bool trains) {
+  const lstm_choice choice = choose_algorithm(ctx, pass);
+  if (!has_steps(pass) || lstm_check(ctx, options, choice, trains)) return algorithms[choice];
+  if (choice == LSTM_STEPWISE || !context_fall_back(ctx, "the stepwise one takes over")) return NULL;
+  ctx->preset.lstm_algorithm = LSTM_STEPWISE;
+  return trusted_algorithm(ctx, pass, options, trains);
+}
+
+/* An algorithm that takes one direction at a time finds it still in cache. */
+static int directions_at_once(const lstm_node *node) {
+  return node->algorithm->joins_directions ? node->directions : 1;
+}
+
+static int row_stride(const cleat_tensor *state, int units) { return state && state->count > units ? units : 0; }
+
+/* Copies a pair of states, or their gradients, to rows that are `stride` apart, and clears any sums. */
+static void start_states(const lstm_pass *pass, const cleat_tensor *h0, const cleat_tensor *c0, argument h, argument c,
+                         int stride, const lstm_gradients *sums) {
+  const int batch = pass->layout.batch, units = pass->layout.units;
+  launch(pass->gates->ctx, CELL_KERNEL(pass, "lstm", "start_states"), over_rows(batch, units),
+         ARGS(tensor_arg(h0), int_arg(row_stride(h0, units)), tensor_arg(c0), int_arg(row_stride(c0, units)), h, c,
+              int_arg(stride), tensor_arg(sums->dbias), tensor_arg(sums->dpeep), int_arg(batch), int_arg(units)));
 }
 
 /* `rows` has one row an example, which are summed if they all share `x`. */
@@ -43,32 +76,41 @@ static void pour_rows(cleat_tensor *x, const cleat_tensor *rows) {
     sum_columns(rows, gradient_sink(x), rows->shape.dims[0], x->count);
 }
 
-static void pass_backward(cleat_context *ctx, const lstm_node *node, const lstm_pass *pass) {
-  const int batch = pass->layout.batch, units = pass->layout.units, inputs = last_dim(node->x->shape);
-  const lstm_gradients d = {gradient_of(node->y),
-                            tensor_new(ctx, CLEAT_FLOAT32, pass->gates->shape),
-                            tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, units)),
-                            tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, units)),
-                            tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, GATES * units)),
-                            pass->weights.w_peep ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, PEEPHOLE_ROWS * units))
-                                                 : NULL};
-  recur_backward(pass, &d);
-  const sink dx = gradient_sink(node->x);
-  multiply_matrices(ctx, (product){count_rows(node->x), inputs, GATES * units, matrix_of(d.dgates, GATES * units),
-                                   matrix_of(pass->weights.w_ih, inputs), matrix_of(dx.tensor, inputs), .add = dx.add});
-  pour_weight_gradient(pass->weights.w_ih, d.dgates, node->x);
-  pour_weight_gradient(pass->weights.w_hh, d.dgates, pass->hiddens);
-  pour_rows(pass->weights.bias, d.dbias);
-  pour_rows(pass->weights.w_peep, d.dpeep);
-  pour_rows(pass->initial.h, d.dh);
-  pour_rows(pass->initial.c, d.dc);
-  cleat_tensor *scratch[] = {d.dgates, d.dh, d.dc, d.dbias, d.dpeep};
+static lstm_gradients begin_backward(cleat_context *ctx, const lstm_node *node, const lstm_pass *pass) {
+  const int batch = pass->layout.batch, units = pass->layout.units;
+  lstm_gradients d = {.dy = gradient_of(node->y),
+                      .dgates = tensor_new(ctx, CLEAT_FLOAT32, pass->gates->shape),
+                      .dh = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, units)),
+                      .dc = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, units))};
+  if (node->algorithm->sums_bias) d.dbias = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, GATES * units));
+  if (pass->weights.w_peep) d.dpeep = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, PEEPHOLE_ROWS * units));
+  start_states(pass, gradient_of(pass->final.h), gradient_of(pass->final.c), tensor_arg(d.dh), tensor_arg(d.dc), units,
+               &d);
+  return d;
+}
+
+/* Over all of time, the gates are two dense layers: of the input, and of the states that entered each frame. */
+static void end_backward(const lstm_node *node, const lstm_pass *pass, const lstm_gradients *d) {
+  const cleat_lstm_weights *w = &pass->weights;
+  pour_dense_gradients(&(dense_node){node->x, w->w_ih, d->dbias ? NULL : w->bias, .y = pass->gates}, d->dgates);
+  pour_dense_gradients(&(dense_node){pass->hiddens, w->w_hh, .y = pass->gates}, d->dgates);
+  pour_rows(w->bias, d->dbias);
+  pour_rows(w->w_peep, d->dpeep);
+  pour_rows(pass->initial.h, d->dh);
+  pour_rows(pass->initial.c, d->dc);
+  cleat_tensor *scratch[] = {d->dgates, d->dh, d->dc, d->dbias, d->dpeep};
   for (int i = 0; i < COUNT_OF(scratch); i++) tensor_release(scratch[i]);
 }
 
 static void lstm_backward(cleat_context *ctx, const void *saved) {
   const lstm_node *node = saved;
-  for (int i = 0; i < node->directions; i++) pass_backward(ctx, node, &node->passes[i]);
+  const int count = directions_at_once(node);
+  for (const lstm_pass *passes = node->passes; passes < node->passes + node->directions; passes += count) {
+    lstm_gradients d[2];
+    for (int i = 0; i < count; i++) d[i] = begin_backward(ctx, node, &passes[i]);
+    if (healthy(ctx)) node->algorithm->backward(passes, d, count);
+    for (int i = 0; i < count; i++) end_backward(node, &passes[i], &d[i]);
+  }
 }
 
 static bool check_state(cleat_tape *tape, const char *name, const cleat_tensor *state, int batch, int units) {
@@ -93,17 +135,26 @@ static bool check_pass(cleat_tape *tape, const cleat_tensor *x, const lstm_pass 
          check_state(tape, "c0", pass->initial.c, batch, units);
 }
 
-static void pass_forward(cleat_tape *tape, const lstm_node *node, lstm_pass *pass) {
-  const int batch = pass->layout.batch, frames = pass->layout.frames, units = pass->layout.units,
-            inputs = last_dim(node->x->shape);
+static void begin_forward(cleat_tape *tape, cleat_tensor *x, lstm_pass *pass) {
+  const int batch = pass->layout.batch, frames = pass->layout.frames, units = pass->layout.units;
   pass->gates = tape_tensor(tape, SHAPE(batch, frames, GATES * units));
   pass->hiddens = tape_tensor(tape, SHAPE(batch, frames, units));
   pass->cells = tape_tensor(tape, SHAPE(batch, frames, units));
   pass->final = (cleat_lstm_state){tape_tensor(tape, SHAPE(batch, units)), tape_tensor(tape, SHAPE(batch, units))};
-  if (multiply_matrices(tape->ctx, (product){count_rows(node->x), GATES * units, inputs, matrix_of(node->x, inputs),
-                                             transposed(matrix_of(pass->weights.w_ih, inputs)),
-                                             matrix_of(pass->gates, GATES * units), .bias = pass->weights.bias}))
-    recur_forward(pass, node->y);
+  if (!tape_ready(tape)) return;
+  dense_forward(&(dense_node){x, pass->weights.w_ih, pass->weights.bias, .y = pass->gates});
+  const int first = frame_of(&pass->layout, 0) * units;
+  const argument h = frames == 0 ? tensor_arg(pass->final.h) : shifted_arg(pass->hiddens, first);
+  const argument c = frames == 0 ? tensor_arg(pass->final.c) : shifted_arg(pass->cells, first);
+  start_states(pass, pass->initial.h, pass->initial.c, h, c, max_int(frames, 1) * units, &(lstm_gradients){0});
+}
+
+static void lstm_forward(cleat_tape *tape, lstm_node *node) {
+  const int count = directions_at_once(node);
+  for (lstm_pass *passes = node->passes; passes < node->passes + node->directions; passes += count) {
+    for (int i = 0; i < count; i++) begin_forward(tape, node->x, &passes[i]);
+    if (tape_ready(tape)) node->algorithm->forward(passes, count, node->y);
+  }
 }
 
 static bool check_input(cleat_tape *tape, const cleat_tensor *x, const cleat_lstm_weights *weights) {
@@ -141,10 +192,13 @@ cleat_tensor *cleat_lstm(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_wei
                             .initial = states ? states[i] : (cleat_lstm_state){0},
                             .lengths = x->lengths};
     if (!check_pass(tape, x, &passes[i], o.peepholes)) return NULL;
-    pass_forward(tape, &node, &passes[i]);
-    if (states) states[i] = passes[i].final;
   }
-  cleat_tensor *y = RECORD(tape, lstm_backward, node, TENSORS(x, PASS_INPUTS(passes[0]), PASS_INPUTS(passes[1])),
+  const tensor_list inputs = TENSORS(x, PASS_INPUTS(passes[0]), PASS_INPUTS(passes[1]));
+  node.algorithm = node.y ? trusted_algorithm(tape->ctx, passes, &o, tape_records(tape, inputs)) : NULL;
+  if (!node.algorithm) return NULL;
+  lstm_forward(tape, &node);
+  for (int i = 0; states && i < directions; i++) states[i] = passes[i].final;
+  cleat_tensor *y = RECORD(tape, lstm_backward, node, inputs,
                            TENSORS(node.y, passes[0].final.h, passes[0].final.c, passes[1].final.h, passes[1].final.c));
   if (!y || o.output == CLEAT_OUTPUT_ALL) return y;
   return directions == 1 ? passes[0].final.h

@@ -1,10 +1,11 @@
-/* One direction of an LSTM, between its checks and large products (lstm.c) and its recurrence (lstm_recurrence.c). */
+/* An LSTM, between its checks and large products (lstm.c) and the algorithms that take it through time. */
 #pragma once
 
 #include "autograd/tape.h"
 #include "base/options.h"
 
 #include <cleat/lstm.h>
+#include <recurrence.h>
 
 extern const option_table lstm_option_table;
 
@@ -14,13 +15,9 @@ static inline int count_directions(const cleat_lstm_options *options) {
   return options->direction == CLEAT_BOTH ? 2 : 1;
 }
 
-/* lstm_cell.cl describes these three structs. */
+/* One direction. lstm_cell.cl describes the tensors. */
 typedef struct {
-  cl_int batch, frames, units, reversed, y_stride;
-} lstm_layout;
-
-typedef struct {
-  lstm_layout layout;
+  recurrence_layout layout;
   bool cell_tanh;
   int y_offset; /* of this direction's half */
   cleat_lstm_weights weights;
@@ -33,8 +30,41 @@ typedef struct {
   cleat_tensor *dgates, *dh, *dc, *dbias, *dpeep;
 } lstm_gradients;
 
-/* From the input's projection in `gates` to the outputs and final states. */
-void recur_forward(const lstm_pass *pass, cleat_tensor *y);
+/* Each function takes `count` directions: one, unless the algorithm joins them. */
+typedef struct {
+  /* It may build a kernel, to learn how large a group the driver allows. */
+  bool (*serves)(cleat_context *ctx, const lstm_pass *pass);
 
-/* From the gradients of those to everything else in `d`. */
-void recur_backward(const lstm_pass *pass, const lstm_gradients *d);
+  /* From the initial states and the input's projection in `gates` to the outputs and final states. */
+  void (*forward)(const lstm_pass *passes, int count, cleat_tensor *y);
+
+  /* From the gradients of those to everything else in `d`. */
+  void (*backward)(const lstm_pass *passes, const lstm_gradients *d, int count);
+
+  bool joins_directions; /* in the same launches */
+  bool sums_bias;        /* into `dbias`; otherwise that is left to the input's weight gradient */
+} lstm_algorithm;
+
+/* The first is for a CPU, and the next two for a GPU. The last serves any case, preset and engine. */
+extern const lstm_algorithm lstm_sweep, lstm_resident, lstm_tiled, lstm_stepwise;
+
+/* Tries an algorithm on a small case with the same kind of cell, the first time. */
+bool lstm_check(cleat_context *ctx, const cleat_lstm_options *options, lstm_choice choice, bool with_gradients);
+
+/* What the algorithms' launches share. */
+#define CELL_DEFINES "-DPEEPHOLES=%d -DCELL_TANH=%d"
+#define CELL_VALUES(pass) (pass)->weights.w_peep != NULL, (pass)->cell_tanh
+#define CELL_KERNEL(pass, file, name) kernel_variant(file, name, CELL_DEFINES, CELL_VALUES(pass))
+#define SEQUENCE_ARGS(pass)                                                                                            \
+  STRUCT_ARG((pass)->layout), tensor_arg((pass)->lengths), tensor_arg((pass)->weights.w_peep),                         \
+      tensor_arg((pass)->gates), tensor_arg((pass)->hiddens), tensor_arg((pass)->cells), tensor_arg((pass)->final.h),  \
+      tensor_arg((pass)->final.c)
+#define GRADIENT_ARGS(pass, d)                                                                                         \
+  shifted_arg((d)->dy, (pass)->y_offset), tensor_arg((d)->dgates), tensor_arg((d)->dh), tensor_arg((d)->dc),           \
+      tensor_arg((d)->dbias), tensor_arg((d)->dpeep)
+
+static inline int frame_of(const recurrence_layout *layout, int step) {
+  return layout->reversed ? layout->frames - 1 - step : step;
+}
+
+static inline bool has_steps(const lstm_pass *pass) { return pass->layout.batch > 0 && pass->layout.frames > 0; }

@@ -13,25 +13,34 @@ typedef struct {
   bool add;
   const cleat_tensor *bias; /* or NULL */
   cleat_activation activation;
+
+  /* For a gradient `a`, and only where fuses_gradient_steps: the output, laid out like `a`, of an activation through
+   * which it is first taken back, and where the sums of its rows then go. */
+  const cleat_tensor *a_output;
+  cleat_activation a_activation;
+  sink row_sums;
 } product;
+
+#define RESULT_ARGS(p)                                                                                                 \
+  view_arg((p).c.memory, (p).c.offset), int_arg((p).add), int_arg((p).c.stride), tensor_arg((p).bias),                 \
+      int_arg((int)(p).activation)
 
 /* Does nothing if `c` is of a NULL tensor, as a gradient that is not wanted is. */
 bool multiply_matrices(cleat_context *ctx, product p);
 
 product_class class_of(int m, int n, int k);
 
-/* The preset's plan for that shape, unless CLBlast cannot be trusted with it. */
+/* The preset's plan for that shape, unless CLBlast cannot be trusted with it. Its engine is never ENGINE_AUTO. */
 product_plan plan_product(cleat_context *ctx, int m, int n, int k);
+
+bool fuses_gradient_steps(cleat_context *ctx, int m, int n, int k);
 
 /* Multiplies on a given engine, whatever the preset says, and without first checking CLBlast. */
 bool multiply_by(cleat_context *ctx, product p, product_plan plan);
 
-/* Multiplies whole numbers by that plan, in each transposition, and fails unless the host agrees exactly. */
-bool check_product(cleat_context *ctx, product_plan plan, int m, int n, int k);
-
-/* Checks the CLBlast kernels that a product needs, the first time. If they are wrong or do not build, warns and moves
- * the context to the native engine. */
-bool clblast_is_sound_for(cleat_context *ctx, int m, int n, int k);
+/* Our own kernels, for the cpu preset and the gpu preset. */
+bool multiply_in_registers(cleat_context *ctx, product p);
+bool multiply_in_tiles(cleat_context *ctx, product p, int square);
 
 /* A tensor as stored rows of `stride` elements. */
 static inline matrix matrix_of(const cleat_tensor *tensor, int stride) {

@@ -89,6 +89,15 @@ static void *huge_pages(const cleat_context *ctx, size_t size) {
   return pages;
 }
 
+/* Drivers allocate at first use. A write makes them do it now, when a failure can still name its cause. */
+static cl_int touch(cleat_context *ctx, cl_mem memory) {
+  const cl_int status =
+      clEnqueueWriteBuffer(ctx->queue, memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0, NULL, NULL);
+  /* The write also waits for all before it, so any other failure is theirs. */
+  if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_HOST_MEMORY) check_wait(ctx, status);
+  return status;
+}
+
 static cl_int create_memory(cleat_context *ctx, size_t size, cl_mem *memory) {
   void *pages = huge_pages(ctx, size);
   cl_int status;
@@ -98,9 +107,7 @@ static cl_int create_memory(cleat_context *ctx, size_t size, cl_mem *memory) {
     return status;
   }
   if (pages) status = clSetMemObjectDestructorCallback(*memory, free_pages, pages);
-  /* Drivers allocate at first use. A write makes them do it now, when a failure can still name its cause. */
-  if (status == CL_SUCCESS && !ctx->device.checks_memory)
-    status = clEnqueueWriteBuffer(ctx->queue, *memory, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0, NULL, NULL);
+  if (status == CL_SUCCESS && !ctx->device.checks_memory) status = touch(ctx, *memory);
   if (status != CL_SUCCESS) clReleaseMemObject(*memory);
   return status;
 }
@@ -111,7 +118,7 @@ static buffer *create(cleat_context *ctx, size_t size, buffer_life life) {
   if (!created) return NULL;
   *created = (buffer){.size = size, .life = life};
   cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  for (int attempt = 0; attempt < 2 && status != CL_SUCCESS; attempt++) {
+  for (int attempt = 0; attempt < 2 && status != CL_SUCCESS && healthy(ctx); attempt++) {
     trim_idle(ctx, attempt == 0 ? ctx->pool.peak_busy_size + IDLE_SLACK : 0);
     if (*held + size <= ctx->device.memory) status = create_memory(ctx, size, &created->memory);
   }
@@ -149,6 +156,13 @@ buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life) {
   if (life == BUFFER_POOLED) pool->busy_size += acquired->size;
   if (pool->busy_size > pool->peak_busy_size) pool->peak_busy_size = pool->busy_size;
   if (pool->poisons) buffer_fill(ctx, acquired, 0, acquired->size, &(cl_int){QUIET_NAN_BITS});
+  return acquired;
+}
+
+buffer *buffer_acquire_if_room(cleat_context *ctx, size_t size) {
+  if (!healthy(ctx)) return NULL;
+  buffer *acquired = buffer_acquire(ctx, size, BUFFER_POOLED);
+  if (!acquired && !ctx->lost) ctx->error = (error_state){0};
   return acquired;
 }
 

@@ -26,6 +26,10 @@ typedef struct {
 
 /* The contents are undefined. The queue is in order, so a buffer may be released while commands still use it. */
 buffer *buffer_acquire(cleat_context *ctx, size_t size, buffer_life life);
+
+/* Working memory that the caller can do without. Finding no room for it is no error. */
+buffer *buffer_acquire_if_room(cleat_context *ctx, size_t size);
+
 buffer *buffer_borrow(cleat_context *ctx, cl_mem memory);
 void buffer_release(cleat_context *ctx, buffer *released);
 

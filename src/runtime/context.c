@@ -84,6 +84,7 @@ void cleat_close(cleat_context *ctx) {
   staging_close(ctx);
   pool_drain(ctx);
   programs_close(&ctx->programs);
+  trust_forget(&ctx->trust);
   user_kernels_close(ctx);
   clblast_close(ctx);
   if (ctx->queue) clReleaseCommandQueue(ctx->queue);
@@ -107,6 +108,13 @@ void context_warn(cleat_context *ctx, const char *format, ...) {
   va_end(arguments);
   append_text(ctx->warnings, sizeof ctx->warnings, "%s%s", *ctx->warnings ? "\n" : "", message);
   notify(ctx->warned, "%s", message);
+}
+
+bool context_fall_back(cleat_context *ctx, const char *remedy) {
+  if (ctx->lost) return false;
+  context_warn(ctx, "%s, so %s", ctx->error.message, remedy);
+  ctx->error = (error_state){0};
+  return true;
 }
 
 bool cleat_clear_error(cleat_context *ctx) {

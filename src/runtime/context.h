@@ -8,6 +8,7 @@
 #include "runtime/profile.h"
 #include "runtime/program.h"
 #include "runtime/transfer.h"
+#include "runtime/trust.h"
 
 #include <cleat/context.h>
 
@@ -30,6 +31,7 @@ struct cleat_context {
   cl_command_queue queue;
 
   program_cache programs;
+  trust_record trust;
   LIST(struct cleat_kernel *) user_kernels;
   buffer_pool pool;
   staging_ring staging;
@@ -49,6 +51,9 @@ struct cleat_context {
 static inline bool healthy(const cleat_context *ctx) { return ctx && !ctx->error.failed; }
 
 PRINTF_LIKE(2) void context_warn(cleat_context *ctx, const char *format, ...);
+
+/* Turns the error into a warning that ends with what is done about it. False if the device is lost. */
+bool context_fall_back(cleat_context *ctx, const char *remedy);
 
 void context_own(cleat_context *ctx, owned *link, void *object, void (*destroy)(void *));
 void context_disown(cleat_context *ctx, owned *link);

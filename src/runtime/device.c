@@ -1,5 +1,6 @@
 #include "runtime/device.h"
 
+#include "base/numeric.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -43,6 +44,16 @@ static const char *why_unusable(device_info *device) {
   return has_compiler ? NULL : "it has no kernel compiler";
 }
 
+int count_cores(const device_info *device) {
+  enum { EXECUTION_UNITS_A_CORE = 16 };
+  const int units = (int)device->compute_units;
+  if (device->kind == DEVICE_CPU || strstr(device->platform, "rusticl")) return units;
+  if (device->vendor == VENDOR_INTEL) return divide_up(units, EXECUTION_UNITS_A_CORE);
+  /* ROCm counts RDNA's units, from gfx1010 on, in pairs. */
+  if (device->vendor == VENDOR_AMD && starts_with(device->name, "gfx1")) return 2 * units;
+  return units;
+}
+
 device_info device_describe(cl_device_id id) {
   device_info device = {.id = id, .compute_units = 1, .largest_group = 1};
   note_answer(&device, clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &device.platform_id, NULL));
@@ -54,12 +65,14 @@ device_info device_describe(cl_device_id id) {
   QUERY(&device, CL_DEVICE_NAME, device.name);
   QUERY(&device, CL_DEVICE_VERSION, device.version);
   QUERY(&device, CL_DRIVER_VERSION, device.driver);
+  QUERY(&device, CL_DEVICE_VENDOR_ID, device.vendor);
   QUERY(&device, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
   QUERY(&device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, device.vector_width);
   QUERY(&device, CL_DEVICE_GLOBAL_MEM_SIZE, device.memory);
   QUERY(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.largest_buffer);
   QUERY(&device, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory);
   QUERY(&device, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.largest_group);
+  device.cores = count_cores(&device);
   device.unusable = why_unusable(&device);
   return device;
 }
@@ -86,8 +99,13 @@ bool devices_find(error_state *err, device_list *devices) {
   const bool listed = list_devices(err, devices);
   pthread_mutex_unlock(&starting_up);
   if (!listed || devices->count > 0) return listed;
-  return FAIL(err, "no OpenCL device was found. Install a driver: on Debian or Ubuntu, pocl-opencl-icd for any CPU, "
-                   "intel-opencl-icd for an Intel GPU, mesa-opencl-icd or ROCm for an AMD GPU, or NVIDIA's driver");
+  return FAIL(err, "no OpenCL device was found. Install a driver; on Debian or Ubuntu:\n"
+                   "  any CPU     pocl-opencl-icd\n"
+                   "  Intel GPU   intel-opencl-icd where there is one (Debian 13 has none), or mesa-opencl-icd with "
+                   "RUSTICL_ENABLE=iris\n"
+                   "  AMD GPU     ROCm, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi\n"
+                   "  NVIDIA GPU  NVIDIA's driver. A container may also need the file /etc/OpenCL/vendors/nvidia.icd, "
+                   "holding the line libnvidia-opencl.so.1");
 }
 
 static bool contains_ignoring_case(const char *text, const char *part) {
@@ -108,8 +126,13 @@ static bool matches(const device_list *devices, int index, const char *wanted) {
   return contains_ignoring_case(device->name, wanted) || contains_ignoring_case(device->platform, wanted);
 }
 
+/* Rusticl calls AMD's integrated GPUs discrete, and they may claim more memory than a real card. */
+static bool is_far_weaker(const device_info *a, const device_info *b) { return 2 * a->cores < b->cores; }
+
 static bool is_better(const device_info *a, const device_info *b) {
-  return a->kind != b->kind ? a->kind > b->kind : a->kind != DEVICE_CPU && a->memory > b->memory;
+  if (a->kind != b->kind) return a->kind > b->kind;
+  if (a->kind == DEVICE_CPU || is_far_weaker(a, b)) return false;
+  return is_far_weaker(b, a) || a->memory > b->memory;
 }
 
 int devices_choose(error_state *err, const device_list *devices, const char *wanted) {
@@ -131,11 +154,12 @@ int devices_choose(error_state *err, const device_list *devices, const char *wan
 
 int devices_take_turn(const device_list *devices, const char *wanted, int best, int turn) {
   wanted = wanted_or_default(wanted);
+  const device_info *leader = &devices->items[best];
   /* Two CPU drivers are the same cores. */
-  if (devices->items[best].kind == DEVICE_CPU) return best;
+  if (leader->kind == DEVICE_CPU) return best;
   for (int i = 0;; i = (i + 1) % devices->count) {
     const device_info *device = &devices->items[i];
-    if (!device->unusable && device->kind == devices->items[best].kind && matches(devices, i, wanted) && turn-- == 0)
-      return i;
+    const bool keeps_up = device->kind == leader->kind && !is_far_weaker(device, leader);
+    if (!device->unusable && keeps_up && matches(devices, i, wanted) && turn-- == 0) return i;
   }
 }

@@ -67,10 +67,35 @@ bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *argumen
   return healthy(ctx);
 }
 
-bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
-  if (!set_arguments(ctx, built, arguments, count)) return false;
+static bool enqueue(cleat_context *ctx, const built_kernel *built, int groups) {
   const size_t local = (size_t)built->group, global = local * (size_t)groups;
   const cl_int status =
       clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, profile_kernel(ctx, built));
   return check_call(ctx, status, built->id.name) && keep_pace(ctx);
+}
+
+bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
+  return set_arguments(ctx, built, arguments, count) && enqueue(ctx, built, groups);
+}
+
+bool launch_series(cleat_context *ctx, kernel_id id, int groups, int steps, int stride, const argument *arguments,
+                   int count) {
+  if (steps == 0 || groups == 0 || !launch(ctx, id, in_groups(groups), arguments, count)) return healthy(ctx);
+  const built_kernel *built = kernel_find(ctx, &id);
+  for (int step = 1; step < steps && healthy(ctx); step++) {
+    const cl_int value = arguments[count - 1].word.integer + step * stride;
+    if (check_call(ctx, clSetKernelArg(built->kernel, built->argument_count - 1, sizeof value, &value), id.name))
+      enqueue(ctx, built, groups);
+  }
+  return healthy(ctx);
+}
+
+int group_size_of(cleat_context *ctx, kernel_id id) {
+  const built_kernel *built = kernel_find(ctx, &id);
+  if (!built && healthy(ctx)) {
+    const int turn = build_turn_begin(ctx);
+    built = kernel_build(ctx, &id);
+    build_turn_end(ctx, turn);
+  }
+  return built ? built->group : 0;
 }

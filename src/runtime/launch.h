@@ -60,6 +60,14 @@ bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds);
 /* Does nothing, and builds nothing, for no work or after an error. */
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count);
 
+/* Launches a kernel once for each of `steps` values of its last argument, an int, which `arguments` ends with the first
+ * of. The other arguments are set only once. */
+bool launch_series(cleat_context *ctx, kernel_id id, int groups, int steps, int stride, const argument *arguments,
+                   int count);
+
+/* The work-items in each of a kernel's groups, which its driver may have limited. 0 after an error. */
+int group_size_of(cleat_context *ctx, kernel_id id);
+
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count);
 
 /* Counts a launch, and now and then waits so that the queue, and the memory it pins, stays bounded. */

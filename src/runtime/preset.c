@@ -4,7 +4,9 @@
 #include "base/text.h"
 
 const char *const preset_names[] = {"cpu", "gpu", NULL};
-const char *const engine_names[] = {"native", "clblast", NULL};
+const char *const engine_names[] = {"native", "clblast", "auto", NULL};
+const char *const conv_algorithm_names[] = {"auto", "direct", "shallow", "implicit", "unfolded", NULL};
+const char *const lstm_algorithm_names[] = {"auto", "sweep", "resident", "tiled", "stepwise", NULL};
 
 kernel_family family_of(const char *kernel_file) {
   static const struct {
@@ -68,20 +70,20 @@ void preset_use_engine(preset *chosen, matmul_engine engine) {
 
 bool uses_engine(const preset *shapes, matmul_engine engine) {
   for (int i = 0; i < PRODUCT_CLASSES; i++)
-    if (shapes->products[i].engine == (int)engine) return true;
+    if (shapes->products[i].engine == (int)engine || shapes->products[i].engine == ENGINE_AUTO) return true;
   return false;
 }
 
 bool preset_choose(error_state *err, const device_info *device, preset *chosen) {
   const bool is_cpu = device->kind == DEVICE_CPU;
   int kind = is_cpu && !cuts_loops_short(device) ? PRESET_CPU : PRESET_GPU;
-  int engine = is_cpu ? ENGINE_NATIVE : ENGINE_CLBLAST;
+  int engine = is_cpu ? ENGINE_NATIVE : ENGINE_AUTO;
   if (!read_variable(err, "CLEAT_PRESET", preset_names, &kind) ||
       !read_variable(err, "CLEAT_MATMUL", engine_names, &engine))
     return false;
   *chosen = kind == PRESET_CPU ? cpu_preset(device) : gpu_preset(device);
+  /* Its rule is about filling a GPU. */
+  if (kind == PRESET_CPU && engine == ENGINE_AUTO) engine = ENGINE_NATIVE;
   preset_use_engine(chosen, (matmul_engine)engine);
-  /* CLBlast never divides a sum between groups, so a deep product would leave most of a GPU idle. */
-  if (!engine_is_forced()) chosen->products[PRODUCT_DEEP].engine = ENGINE_NATIVE;
   return true;
 }

@@ -4,7 +4,13 @@
 #include "runtime/device.h"
 
 typedef enum { PRESET_CPU, PRESET_GPU } preset_kind;
-typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST } matmul_engine;
+
+/* The last gives CLBlast the products that it serves well, and our own kernel the rest. */
+typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST, ENGINE_AUTO } matmul_engine;
+
+/* The ways to convolve, and to run an LSTM through time. "Auto" takes the first that suits the case. */
+typedef enum { CONV_AUTO, CONV_DIRECT, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED, CONV_ALGORITHMS } conv_choice;
+typedef enum { LSTM_AUTO, LSTM_SWEEP, LSTM_RESIDENT, LSTM_TILED, LSTM_STEPWISE, LSTM_ALGORITHMS } lstm_choice;
 
 /* Kernels that are shaped, and tuned, together. */
 typedef enum {
@@ -29,6 +35,7 @@ typedef enum {
 } product_class;
 
 extern const char *const preset_names[], *const engine_names[];
+extern const char *const conv_algorithm_names[], *const lstm_algorithm_names[];
 
 typedef struct {
   int width;        /* floats in a kernel's vector */
@@ -61,6 +68,9 @@ typedef struct {
   kernel_shape shapes[FAMILIES];
   product_plan products[PRODUCT_CLASSES];
   clblast_parameters clblast;
+  int conv_algorithm, lstm_algorithm; /* a conv_choice and an lstm_choice, each taken wherever it serves */
+  int resident_units;                 /* the most for which "auto" takes the resident LSTM; 0 for the default */
+  int resident_sequences;             /* that one of its groups carries; 0 chooses by the batch */
 } preset;
 
 /* The device's defaults, unless $CLEAT_PRESET or $CLEAT_MATMUL says otherwise. */
@@ -72,7 +82,7 @@ bool engine_is_forced(void);
 
 void preset_use_engine(preset *chosen, matmul_engine engine);
 
-/* Whether any class of product does. */
+/* Whether any class of product may. */
 bool uses_engine(const preset *shapes, matmul_engine engine);
 
 kernel_family family_of(const char *kernel_file);

@@ -1,6 +1,7 @@
 #include "runtime/settings.h"
 
 #include "base/text.h"
+#include "runtime/clblast.h"
 
 const char *const topic_names[] = {"elementwise",    "matmul",         "conv",           "pool",
                                    "batchnorm",      "lstm",           "loss",           "ctc",
@@ -32,10 +33,24 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
   SHAPE_SETTING(width, 4, 8, 16);
 }
 
+static void list_algorithms(setting_list *list, preset_kind kind) {
+  const bool on_gpu = kind == PRESET_GPU;
+  const choice_list convolutions = on_gpu ? CHOICES(CONV_AUTO, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED)
+                                          : CHOICES(CONV_AUTO, CONV_DIRECT, CONV_UNFOLDED);
+  const choice_list recurrences = on_gpu ? CHOICES(LSTM_AUTO, LSTM_RESIDENT, LSTM_TILED, LSTM_STEPWISE)
+                                         : CHOICES(LSTM_AUTO, LSTM_SWEEP, LSTM_STEPWISE);
+  add(list, FAMILY_CONV, "algorithm", offsetof(preset, conv_algorithm), convolutions)->words = conv_algorithm_names;
+  add(list, FAMILY_LSTM, "algorithm", offsetof(preset, lstm_algorithm), recurrences)->words = lstm_algorithm_names;
+  if (!on_gpu) return;
+  add(list, FAMILY_LSTM, "resident_units", offsetof(preset, resident_units), CHOICES(0, 64, 128, 192, 256));
+  add(list, FAMILY_LSTM, "sequences", offsetof(preset, resident_sequences), CHOICES(0, 1, 2, 4));
+}
+
 static void list_products(setting_list *list, preset_kind kind, int which) {
   const size_t plan = offsetof(preset, products) + (size_t)which * sizeof(product_plan);
-  add(list, TOPIC_PRODUCTS + which, "engine", plan + offsetof(product_plan, engine), CHOICES(0, 1))->words =
-      engine_names;
+  const choice_list engines =
+      kind == PRESET_GPU ? CHOICES(ENGINE_NATIVE, ENGINE_CLBLAST, ENGINE_AUTO) : CHOICES(ENGINE_NATIVE, ENGINE_CLBLAST);
+  add(list, TOPIC_PRODUCTS + which, "engine", plan + offsetof(product_plan, engine), engines)->words = engine_names;
   if (kind == PRESET_GPU)
     add(list, TOPIC_PRODUCTS + which, "square", plan + offsetof(product_plan, square), CHOICES(0, 16, 32, 64, 128));
 }
@@ -58,6 +73,7 @@ static void list_clblast(setting_list *list) {
 
 void settings_list(preset_kind kind, setting_list *list) {
   list->count = 0;
+  list_algorithms(list, kind);
   for (int family = 0; family < FAMILIES; family++) list_family(list, kind, family);
   for (int which = 0; which < PRODUCT_CLASSES; which++) list_products(list, kind, which);
   list_clblast(list);
@@ -143,6 +159,10 @@ bool settings_check(error_state *err, const preset *shapes, const device_info *d
   for (int family = 0; family < FAMILIES; family++)
     if (!device_holds(device, shapes->shapes[family].group, 0))
       return FAIL(err, "%s.group is more than the device's limit, %zu", topic_names[family], device->largest_group);
+  const __typeof__(shapes->clblast.padded) *padded = &shapes->clblast.padded;
+  if (padded->GEMMK && padded->MWG < padded->NWG && clblast_can_overrun())
+    return FAIL(err, "with GEMMK=1, clblast_padded.MWG cannot be below NWG: CLBlast " CLBLAST_VERSION
+                     " would write past its buffer");
   return (padded_set_fits(&shapes->clblast, device) ||
           FAIL(err, "the clblast_padded settings are incomplete, or do not fit one another or the device")) &&
          (direct_set_fits(&shapes->clblast, device) ||

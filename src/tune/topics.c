@@ -26,7 +26,7 @@ const topic_guide *guide_to(int topic) {
 bool topic_applies(int topic, const preset *shapes) {
   if (topic >= TOPIC_CLBLAST_PADDED) return uses_engine(shapes, ENGINE_CLBLAST);
   if (topic >= TOPIC_PRODUCTS)
-    return !engine_is_forced() || (shapes->kind == PRESET_GPU && shapes->engine == ENGINE_NATIVE);
+    return !engine_is_forced() || (shapes->kind == PRESET_GPU && shapes->engine != ENGINE_CLBLAST);
   if (topic == FAMILY_MATMUL) return uses_engine(shapes, ENGINE_NATIVE);
   /* Register tiles are for the native engine alone. */
   return (topic != FAMILY_CONV && topic != FAMILY_LSTM) || shapes->kind == PRESET_GPU ||

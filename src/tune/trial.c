@@ -1,7 +1,7 @@
 #include "tune/trial.h"
 
 #include "base/text.h"
-#include "ops/product.h"
+#include "ops/product_check.h"
 #include "tune/outcome.h"
 #include "tune/topics.h"
 
@@ -51,6 +51,7 @@ static bench open_probe(const trial *t, const probe *p) {
 static void switch_preset(cleat_context *ctx, const preset *shapes) {
   cleat_finish(ctx);
   programs_close(&ctx->programs);
+  trust_forget(&ctx->trust);
   ctx->preset = *shapes;
 }
 
@@ -79,7 +80,8 @@ static void check_products(cleat_context *ctx, int topic) {
   if (topic == TOPIC_CLBLAST_PADDED && side > 0 && !*ctx->warnings && healthy(ctx))
     clblast_is_sound_for(ctx, side, side, side);
   if (topic != FAMILY_MATMUL && (topic < TOPIC_PRODUCTS || topic >= TOPIC_CLBLAST_PADDED)) return;
-  const product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
+  product_plan plan = ctx->preset.products[topic == FAMILY_MATMUL ? PRODUCT_LARGE : topic - TOPIC_PRODUCTS];
+  if (plan.engine == ENGINE_AUTO) plan.engine = ENGINE_NATIVE;
   if (check_product(ctx, plan, 131, 259, 67)) check_product(ctx, plan, 33, 5, 4099);
 }
 

@@ -64,9 +64,25 @@ static void prepare_mlp(bench *b, const int *sizes, bool normalized) {
   b->step = mlp_step;
 }
 
-static void cnn_step(bench *b) {
+/* Layers 0 to 3: twice a convolution and a batch norm, each pair to be followed by pooling. */
+static void add_pooled_blocks(bench *b, int first_filters, int second_filters) {
+  cleat_conv2d_options same_size;
+  cleat_conv2d_options_init(&same_size);
+  same_size.padding[0] = same_size.padding[1] = 1;
+  b->layers[0] = cleat_conv2d_create(b->params, "conv1", 1, first_filters, &same_size);
+  b->layers[1] = normalize_and_rectify(b, "bn1", first_filters);
+  b->layers[2] = cleat_conv2d_create(b->params, "conv2", first_filters, second_filters, &same_size);
+  b->layers[3] = normalize_and_rectify(b, "bn2", second_filters);
+}
+
+static cleat_tensor *pooled_blocks(bench *b) {
   cleat_tensor *x = b->x;
   for (int block = 0; block < 4; block += 2) x = cleat_maxpool(b->tape, forward(b, x, block, block + 2), NULL);
+  return x;
+}
+
+static void cnn_step(bench *b) {
+  cleat_tensor *x = pooled_blocks(b);
   x = cleat_reshape(b->tape, x, 2, (int[]){cleat_dim(x, 0), -1});
   learn(b, cleat_cross_entropy(b->tape, cleat_apply(b->tape, b->layers[4], x), b->y, NULL));
 }
@@ -74,13 +90,7 @@ static void cnn_step(bench *b) {
 static void prepare_cnn(bench *b, const int *sizes, bool variant) {
   (void)variant;
   const int batch = sizes[2], side = sizes[3];
-  cleat_conv2d_options same_size;
-  cleat_conv2d_options_init(&same_size);
-  same_size.padding[0] = same_size.padding[1] = 1;
-  b->layers[0] = cleat_conv2d_create(b->params, "conv1", 1, sizes[0], &same_size);
-  b->layers[1] = normalize_and_rectify(b, "bn1", sizes[0]);
-  b->layers[2] = cleat_conv2d_create(b->params, "conv2", sizes[0], sizes[1], &same_size);
-  b->layers[3] = normalize_and_rectify(b, "bn2", sizes[1]);
+  add_pooled_blocks(b, sizes[0], sizes[1]);
   b->layers[4] = cleat_dense_create(b->params, "out", sizes[1] * (side / 4) * (side / 4), 10, NULL);
   b->optimizer = cleat_optimizer_create(b->params, NULL);
   b->x = random_floats(b, SHAPE(batch, 1, side, side));
@@ -108,6 +118,34 @@ static void prepare_lstm(bench *b, const int *sizes, bool both_ways) {
   b->x = random_floats(b, SHAPE(batch, frames, inputs));
   b->y = random_labels(b, SHAPE(batch, frames / 5), 1, CTC_CLASSES);
   b->step = lstm_step;
+}
+
+enum { LINE_HEIGHT = 32, OCR_CLASSES = 100 };
+
+static void ocr_step(bench *b) {
+  cleat_tensor *x = cleat_columns(b->tape, pooled_blocks(b));
+  x = cleat_dropout(b->tape, cleat_apply(b->tape, b->layers[4], x), 0.2);
+  learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, cleat_apply(b->tape, b->layers[5], x), b->y, NULL)));
+}
+
+/* The recogniser of benchmarks/ocr.yaml. */
+static void prepare_ocr(bench *b, const int *sizes, bool variant) {
+  (void)variant;
+  enum { FIRST_FILTERS = 16, SECOND_FILTERS = 32 };
+  const int batch = sizes[0], width = sizes[1], labels = sizes[2], units = sizes[3];
+  add_pooled_blocks(b, FIRST_FILTERS, SECOND_FILTERS);
+  cleat_lstm_options both_ways;
+  cleat_lstm_options_init(&both_ways);
+  both_ways.direction = CLEAT_BOTH;
+  b->layers[4] = cleat_lstm_create(b->params, "lstm", SECOND_FILTERS * LINE_HEIGHT / 4, units, &both_ways);
+  b->layers[5] = cleat_dense_create(b->params, "out", 2 * units, OCR_CLASSES, NULL);
+  cleat_optimizer_options adam;
+  cleat_optimizer_options_init(&adam, "adam");
+  adam.clip_global_norm = 5;
+  b->optimizer = cleat_optimizer_create(b->params, &adam);
+  b->x = random_floats(b, SHAPE(batch, 1, LINE_HEIGHT, width));
+  b->y = random_labels(b, SHAPE(batch, labels), 1, OCR_CLASSES);
+  b->step = ocr_step;
 }
 
 static void ctc_step(bench *b) {
@@ -149,7 +187,6 @@ static void update_step(bench *b) {
 }
 
 static void prepare_update(bench *b, const int *sizes, bool constrained) {
-
   for (int i = 0; i < UPDATED_TENSORS; i++) {
     char name[8];
     format_text(name, sizeof name, "%d", i);
@@ -201,6 +238,7 @@ const workload workloads[] = {
     {"lstm-bi", prepare_lstm, true, lstm_sizes, {32, 100, 40, 128}, {23, 11, 13, 67}},
     {"lstm-medium", prepare_lstm, false, lstm_sizes, {32, 100, 128, 256}, {17, 6, 33, 131}},
     {"lstm-large", prepare_lstm, false, lstm_sizes, {64, 50, 512, 512}, {3, 5, 65, 259}},
+    {"ocr", prepare_ocr, false, "batch, width, labels, units", {16, 640, 50, 128}, {3, 37, 3, 19}},
     {"ctc", prepare_ctc, false, "batch, frames, labels", {64, 150, 40}, {3, 301, 131}},
     {"batchnorm", prepare_batchnorm, false, "batch, channels, height, width", {64, 64, 32, 32}, {7, 5, 37, 67}},
     {"adam", prepare_update, false, "rows, columns", {512, 512}, {67, 259}},

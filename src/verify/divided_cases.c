@@ -1,5 +1,5 @@
 /* Work that is divided between groups, and loops that a driver may cut short. */
-#include "ops/product.h"
+#include "ops/product_check.h"
 #include "tensor/initialize.h"
 #include "verify/cases.h"
 

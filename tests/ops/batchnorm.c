@@ -72,7 +72,7 @@ Test(batchnorm, layouts_variants_and_lengths) { check_layouts(); }
 Test(batchnorm, channels_sliced_between_groups) {
   for (configuration which = 0; which < CLBLAST_ENGINE; which++) {
     cleat_context *ctx = test_context(which);
-    ctx->device.compute_units = 64;
+    ctx->device.cores = 64;
     ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
   }
   check_layouts();

@@ -55,8 +55,13 @@ Test(conv2d, windows_sizes_and_lengths) {
     memcpy(options.padding, cases[i].padding, sizeof options.padding);
     memcpy(options.dilation, cases[i].dilation, sizeof options.dilation);
     const operand bias = {SHAPE(cases[i].weight.shape.dims[0]), .contents = i == 3 ? ABSENT : NORMAL};
-    check_op((op_case){
-        "conv2d", apply_conv2d, conv2d_reference, &options, {cases[i].x, cases[i].weight, bias}, .multiplies = true});
+    check_op((op_case){"conv2d",
+                       apply_conv2d,
+                       conv2d_reference,
+                       &options,
+                       {cases[i].x, cases[i].weight, bias},
+                       .multiplies = true,
+                       .algorithm_setting = "conv.algorithm"});
   }
 }
 

@@ -67,7 +67,8 @@ static void check_lstm(operand x, int units, cleat_direction direction, bool pee
   options.direction = direction;
   options.peepholes = peepholes;
   options.cell_activation = peepholes ? CLEAT_CELL_IDENTITY : CLEAT_CELL_TANH;
-  op_case test = {"lstm", apply_lstm, lstm_reference, &options, {x}, .multiplies = true};
+  op_case test = {
+      "lstm", apply_lstm, lstm_reference, &options, {x}, .multiplies = true, .algorithm_setting = "lstm.algorithm"};
   for (int d = 0; d < count_directions(&options); d++) {
     operand *own = test.operands + 1 + d * OPERANDS_A_DIRECTION;
     own[W_IH] = (operand){SHAPE(GATES * units, last_dim(x.shape)), NORMAL, .spread = 0.5};

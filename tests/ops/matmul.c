@@ -1,5 +1,5 @@
 
-#include "ops/product.h"
+#include "ops/product_check.h"
 #include "support/op_harness.h"
 
 SUITE(matmul);

@@ -123,14 +123,15 @@ static void expect_result(expectations *e, const cleat_tensor *y) {
     if (is_padding(y->shape, lengths, y->length_axis, i)) e->expected.values[i] = e->dy.values[i] = 0;
 }
 
-static void check_configuration(expectations *e, configuration which) {
+static void check_configuration(expectations *e, configuration which, const char *algorithm) {
   const op_case *test = e->test;
   const double tolerance = test->tolerance > 0 ? test->tolerance : 1e-5;
   cleat_context *ctx = test_context(which);
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_tensor *watched[MAX_OPERANDS] = {0}, *in[MAX_OPERANDS] = {0};
   char what[256];
-  format_text(what, sizeof what, "%s, %s,", test->name, configuration_names[which]);
+  format_text(what, sizeof what, "%s%s%s, %s,", algorithm, *algorithm ? " " : "", test->name,
+              configuration_names[which]);
   for (int i = 0; i < MAX_OPERANDS; i++) {
     const operand *spec = &test->operands[i];
     if (spec->contents == ABSENT) continue;
@@ -153,13 +154,32 @@ static void check_configuration(expectations *e, configuration which) {
   for (int i = 0; i < MAX_OPERANDS; i++)
     if (watched[i]) check_gradient(e, i, cleat_gradient(watched[i]), 2 * tolerance, what);
   cleat_tape_destroy(tape);
+  cr_assert_str_empty(cleat_warnings(ctx), "%s: %s", what, cleat_warnings(ctx));
+}
+
+/* An algorithm that does not serve the case gives way to one that does. */
+static void check_each_algorithm(expectations *e, configuration which) {
+  preset *settings = &test_context(which)->preset;
+  setting_list all;
+  settings_list(settings->kind, &all);
+  const setting *choice = all.items;
+  while (!same_text(choice->name, e->test->algorithm_setting)) choice++;
+  for (int i = 1; i < choice->choices.count; i++) {
+    *setting_in(settings, choice) = choice->choices.values[i];
+    check_configuration(e, which, choice->words[choice->choices.values[i]]);
+  }
+  *setting_in(settings, choice) = 0;
 }
 
 void check_op(op_case test) {
   expectations e = {.test = &test};
   for (int i = 0; i < MAX_OPERANDS; i++) e.in[i] = draw(&test.operands[i]);
-  for (configuration which = 0; which < CONFIGURATIONS; which++)
-    if (which != CLBLAST_ENGINE || test.multiplies) check_configuration(&e, which);
+  for (configuration which = 0; which < CONFIGURATIONS; which++) {
+    if (test.algorithm_setting && (which == CPU_PRESET || which == GPU_PRESET))
+      check_each_algorithm(&e, which);
+    else if (which != CLBLAST_ENGINE || test.multiplies)
+      check_configuration(&e, which, "");
+  }
   for (int i = 0; i < MAX_OPERANDS; i++) free(e.in[i].values);
   free(e.expected.values);
   free(e.dy.values);

@@ -38,8 +38,9 @@ typedef struct {
   void (*reference)(const host_array *in, host_array out, const void *settings);
   const void *settings;
   operand operands[MAX_OPERANDS];
-  bool multiplies;  /* so it runs on CLBlast too */
-  double tolerance; /* relative to the largest value; 0 means 1e-5 */
+  bool multiplies;               /* so it runs on CLBlast too */
+  double tolerance;              /* relative to the largest value; 0 means 1e-5 */
+  const char *algorithm_setting; /* such as "conv.algorithm", to run it with each; may be NULL */
 } op_case;
 
 void check_op(op_case test);

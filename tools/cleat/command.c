@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "ops/product.h"
+#include "ops/product_check.h"
 #include "train/inference.h"
 #include "train/saved_model.h"
 

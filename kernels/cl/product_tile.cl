@@ -1,0 +1,176 @@
+/* One tile of a matrix product under the gpu preset: the core of matmul, of convolution and of a large LSTM's step.
+ *
+ * A group takes TILE_HEIGHT rows by TILE_WIDTH columns, and passes their terms through local memory in slabs of
+ * SLAB_DEPTH. A work-item always has at least 4 by 4 sums, so in a small tile several slices of the group divide each
+ * slab's terms. The host defines those three sizes. The including file says what is multiplied:
+ *
+ *   operands                                 all that the functions below need
+ *   ALONG_TERMS(side)                        whether a row's, or a column's, terms are neighbours in memory
+ *   PIECE_LENGTH                             1, or 4 if four neighbours can be read as a float4
+ *   line find_line(o, side, index)           what a row or column needs, worked out before the loop
+ *   piece fetch_piece(o, side, line, term, wanted)   starts to read; it gives zeros unless `wanted`
+ *   float4 values_of(side, piece)            what is multiplied, once the piece has arrived
+ *   ENDING_LENGTH                            1, or 4 if an ending wants neighbouring columns together
+ *   finish_sums(o, row, column, float4)      the ending
+ *   finish_row(o, row, float)                with ROW_SUMS, the ending for the sum of a row's own terms
+ */
+
+/* How the work-items stand. Each has QUADS_DOWN by QUADS_ACROSS blocks of 4 by 4 sums. */
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define BLOCKS (TILE_HEIGHT * TILE_WIDTH / 16)
+#define BLOCKS_EACH (BLOCKS > GROUP ? BLOCKS / GROUP : 1)
+#define ROOT(n) ((n) >= 256 ? 16 : (n) >= 64 ? 8 : (n) >= 16 ? 4 : (n) >= 4 ? 2 : 1)
+#define QUADS_DOWN SMALLER(TILE_HEIGHT / 4, BLOCKS_EACH / ROOT(BLOCKS_EACH))
+#define QUADS_ACROSS (BLOCKS_EACH / QUADS_DOWN)
+#define LANES_DOWN (TILE_HEIGHT / 4 / QUADS_DOWN)
+#define LANES_ACROSS (TILE_WIDTH / 4 / QUADS_ACROSS)
+#define SLICES (GROUP / (LANES_DOWN * LANES_ACROSS))
+
+/* A slab has a row of local memory for each term. The padding spreads a line's terms over the memory's banks. */
+#define LINES(side) ((side) == LEFT ? TILE_HEIGHT : TILE_WIDTH)
+#define PITCH(side) (LINES(side) + 4)
+#define SLAB_START(side) ((side) == LEFT ? 0 : SLAB_DEPTH * PITCH(LEFT))
+#define SLAB_PAIR (SLAB_DEPTH * (PITCH(LEFT) + PITCH(RIGHT)))
+
+/* With room for two pairs of slabs, one is filled while the other is read, which saves a barrier. */
+#define ALTERNATES (2 * SLAB_PAIR * 4 <= 32 * 1024)
+#define SLAB_ROOM (ALTERNATES ? 2 * SLAB_PAIR : SLAB_PAIR)
+#define TILE_ROOM (SLAB_ROOM > 16 * GROUP ? SLAB_ROOM / 4 : 4 * GROUP) /* in float4 */
+
+#define PIECES(side) (LINES(side) * SLAB_DEPTH / PIECE_LENGTH)
+#define PIECES_EACH(side) ((PIECES(side) + GROUP - 1) / GROUP)
+#define MOST_PIECES (TILE_HEIGHT > TILE_WIDTH ? PIECES_EACH(LEFT) : PIECES_EACH(RIGHT))
+#define FOR_PIECES(side, i)                                                                                            \
+  UNROLLED(side, 2)                                                                                                    \
+    UNROLLED(i, MOST_PIECES)                                                                                           \
+      if (i < PIECES_EACH(side))
+
+/* The remainder changes nothing, but tells the compiler which bits can be set. */
+#define ITEM ((uint)LANE % GROUP)
+
+/* A piece's line (x) and term (y). Neighbouring work-items take neighbouring addresses: along terms, 32 bytes of each
+ * of a few lines. */
+INLINE int2 place_of(int side, uint number) {
+  if (!ALONG_TERMS(side)) return (int2)(number * PIECE_LENGTH % LINES(side), number * PIECE_LENGTH / LINES(side));
+  const uint run = 8 / PIECE_LENGTH, bunch = 32 / run, runs = SLAB_DEPTH / 8;
+  return (int2)(number / run % bunch + number / 32 / runs * bunch,
+                (number % run + number / 32 % runs * run) * PIECE_LENGTH);
+}
+
+INLINE int2 own_place(int side, int i) { return place_of(side, ITEM) + place_of(side, i * GROUP); }
+
+INLINE bool has_piece(int side) { return PIECES(side) >= GROUP || ITEM < PIECES(side); }
+
+INLINE void stage(local float *slabs, int side, int i, float4 values) {
+  const int2 place = own_place(side, i);
+  local float *to = slabs + SLAB_START(side) + place.y * PITCH(side) + place.x;
+  if (!has_piece(side)) return;
+  if (PIECE_LENGTH == 1) {
+    *to = values.s0;
+  } else if (!ALONG_TERMS(side)) {
+    *(local float4 *)to = values;
+  } else {
+    to[0] = values.s0;
+    to[PITCH(side)] = values.s1;
+    to[2 * PITCH(side)] = values.s2;
+    to[3 * PITCH(side)] = values.s3;
+  }
+}
+
+INLINE piece fetch_own(const operands *o, tile_span span, int side, int i, line from, int first_term) {
+  const int2 place = own_place(side, i);
+  const int lines = side == LEFT ? span.rows : span.columns;
+  const bool wanted = has_piece(side) && place.x < lines && place.y < span.end - first_term;
+  return fetch_piece(o, side, from, first_term + place.y, wanted);
+}
+
+typedef float4 item_sums[4 * QUADS_DOWN][QUADS_ACROSS];
+
+INLINE void multiply_slabs(item_sums sums, local const float *slabs) {
+  const uint across = ITEM % LANES_ACROSS, down = ITEM / LANES_ACROSS % LANES_DOWN;
+  const uint slice = ITEM / (LANES_ACROSS * LANES_DOWN);
+  UNROLLED(step, SLAB_DEPTH / SLICES) {
+    const int term = step * SLICES + slice;
+    local const float4 *rows = (local const float4 *)(slabs + term * PITCH(LEFT));
+    local const float4 *columns = (local const float4 *)(slabs + SLAB_START(RIGHT) + term * PITCH(RIGHT));
+    UNROLLED(i, QUADS_DOWN)
+      UNROLLED(j, QUADS_ACROSS) {
+        const float4 a = rows[i * LANES_DOWN + down], b = columns[j * LANES_ACROSS + across];
+        sums[4 * i][j] += a.s0 * b;
+        sums[4 * i + 1][j] += a.s1 * b;
+        sums[4 * i + 2][j] += a.s2 * b;
+        sums[4 * i + 3][j] += a.s3 * b;
+      }
+  }
+}
+
+/* The sums leave through local memory, a block from each work-item at a time. That adds up the slices, gives
+ * neighbouring work-items neighbouring columns, and keeps the ending's code in a loop, away from the registers. */
+INLINE void finish_blocks(const operands *o, tile_span span, int top, int left, local const float *blocks) {
+  const uint width = 4 * LANES_ACROSS, area = 4 * LANES_DOWN * width;
+  _Pragma("unroll 1") for (uint at = ITEM * ENDING_LENGTH; at < area; at += GROUP * ENDING_LENGTH) {
+    const int row = top + at / width, column = left + at % width;
+    float4 sum = 0.0f;
+    UNROLLED(slice, SLICES) {
+      local const float *part = blocks + slice * area + at;
+      sum += ENDING_LENGTH == 4 ? *(local const float4 *)part : (float4)(*part);
+    }
+    if (row < span.rows && column < span.columns) finish_sums(o, span.top + row, span.left + column, sum);
+  }
+}
+
+#if ROW_SUMS
+/* Each work-item has summed the pieces that passed through it, so those sums make a slab. */
+INLINE void finish_rows(const operands *o, tile_span span, const float4 piece_sums[], local float *slabs) {
+  local_barrier();
+  UNROLLED(i, PIECES_EACH(LEFT)) stage(slabs, LEFT, i, piece_sums[i]);
+  local_barrier();
+  FOR_LANES(row, span.left == 0 ? min(span.rows, TILE_HEIGHT) : 0) {
+    float sum = 0.0f;
+    for (int term = 0; term < SLAB_DEPTH; term++) sum += slabs[term * PITCH(LEFT) + row];
+    finish_row(o, span.top + row, sum);
+  }
+}
+#endif
+
+/* The whole group calls it. `room` is TILE_ROOM long. */
+INLINE void multiply_tile(const operands *o, tile_span span, local float4 *room) {
+  line lines[2][MOST_PIECES];
+  piece coming[2][MOST_PIECES];
+  float4 piece_sums[MOST_PIECES];
+  item_sums sums;
+  UNROLLED(i, 4 * QUADS_DOWN)
+    UNROLLED(j, QUADS_ACROSS) sums[i][j] = 0.0f;
+  UNROLLED(i, MOST_PIECES) piece_sums[i] = 0.0f;
+  FOR_PIECES(side, i) {
+    lines[side][i] = find_line(o, side, (side == LEFT ? span.top : span.left) + own_place(side, i).x);
+    coming[side][i] = fetch_own(o, span, side, i, lines[side][i], span.begin);
+  }
+
+  for (int term = span.begin, turn = 0; term < span.end; turn ^= ALTERNATES ? SLAB_PAIR : 0) {
+    local float *slabs = (local float *)room + turn;
+    if (!ALTERNATES) local_barrier();
+    FOR_PIECES(side, i) {
+      const float4 values = values_of(side, coming[side][i]);
+      stage(slabs, side, i, values);
+      if (side == LEFT) piece_sums[i] += values;
+    }
+    local_barrier();
+    /* The next slabs travel while these are multiplied. */
+    term += SLAB_DEPTH;
+    FOR_PIECES(side, i) coming[side][i] = fetch_own(o, span, side, i, lines[side][i], term);
+    multiply_slabs(sums, slabs);
+  }
+
+  UNROLLED(i, QUADS_DOWN)
+    UNROLLED(j, QUADS_ACROSS) {
+      local_barrier();
+      UNROLLED(row, 4)
+        room[(ITEM / LANES_ACROSS * 4 + row) * LANES_ACROSS + ITEM % LANES_ACROSS] = sums[4 * i + row][j];
+      local_barrier();
+      finish_blocks(o, span, i * 4 * LANES_DOWN, j * 4 * LANES_ACROSS, (local const float *)room);
+    }
+#if ROW_SUMS
+  finish_rows(o, span, piece_sums, (local float *)room);
+#endif
+}

@@ -1,0 +1,66 @@
+/* A recurrent layer with one launch for each step of both directions: a tiled product whose ending is the cell. A step
+ * reads one frame and writes the next, so no group reads what another writes. The host defines the tile, PIECE_LENGTH
+ * and BACKWARD.
+ *
+ * Going forward, a tile's columns are the four gates of each of its units. Going backward, they are the units whose
+ * state the following step's gates were made from. */
+#include "product_span.cl"
+
+#define ALONG_TERMS(side) ((side) == LEFT || !BACKWARD)
+#define ENDING_LENGTH (BACKWARD ? 1 : GATES)
+
+typedef struct {
+  sequences s;
+  gradients d;
+  global const float *weights;
+  global float *y;
+  int step;
+} operands;
+
+typedef uint line; /* where it starts */
+typedef float4 piece;
+
+INLINE float4 values_of(int side, piece values) { return values; }
+
+INLINE line find_line(const operands *o, int side, int signed_index) {
+  const recurrence_layout layout = o->s.layout;
+  const uint index = signed_index, units = layout.units;
+  const uint row = index * layout.frames + frame_of(layout, o->step + BACKWARD);
+  if (BACKWARD) return side == LEFT ? row * GATES * units : index;
+  return (side == LEFT ? row : index % GATES * units + index / GATES) * units;
+}
+
+INLINE piece fetch_piece(const operands *o, int side, line start, int term, bool wanted) {
+  global const float *factor = side == RIGHT ? o->weights : BACKWARD ? o->d.dgates : o->s.hiddens;
+  const uint at = start + (ALONG_TERMS(side) ? term : (uint)term * o->s.layout.units);
+  if (!wanted) return 0.0f;
+  return PIECE_LENGTH == 4 ? *(global const float4 *)(factor + at) : (float4)factor[at];
+}
+
+INLINE void finish_sums(const operands *o, int example, int column, float4 sums) {
+  if (!BACKWARD) {
+    const gate_values recurrent = {{sums.s0, sums.s1, sums.s2, sums.s3}};
+    advance_cell(&o->s, example, o->step, column / GATES, recurrent, o->y);
+  } else if (o->step >= 0) {
+    rewind_cell(&o->s, &o->d, example, o->step, column, sums.s0);
+  } else {
+    o->d.dh[example * o->s.layout.units + column] += sums.s0;
+  }
+}
+
+#include "product_tile.cl"
+
+/* Going backward, a step of -1 completes the gradient of the initial state. */
+KERNEL tiled_step(SEQUENCE_PARAMETERS(first_), GRADIENT_PARAMETERS(first_), IN(float, first_weights),
+                  SEQUENCE_PARAMETERS(second_), GRADIENT_PARAMETERS(second_), IN(float, second_weights), OUT(float, y),
+                  int groups_a_direction, int step) {
+  local float4 room[TILE_ROOM];
+  const int direction = GROUP_INDEX >= groups_a_direction, units = first_layout.units;
+  const operands o = {direction ? SEQUENCES_OF(second_) : SEQUENCES_OF(first_),
+                      direction ? GRADIENTS_OF(second_) : GRADIENTS_OF(first_),
+                      direction ? SEEK(second_weights) : SEEK(first_weights), SEEK(y) + direction * units, step};
+  const int columns = BACKWARD ? units : GATES * units;
+  const int depth = !BACKWARD ? units : step + 1 < first_layout.frames ? GATES * units : 0;
+  multiply_tile(&o, span_of(GROUP_INDEX - direction * groups_a_direction, first_layout.batch, columns, depth, depth),
+                room);
+}

@@ -1,0 +1,42 @@
+/* An LSTM under the cpu preset: each core carries its share of the sequences through all of time. */
+#include "base/numeric.h"
+#include "ops/lstm.h"
+
+static bool serves(cleat_context *ctx, const lstm_pass *pass) {
+  return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && pass->layout.batch > 0;
+}
+
+static grid sweeping_groups(const cleat_context *ctx, const lstm_pass *pass) {
+  return in_groups(min_int(pass->layout.batch, ctx->device.cores));
+}
+
+/* Each group packs the weights for `block` units. */
+static cleat_tensor *pack(const lstm_pass *pass, const char *kernel, int block) {
+  cleat_context *ctx = pass->gates->ctx;
+  const int units = pass->layout.units;
+  cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(round_up(units, block), GATES * units));
+  launch(ctx, CELL_KERNEL(pass, "lstm_sweep", kernel), in_groups(divide_up(units, block)),
+         ARGS(tensor_arg(pass->weights.w_hh), int_arg(units), tensor_arg(packed)));
+  return packed;
+}
+
+static void forward(const lstm_pass *pass, int count, cleat_tensor *y) {
+  (void)count;
+  cleat_context *ctx = y->ctx;
+  cleat_tensor *packed = pack(pass, "pack_for_forward", shape_for(ctx, FAMILY_LSTM)->width);
+  launch(ctx, CELL_KERNEL(pass, "lstm_sweep", "sweep_forward"), sweeping_groups(ctx, pass),
+         ARGS(SEQUENCE_ARGS(pass), shifted_arg(y, pass->y_offset), tensor_arg(packed)));
+  tensor_release(packed);
+}
+
+static void backward(const lstm_pass *pass, const lstm_gradients *d, int count) {
+  (void)count;
+  cleat_context *ctx = pass->gates->ctx;
+  const kernel_shape *shaped = shape_for(ctx, FAMILY_LSTM);
+  cleat_tensor *packed = pack(pass, "pack_for_backward", shaped->tile_vectors * shaped->width);
+  launch(ctx, CELL_KERNEL(pass, "lstm_sweep", "sweep_backward"), sweeping_groups(ctx, pass),
+         ARGS(SEQUENCE_ARGS(pass), GRADIENT_ARGS(pass, d), tensor_arg(packed)));
+  tensor_release(packed);
+}
+
+const lstm_algorithm lstm_sweep = {serves, forward, backward, .sums_bias = true};
