@@ -118,25 +118,8 @@ def scaling(args: argparse.Namespace) -> None:
     publish("scaling", table(["Ten times the", "Time", "Memory"], rows))
 
 
-def launches(args: argparse.Namespace) -> None:
-    """On PoCL, told that it has a GPU's count of compute units, since that decides how work is divided."""
-    as_on_a_gpu = {
-        "CLEAT_PRESET": "gpu",
-        "CLEAT_SETTINGS": " ".join(f"{kind}_products.engine=clblast" for kind in ("small", "thin", "large")),
-        "POCL_MAX_PTHREAD_COUNT": "64",
-    }
-    rows = (
-        [
-            f"`{name}`",
-            *(str(cleat_step(args.build / "cleat", name, "--quick", **v)["launches"]) for v in ({}, as_on_a_gpu)),
-        ]
-        for name in COSTS
-    )
-    publish("launches", table(["Workload", "`cpu` preset", "`gpu` preset with CLBlast"], rows))
-
-
 def main() -> None:
-    sections = {"steps": steps, "epochs": epochs, "scaling": scaling, "launches": launches}
+    sections = {"steps": steps, "epochs": epochs, "scaling": scaling}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; all by default")
     parser.add_argument("--build", type=Path, default=Path("build"))

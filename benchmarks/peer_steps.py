@@ -67,11 +67,11 @@ def torch_workloads() -> Workloads:
 
         return classifier(nn.Sequential(*block(784), *block(512), nn.Linear(512, 10)), torch.randn(128, 784))
 
-    def cnn() -> Step:
-        def block(i: int, o: int) -> Object:
-            return [nn.Conv2d(i, o, 3, padding=1), nn.BatchNorm2d(o), nn.ReLU(), nn.MaxPool2d(2)]
+    def pooled(i: int, o: int) -> Object:
+        return [nn.Conv2d(i, o, 3, padding=1), nn.BatchNorm2d(o), nn.ReLU(), nn.MaxPool2d(2)]
 
-        model = nn.Sequential(*block(1, 32), *block(32, 64), nn.Flatten(), nn.Linear(64 * 49, 10))
+    def cnn() -> Step:
+        model = nn.Sequential(*pooled(1, 32), *pooled(32, 64), nn.Flatten(), nn.Linear(64 * 49, 10))
         return classifier(model.to(memory_format=torch.channels_last), torch.randn(64, 1, 28, 28))
 
     def lstm(b: int, t: int, i: int, h: int, bi: bool) -> Step:
@@ -83,6 +83,24 @@ def torch_workloads() -> Workloads:
         def step() -> None:
             opt.zero_grad()
             F.ctc_loss(out(rnn(x)[0]).log_softmax(-1).transpose(0, 1), y, xn, yn).backward()
+            opt.step()
+
+        return step
+
+    def ocr() -> Step:
+        convolutions = nn.Sequential(*pooled(1, 16), *pooled(16, 32)).to(memory_format=torch.channels_last)
+        rnn, out = nn.LSTM(256, 128, batch_first=True, bidirectional=True), nn.Linear(256, 100)
+        params = list(nn.ModuleList([convolutions, rnn, out]).parameters())
+        opt = torch.optim.Adam(params, fused=True)
+        x, y = torch.randn(16, 1, 32, 640), torch.randint(1, 100, (16, 50))
+        xn, yn = torch.full((16,), 160, device="cpu"), torch.full((16,), 50, device="cpu")
+
+        def step() -> None:
+            opt.zero_grad()
+            columns = convolutions(x).flatten(1, 2).transpose(1, 2)
+            logits = out(F.dropout(rnn(columns)[0], 0.2))
+            F.ctc_loss(logits.log_softmax(-1).transpose(0, 1), y, xn, yn).backward()
+            nn.utils.clip_grad_norm_(params, 5.0)
             opt.step()
 
         return step
@@ -123,6 +141,7 @@ def torch_workloads() -> Workloads:
         "mlp-bn": lambda: mlp(True),
         "cnn": cnn,
         **{name: partial(lstm, *shape) for name, shape in LSTMS.items()},
+        "ocr": ocr,
         "ctc": ctc,
         "batchnorm": batchnorm,
         "adam": lambda: update(lambda p: torch.optim.Adam(p, fused=True)),
@@ -277,21 +296,28 @@ def tinygrad_workloads() -> Workloads:
     }
 
 
-def use_cuda() -> Step:
-    """Puts PyTorch's tensors on the GPU, in true float32. Returns the function that waits for it."""
+def prepare_on_cuda(prepare: Callable[[], Step]) -> Step:
+    """In true float32. A default device slows every call, so it holds only while the tensors are made."""
     import torch
 
-    torch.set_default_device("cuda")
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    return torch.cuda.synchronize
+    with torch.device("cuda"):
+        return prepare()
+
+
+def wait_for_cuda() -> None:
+    import torch
+
+    torch.cuda.synchronize()
 
 
 def main() -> None:
     peer = sys.argv[1]
-    finish = use_cuda() if peer == "torch-cuda" else lambda: None
+    on_cuda = peer == "torch-cuda"
+    finish = wait_for_cuda if on_cuda else lambda: None
     workloads = {"jax": jax_workloads, "tinygrad": tinygrad_workloads}.get(peer, torch_workloads)()
-    prepared = cache(lambda name: workloads[name]())
+    prepared = cache(lambda name: prepare_on_cuda(workloads[name]) if on_cuda else workloads[name]())
     for name in map(str.strip, sys.stdin):
         print(json.dumps(median_ms(prepared(name), finish) if name in workloads else None), flush=True)
 

@@ -26,6 +26,14 @@ endif()
 add_executable(device-limits benchmarks/limits.c)
 target_link_libraries(device-limits PRIVATE cleat_internal)
 
+# For tools/gpu-counts.sh. The tracer exports its OpenCL functions, so that CLBlast calls them too.
+add_library(disguise MODULE tools/gpu/disguise.c)
+target_compile_definitions(disguise PRIVATE _GNU_SOURCE)
+target_link_libraries(disguise PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_executable(gpu-tracer tools/gpu/tracer.c tools/gpu/trace.c tools/gpu/disguise.c)
+set_target_properties(gpu-tracer PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(gpu-tracer PRIVATE cleat_tools ${CMAKE_DL_LIBS})
+
 add_subdirectory(examples)
 
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)

@@ -16,13 +16,13 @@ tracked() {
 }
 
 if [[ ${1:-} == --fix ]]; then
-  tracked '*.[ch]' '*.cl' | xargs clang-format -i
+  tracked '*.[ch]' '*.cpp' '*.cl' | xargs clang-format -i
   $python_tools/ruff format --quiet
   exit
 fi
 
 echo "== formatting, Python and shell"
-tracked '*.[ch]' '*.cl' | xargs clang-format --dry-run --Werror
+tracked '*.[ch]' '*.cpp' '*.cl' | xargs clang-format --dry-run --Werror
 $python_tools/ruff format --check --quiet
 $python_tools/ruff check --quiet
 $python_tools/mypy

@@ -9,47 +9,7 @@
 #include "functions.cl"
 #include "reduce.cl"
 #include "batchnorm_layout.cl"
-
-enum { SCALE_LINEAR, SCALE_EXP, SCALE_NONE }; /* as cleat_batchnorm_scale */
-#define EXP_RATE 0.2f
-
-/* The rows of `moments`. The mean is kept as a sum of two floats, since one cannot place it closely enough when it is
- * hundreds of standard deviations from zero. A slice's moments have its count of values too. */
-enum { MEAN, MEAN_REMAINDER, VARIANCE, COUNT };
-
-/* The rows of a slice's sums going backward. */
-enum { PLAIN, WEIGHTED };
-
-typedef struct {
-  floatv mean, remainder, variance;
-} channel_moments;
-
-typedef struct {
-  floatv mean, mean_remainder, inverse_std, gamma, bias;
-} channel_terms;
-
-/* A variance that has overflowed gives NaN, where 0 would silence the channel unnoticed. */
-INLINE floatv inverse_root(floatv x) { return 1.0f / sqrt(x) + 0.0f * x; }
-
-INLINE channel_terms terms_of(channel_moments m, channel_layout layout, global const float *weight,
-                              global const float *bias, float eps) {
-  const floatv gamma = SCALE == SCALE_NONE ? 1.0f : channel_load(weight);
-  const channel_terms c = {m.mean, m.remainder, inverse_root(m.variance + eps),
-                           SCALE == SCALE_EXP ? exp(EXP_RATE * gamma) : gamma,
-                           SCALE == SCALE_NONE ? 0.0f : channel_load(bias)};
-  return c;
-}
-
-INLINE floatv standardized(floatv x, channel_terms c) { return ((x - c.mean) - c.mean_remainder) * c.inverse_std; }
-INLINE floatv output(floatv standard, channel_terms c) { return activated(c.gamma * standard + c.bias, ACTIVATION); }
-
-/* From the sums of the offsets from a rough mean, and of their squares. */
-INLINE channel_moments refined(floatv mean, floatv offsets, floatv squares, float share, SHARED_TYPE *shared) {
-  const floatv remainder = share * channel_sum(offsets, shared);
-  const channel_moments m = {mean, remainder,
-                             at_least(share * channel_sum(squares, shared) - remainder * remainder, 0.0f)};
-  return m;
-}
+#include "batchnorm_terms.cl"
 
 /* `share` is 1 over the count of values. */
 INLINE channel_moments measure_about(floatv centre, LAID_OUT(x), float share, SHARED_TYPE *shared) {
@@ -94,23 +54,6 @@ KERNEL measure_slices(LAID_OUT(x), OUT(float, slices)) {
   slice_store(m.variance, slices, VARIANCE), slice_store((floatv)count, slices, COUNT);
 }
 
-INLINE channel_moments combine(global const float *slices, channel_layout layout, float share, SHARED_TYPE *shared) {
-  floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
-  FOR_SLICES(s)
-    sum += slice_load(slices, COUNT, s) * (slice_load(slices, MEAN, s) + slice_load(slices, MEAN_REMAINDER, s));
-  const floatv mean = share * channel_sum(sum, shared);
-  FOR_SLICES(s) {
-    const floatv count = slice_load(slices, COUNT, s);
-    const floatv offset =
-        count > 0.0f ? (slice_load(slices, MEAN, s) - mean) + slice_load(slices, MEAN_REMAINDER, s) : 0.0f;
-    offsets += count * offset;
-    squares += count * (slice_load(slices, VARIANCE, s) + offset * offset);
-  }
-  return refined(mean, offsets, squares, share, shared);
-}
-
-#define NORMALIZED_INPUT LAID_OUT(x), IN(float, weight), IN(float, bias), float eps, float share
-
 KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean), IN(float, given_variance),
                        OUT(float, moments), OUT(float, y)) {
   SHARED_TYPE shared[GROUP];
@@ -123,9 +66,7 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean
 #else
   const channel_moments m = measure(PASS_LAID_OUT(x), share, shared);
 #endif
-  channel_store(m.mean, moments + MEAN * layout.channels, false);
-  channel_store(m.remainder, moments + MEAN_REMAINDER * layout.channels, false);
-  channel_store(m.variance, moments + VARIANCE * layout.channels, false);
+  save_moments(m, moments, layout);
 
   const channel_terms c = terms_of(m, layout, weight, bias, eps);
   FOR_RUNS(run) {
@@ -142,14 +83,6 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean
 /* The activation's output is worked out again, which costs less than reading it. */
 INLINE floatv gradient_at(global const float *dy, int available, floatv standard, channel_terms c) {
   return keep_first(before_activation(output(standard, c), load(dy, available), ACTIVATION), available, 0.0f);
-}
-
-INLINE channel_terms saved_terms(global const float *moments, channel_layout layout, global const float *weight,
-                                 global const float *bias, float eps) {
-  const channel_moments m = {channel_load(moments + MEAN * layout.channels),
-                             channel_load(moments + MEAN_REMAINDER * layout.channels),
-                             channel_load(moments + VARIANCE * layout.channels)};
-  return terms_of(m, layout, weight, bias, eps);
 }
 
 /* Adds this work-item's part of the gradient's sums. */
@@ -194,8 +127,7 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), I
 #endif
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
-  if (HAS(dbias)) channel_store(plain, dbias, dbias_adds);
-  if (HAS(dweight)) channel_store(SCALE == SCALE_EXP ? EXP_RATE * c.gamma * weighted : weighted, dweight, dweight_adds);
+  POUR_AFFINE_GRADIENTS(c, plain, weighted);
   if (!HAS(dx)) return;
 
   FOR_RUNS(run) {
@@ -204,9 +136,9 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), I
       const int at = POSITION(start, j);
       look_to_next_run(x + at), look_to_next_run(dy + at), look_to_next_run(dx + at);
       const floatv standard = standardized(load(x + at, WITHIN(j, filled)), c);
-      floatv d = gradient_at(dy + at, WITHIN(j, filled), standard, c);
-      if (!GIVEN) d = (d - share * plain) - standard * (share * weighted);
-      POUR(keep_first(c.gamma * c.inverse_std * d, WITHIN(j, filled), 0.0f), dx, at, WITHIN(j, LENGTH_OF(run)));
+      const floatv d = gradient_at(dy + at, WITHIN(j, filled), standard, c);
+      POUR(keep_first(input_gradient(d, standard, c, share, plain, weighted), WITHIN(j, filled), 0.0f), dx, at,
+           WITHIN(j, LENGTH_OF(run)));
     }
   }
 }

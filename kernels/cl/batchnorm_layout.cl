@@ -1,12 +1,6 @@
 /* Where a batch norm's channels lie. A group takes one channel if they lie in PLANES, or a block if they are the last
  * axis, and of those one slice. */
-
-/* A channel is `runs` runs of `run_length` positions, of which lengths[example] * step are not padding. */
-typedef struct {
-  int channels, runs, runs_per_example, run_length, step;
-  int positions; /* in all, which may cut the last run short */
-  int slices;
-} channel_layout;
+#include "batchnorm_layout.h"
 
 #define LAID_OUT(x) IN(float, x), IN(int, lengths), channel_layout layout
 #define PASS_LAID_OUT(x) x, x##_offset, lengths, lengths_offset, layout

@@ -164,9 +164,26 @@ INLINE int share_edge(int count, int which) {
 /* The whole group takes each `i` of its share together, so the body may hold barriers. */
 #define FOR_SHARE(i, count) for (int i = share_edge(count, 0), i##_end = share_edge(count, 1); i < i##_end; i++)
 
-/* The group's work-items divide a range between them, an element or a vector at a time. */
-#define FOR_LANES(i, count) for (int i = LANE; i < (count); i += GROUP)
-#define FOR_VECTORS(i, begin, end) for (int i = (begin) + LANE * WIDTH; i < (end); i += GROUP * WIDTH)
+/* If the host defines CREW_SIZE, the group splits into crews of that many, which take a short row each and keep in
+ * step. Otherwise the whole group is one crew. */
+#if defined(CREW_SIZE) && CREW_SIZE < GROUP
+#define CREW CREW_SIZE
+#define CREW_LANE (LANE & (CREW - 1))
+#else
+#define CREW GROUP
+#define CREW_LANE LANE
+#endif
+
+/* As FOR_SHARE. A crew that is left over repeats the last row with `spare` set, and must then write nothing. */
+#define FOR_CREWS(row, spare, count)                                                                                   \
+  for (int row##_next = share_edge(count, 0), row##_end = share_edge(count, 1), row, spare;                            \
+       row = min(row##_next + (LANE - CREW_LANE) / CREW, row##_end - 1),                                               \
+           spare = row##_next + (LANE - CREW_LANE) / CREW >= row##_end, row##_next < row##_end;                        \
+       row##_next += GROUP / CREW)
+
+/* A crew's work-items divide a range between them, an element or a vector at a time. */
+#define FOR_LANES(i, count) for (int i = CREW_LANE; i < (count); i += CREW)
+#define FOR_VECTORS(i, begin, end) for (int i = (begin) + CREW_LANE * WIDTH; i < (end); i += CREW * WIDTH)
 
 /* For rows that may be shorter than the group. It splits into teams, each wide enough for a row of `length`, and
  * FOR_ROW divides a range within a team. Teams go their own ways, so the body may hold no barrier. */

@@ -1,40 +1,45 @@
-/* The CTC loss and its gradient, in the log domain.
- *
- * A sequence with L labels has blanks 0 to L, and blank v stands between the labels in slots v and v + 1. Slots 0 and
- * L + 1 are empty. A frame's row of the lattice is `slots` blanks and then `slots` labels. Each row is measured from
- * the peak of the row before, which keeps long sequences as accurate as short ones. */
+/* The CTC loss and its gradient. */
 #include "common.cl"
 #include "functions.cl"
 #include "reduce.cl"
 #include "softmax_row.cl"
+#include "ctc_lattice.cl"
 
-/* Finite, so that differences of impossible states are not NaN. */
-#define LOG_ZERO -1e30f
-
-typedef struct {
-  int batch, frames, classes, slots, blank;
-} ctc_layout;
-
-/* A sequence's row of `spelling`: its two lengths, then three arrays of `slots`. */
-enum { FRAME_COUNT, LABEL_COUNT, HEADER };
-enum { SYMBOLS, NEXT_SAME /* the next slot with this label, or 0 */, IS_FIRST, SPELLING_ARRAYS };
-#define SPELLING_OF(example) (spelling + (example) * (HEADER + SPELLING_ARRAYS * layout.slots))
-#define LATTICE_ROW(backward, example, frame)                                                                          \
-  (lattice + (((backward)*layout.batch + (example)) * layout.frames + (frame)) * 2 * layout.slots)
-
-KERNEL normalize_frames(IN(float, logits), ctc_layout layout, OUT(softmax_terms, terms)) {
-  local float shared[GROUP];
-  SEEK(logits);
-  FOR_SHARE(row, layout.batch * layout.frames) {
-    const softmax_terms found = softmax_of(logits + row * layout.classes, layout.classes, shared);
-    if (LANE == 0) terms[row] = found;
+/* Fills the slots of a vector of labels, from the `first` of `count`. */
+INLINE void spell_labels(global const int *labels, int first, int count, global int *symbols, int slots) {
+  const intv own = as_intv(load((global const float *)labels + first, count - first)), place = first + PLACES;
+  intv next_same = 0, is_first = 1;
+  for (int other = count - 1; other >= 0; other--) {
+    const intv same = own == labels[other];
+    next_same = same && other > place ? other + 1 : next_same;
+    is_first = same && other < place ? 0 : is_first;
   }
+  global float *bits = (global float *)symbols + first + 1;
+  store(as_floatv(own), bits + SYMBOLS * slots, count - first);
+  store(as_floatv(next_same), bits + NEXT_SAME * slots, count - first);
+  store(as_floatv(is_first), bits + IS_FIRST * slots, count - first);
 }
 
-INLINE floatv log_add(floatv a, floatv b) { return at_least(a, b) + log_one_plus(exp_negative(-magnitude(a - b))); }
-
-INLINE floatv log_probability(floatv logit, float peak, float log_total) {
-  return at_least((logit - peak) - log_total, LOG_ZERO);
+/* Spells out the labels, which the host has checked, and finds each frame's softmax. */
+KERNEL prepare_sequences(IN(float, logits), IN(int, frame_counts), IN(int, labels), IN(int, label_counts),
+                         int label_stride, ctc_layout layout, OUT(int, spelling), OUT(softmax_terms, terms)) {
+  local float shared[GROUP];
+  SEEK(logits), SEEK(frame_counts), SEEK(labels), SEEK(label_counts);
+  FOR_ROWS(example, layout.batch, layout.slots) {
+    const int count = HAS(label_counts) ? label_counts[example] : label_stride;
+    global int *symbols = SPELLING_OF(example) + HEADER;
+    FOR_ROW(first, count) spell_labels(labels + example * label_stride, first, count, symbols, layout.slots);
+    FOR_ROW(only_one, 1) {
+      SPELLING_OF(example)[FRAME_COUNT] = HAS(frame_counts) ? frame_counts[example] : layout.frames;
+      SPELLING_OF(example)[LABEL_COUNT] = count;
+      symbols[0] = symbols[count + 1] = layout.blank;
+      symbols[IS_FIRST * layout.slots] = true;
+    }
+  }
+  FOR_CREWS(row, spare, layout.batch * layout.frames) {
+    const softmax_terms found = softmax_of(logits + row * layout.classes, layout.classes, shared);
+    if (CREW_LANE == 0 && !spare) terms[row] = found;
+  }
 }
 
 INLINE floatv logits_of_slots(global const float *frame, global const int *symbols, int first, int last) {
@@ -92,15 +97,8 @@ KERNEL sum_paths(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
     peak = group_largest(highest, shared);
   }
 
-  if (backward || LANE != 0) return;
-  float log_total = labels == 0 ? 0.0f : LOG_ZERO;
-  if (frames > 0) {
-    global const float *last = LATTICE_ROW(0, example, frames - 1);
-    const vector_parts ends = {log_add(last[labels], last[layout.slots + labels])};
-    log_total = offset + ends.elements[0];
-  }
-  possible[example] = !(log_total < 0.1f * LOG_ZERO);
-  losses[example] = possible[example] ? -log_total : impossible;
+  if (!backward && LANE == 0)
+    finish_sequence(layout, lattice, example, frames, labels, offset, impossible, losses, possible);
 }
 
 /* The gradient of each sequence's loss. It uses up the forward half of the lattice. */
@@ -108,9 +106,9 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
                  IN(int, possible), OUT(float, gradient)) {
   local float shared[GROUP];
   SEEK(logits);
-  FOR_SHARE(at, layout.batch * layout.frames) {
+  FOR_CREWS(at, spare, layout.batch * layout.frames) {
     const int example = at / layout.frames, t = at % layout.frames;
-    const bool counts = possible[example] && t < SPELLING_OF(example)[FRAME_COUNT];
+    const bool counts = !spare && possible[example] && t < SPELLING_OF(example)[FRAME_COUNT];
     const int labels = counts ? SPELLING_OF(example)[LABEL_COUNT] : -1;
     global const int *symbols = SPELLING_OF(example) + HEADER;
     global const float *frame = logits + at * layout.classes, *after = LATTICE_ROW(1, example, t);
@@ -141,7 +139,7 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
       label_sum += label;
       blank_sum += keep_first(exp_negative(load(blanks + v, n) - peak), n, 0.0f);
     }
-    FOR_VECTORS(k, 0, layout.classes)
+    FOR_VECTORS(k, 0, spare ? 0 : layout.classes)
       store(counts ? probability(load(frame + k, layout.classes - k), softmax) : 0.0f, out + k, layout.classes - k);
     const float blank_total = group_sum(blank_sum, shared), scale = 1.0f / (blank_total + group_sum(label_sum, shared));
 
@@ -155,10 +153,10 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
   }
 }
 
-KERNEL scale_sequences(IN(float, gradient), IN(float, dloss), SINK(dlogits), int rows, int frames, int classes) {
+KERNEL scale_sequences(IN(float, gradient), IN(float, dloss), SINK(dlogits), int batch, int length) {
   SEEK(dloss), SEEK(dlogits);
-  FOR_ROWS(row, rows, classes)
-    FOR_ROW(k, classes)
-      POUR(dloss[row / frames] * load(gradient + row * classes + k, classes - k), dlogits, row * classes + k,
-           classes - k);
+  FOR_ROWS(example, batch, length)
+    FOR_ROW(i, length)
+      POUR(dloss[example] * load(gradient + example * length + i, length - i), dlogits, example * length + i,
+           length - i);
 }

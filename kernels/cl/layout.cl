@@ -20,3 +20,12 @@ KERNEL zero_padding(IN(float, x), SINK(y), IN(int, lengths), int runs, int runs_
     FOR_ROW(i, run_length) POUR(load(x + start + i, filled - i), y, start + i, run_length - i);
   }
 }
+
+/* How many windows fit in each length, as windows_within works it out on the host. */
+KERNEL count_windows(IN(int, lengths), OUT(int, counts), int examples, int padding, int reach, int stride) {
+  SEEK(lengths), SEEK(counts);
+  FOR_LANES(example, examples) {
+    const int length = lengths[example], room = length - reach + 2 * padding - 1;
+    counts[example] = length == 0 || room < 0 ? 0 : room / stride + 1;
+  }
+}

@@ -14,7 +14,7 @@
 KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, saved)) {
   local float shared[GROUP];
   SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved);
-  FOR_SHARE(row, rows) {
+  FOR_CREWS(row, spare, rows) {
     const int begin = row * classes, end = begin + classes;
     const softmax_terms terms = softmax_of(logits + begin, classes, shared);
     /* Measuring from the peak keeps a small loss accurate under large logits. */
@@ -25,7 +25,7 @@ KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, sav
       weight += target;
     }
     const float soft_loss = group_sum(shortfall, shared) + (1.0f - group_sum(weight, shared)) * terms.peak;
-    if (LANE == 0) {
+    if (CREW_LANE == 0 && !spare) {
       saved[row] = terms;
       losses[row] = !ROW_COUNTS(row)
                         ? 0.0f

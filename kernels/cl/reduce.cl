@@ -1,5 +1,5 @@
-/* Sums and maxima over a group, in a fixed order. Every work-item must call them, and each gets the result.
- * `shared` is GROUP floats of local memory. */
+/* Sums and maxima over a group, or over each of its crews, in a fixed order. Every work-item must call them, and each
+ * gets the result. `shared` is GROUP floats of local memory. */
 
 #define ADD(a, b) ((a) + (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
@@ -14,13 +14,16 @@
                                                                                                                        \
   INLINE float JOIN(lanes_, name)(float value, local float *shared) {                                                  \
     if (GROUP == 1) return value;                                                                                      \
-    shared[LANE] = value;                                                                                              \
+    shared += LANE - CREW_LANE;                                                                                        \
+    shared[CREW_LANE] = value;                                                                                         \
     group_barrier();                                                                                                   \
-    if (LANE < FOLDERS) {                                                                                              \
-      for (int i = LANE + FOLDERS; i < GROUP; i += FOLDERS) value = combine(value, shared[i]);                         \
-      shared[LANE] = value;                                                                                            \
+    if (CREW > FOLDERS) {                                                                                              \
+      if (CREW_LANE < FOLDERS) {                                                                                       \
+        for (int i = CREW_LANE + FOLDERS; i < CREW; i += FOLDERS) value = combine(value, shared[i]);                   \
+        shared[CREW_LANE] = value;                                                                                     \
+      }                                                                                                                \
+      group_barrier();                                                                                                 \
     }                                                                                                                  \
-    group_barrier();                                                                                                   \
     value = shared[0];                                                                                                 \
     for (int i = 1; i < FOLDERS; i++) value = combine(value, shared[i]);                                               \
     group_barrier();                                                                                                   \
@@ -32,7 +35,7 @@
   }
 
 /* Two rounds with this many partial results take fewer barriers than halving does. */
-#define FOLDERS (GROUP < 16 ? GROUP : 16)
+#define FOLDERS (CREW < 16 ? CREW : 16)
 
 DEFINE_REDUCTION(sum, ADD)
 DEFINE_REDUCTION(largest, LARGER)

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Each is drawn evenly up to its limit. Distances are in line heights. */
 static const double most_stretch = 0.12, most_squash = 0.08, most_shear = 0.15, most_shift = 0.04, most_tilt = 0.04;
@@ -65,15 +66,37 @@ static void degrade(random_stream *random, float *pixels, int width, int height)
   }
 }
 
-bool augment_line(const cleat_dataset *lines, int example, random_stream *random, field *out, int position) {
+static random_stream stream_of(distortion which) {
+  random_stream random = random_open(which.seed, FOR_AUGMENTING, (uint32_t)which.epoch);
+  random.position = (uint64_t)which.example << 32;
+  return random;
+}
+
+static int draw_width(const cleat_dataset *lines, int example, random_stream *random) {
+  const double stretched = lines->inputs.lengths[example] * (1.0 + up_to(random, most_stretch));
+  return max_int((int)lround(stretched), lines->least_widths[example]);
+}
+
+int augmented_width(const cleat_dataset *lines, distortion which) {
+  random_stream random = stream_of(which);
+  return draw_width(lines, which.example, &random);
+}
+
+/* Moves the last row first, since each goes further than the one before. */
+static void pad_rows(float *pixels, int height, int width, int padded_width) {
+  for (int y = height - 1; y >= 0; y--) {
+    memmove(pixels + y * padded_width, pixels + y * width, size_of_elements(width));
+    memset(pixels + y * padded_width + width, 0, size_of_elements(padded_width - width));
+  }
+}
+
+void augment_line(const cleat_dataset *lines, distortion which, int padded_width, float *pixels) {
   const field *images = &lines->inputs;
-  const ink line = {(const uint8_t *)images->values + images->starts[example], images->lengths[example],
+  const ink line = {(const uint8_t *)images->values + images->starts[which.example], images->lengths[which.example],
                     images->example.dims[1]};
-  const int width =
-      max_int((int)lround(line.width * (1.0 + up_to(random, most_stretch))), lines->least_widths[example]);
-  float *pixels = field_append(&lines->ctx->error, out, position, width);
-  if (!pixels) return false;
-  warp(&line, random, pixels, width);
-  degrade(random, pixels, width, line.height);
-  return true;
+  random_stream random = stream_of(which);
+  const int width = draw_width(lines, which.example, &random);
+  warp(&line, &random, pixels, width);
+  degrade(&random, pixels, width, line.height);
+  pad_rows(pixels, line.height, width, padded_width);
 }

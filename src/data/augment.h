@@ -3,5 +3,13 @@
 
 #include "data/dataset.h"
 
-/* Appends a distorted copy of a line to a ragged field of floats, as its example `position`. */
-bool augment_line(const cleat_dataset *lines, int example, random_stream *random, field *out, int position);
+/* A line's distortion depends only on these. */
+typedef struct {
+  uint64_t seed;
+  int epoch, example;
+} distortion;
+
+int augmented_width(const cleat_dataset *lines, distortion which);
+
+/* Writes the distorted line as rows of `padded_width`, with zeros for padding. */
+void augment_line(const cleat_dataset *lines, distortion which, int padded_width, float *pixels);

@@ -1,7 +1,6 @@
 #include "data/batches.h"
 
 #include "base/numeric.h"
-#include "data/augment.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,6 +48,7 @@ cleat_batches *batches_create(const selection *source, int batch_size, bool shuf
                              .batch_size = batch_size,
                              .shuffle = shuffle,
                              .parts = 1,
+                             .loader = {.dataset = source->dataset},
                              .ordered_epoch = -1,
                              .order = NEW(&ctx->error, int, source->count)};
   if (shuffle) batches->shuffling = context_random(ctx, FOR_SHUFFLING).id;
@@ -82,10 +82,10 @@ void cleat_batches_destroy(cleat_batches *batches) {
   if (!batches) return;
   context_disown(batches->ctx, &batches->held);
   release_batch(batches);
+  loader_close(&batches->loader);
   dataset_release(batches->source.dataset);
   free(batches->source.examples);
   free(batches->order);
-  free(batches->gathered.items);
   free(batches);
 }
 
@@ -128,76 +128,46 @@ static void order_epoch(cleat_batches *batches) {
   if (batches->source.dataset->inputs.starts) group_by_length(batches, &random);
 }
 
-static cleat_tensor *upload(cleat_batches *batches, const field *f, const int *examples, int count) {
-  cleat_context *ctx = batches->ctx;
-  const shape s = field_batch_shape(f, examples, count);
-  if (!check_size(&ctx->error, s) || !RESERVE(&ctx->error, batches->gathered, shape_count(s))) return NULL;
-  field_gather(f, examples, s, batches->gathered.items);
-  cleat_tensor *tensor =
-      tensor_from_host(ctx, f->contents == HOLDS_INTEGERS ? CLEAT_INT32 : CLEAT_FLOAT32, s, batches->gathered.items);
-  if (!f->lengths) return tensor;
-  for (int b = 0; b < count; b++) batches->gathered.items[b] = (uint32_t)f->lengths[examples[b]];
-  cleat_tensor *lengths = tensor_from_host(ctx, CLEAT_INT32, SHAPE(count), batches->gathered.items);
-  tensor_set_lengths(tensor, lengths, f->length_axis + 1);
-  tensor_release(lengths);
-  return tensor;
-}
-
-/* A line's distortion depends only on the seed, the epoch and the line. */
-static cleat_tensor *upload_augmented(cleat_batches *batches, int count) {
-  cleat_context *ctx = batches->ctx;
-  const cleat_dataset *lines = batches->source.dataset;
-  field distorted;
-  int *in_order = NEW(&ctx->error, int, count);
-  field_begin_ragged(&ctx->error, &distorted, lines->inputs.source, HOLDS_FLOATS, lines->inputs.example, count);
-  for (int b = 0; b < count && healthy(ctx); b++) {
-    random_stream random = random_open(ctx->seed, FOR_AUGMENTING, (uint32_t)batches->epoch);
-    random.position = (uint64_t)batches->examples[b] << 32;
-    augment_line(lines, batches->examples[b], &random, &distorted, b);
-    in_order[b] = b;
-  }
-  cleat_tensor *tensor = healthy(ctx) ? upload(batches, &distorted, in_order, count) : NULL;
-  field_clear(&distorted);
-  free(in_order);
-  return tensor;
-}
-
-static int count_affordable(const cleat_batches *batches, int count) {
+/* The examples in the batch at the current position. */
+static int count_next(const cleat_batches *batches) {
   enum { COLUMNS_A_LINE = 2048 };
+  const int count = min_int(batches->batch_size, batches->source.count - batches->position);
   const field *inputs = &batches->source.dataset->inputs;
   if (!batches->spares_memory || !inputs->starts) return count;
   for (int taken = 0, widest = 0; taken < count; taken++) {
-    widest = max_int(widest, inputs->lengths[batches->examples[taken]]);
+    widest = max_int(widest, inputs->lengths[batches->order[batches->position + taken]]);
     if (taken > 0 && (int64_t)(taken + 1) * widest > (int64_t)batches->batch_size * COLUMNS_A_LINE) return taken;
   }
   return count;
 }
 
-static void upload_batch(cleat_batches *batches, int count) {
-  const cleat_dataset *dataset = batches->source.dataset;
-  batches->inputs =
-      batches->augment ? upload_augmented(batches, count) : upload(batches, &dataset->inputs, batches->examples, count);
-  if (field_is_present(&dataset->targets))
-    batches->targets = upload(batches, &dataset->targets, batches->examples, count);
+/* This rank's part of that batch. */
+static batch_request request_next(const cleat_batches *batches) {
+  const range own = part_of(count_next(batches), batches->part, batches->parts);
+  return (batch_request){batches->order + batches->position + own.first, own.count, batches->augment,
+                         batches->ctx->seed, batches->epoch};
+}
+
+static void load_next(cleat_batches *batches) {
+  if (batches->ordered_epoch != batches->epoch) order_epoch(batches);
+  const batch_request request = request_next(batches);
+  batches->examples = request.examples;
+  batches->position += count_next(batches);
+  if (request.count > 0) loader_take(&batches->loader, request, &batches->inputs, &batches->targets);
+  loader_prefetch(&batches->loader, request_next(batches));
 }
 
 bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets) {
   if (!batches || !healthy(batches->ctx)) return false;
   release_batch(batches);
-  int count = min_int(batches->batch_size, batches->source.count - batches->position);
-  if (count == 0) {
+  const bool has_more = batches->position < batches->source.count;
+  if (has_more) {
+    load_next(batches);
+  } else {
     batches->position = 0;
     batches->epoch++;
-  } else {
-    if (batches->ordered_epoch != batches->epoch) order_epoch(batches);
-    batches->examples = batches->order + batches->position;
-    count = count_affordable(batches, count);
-    batches->position += count;
-    const range own = part_of(count, batches->part, batches->parts);
-    batches->examples += own.first;
-    if (own.count > 0) upload_batch(batches, own.count);
   }
   if (inputs) *inputs = batches->inputs;
   if (targets) *targets = batches->targets;
-  return count > 0 && healthy(batches->ctx);
+  return has_more && healthy(batches->ctx);
 }

@@ -1,7 +1,7 @@
 /* The inside of a batch iterator. */
 #pragma once
 
-#include "data/dataset.h"
+#include "data/loader.h"
 
 /* Some of a data set's examples. */
 typedef struct {
@@ -37,7 +37,7 @@ struct cleat_batches {
   int ordered_epoch, *order;
   const int *examples; /* in the current batch */
   cleat_tensor *inputs, *targets;
-  LIST(uint32_t) gathered;
+  loader loader;
 };
 
 cleat_batches *batches_create(const selection *source, int batch_size, bool shuffle);

@@ -108,12 +108,6 @@ bool field_find_outlier(const field *f, int examples, value_range allowed, int *
   return false;
 }
 
-shape field_batch_shape(const field *f, const int *examples, int count) {
-  int longest = 1;
-  for (int i = 0; f->starts && i < count; i++) longest = max_int(longest, f->lengths[examples[i]]);
-  return with_batch(f->starts ? with_dim(f->example, f->length_axis, longest) : f->example, count);
-}
-
 static void scale_pixels(float *restrict to, const uint8_t *restrict from, int count) {
   for (int i = 0; i < count; i++) to[i] = (float)from[i] / 255;
 }
@@ -132,14 +126,12 @@ static void copy_run(const field *f, size_t first, int count, void *to) {
     for (int i = 0; i < count; i++) ((float *)to)[i] = (float)array_get(stored, first + (size_t)i) / 255;
 }
 
-void field_gather(const field *f, const int *examples, shape batch, void *out) {
+void field_gather(const field *f, int example, shape padded, void *out) {
+  const example_layout layout = field_layout(f, example);
+  const int run_length = (int)shape_count(padded) / layout.runs;
   uint8_t *to = out;
-  for (int b = 0; b < batch.dims[0]; b++) {
-    const example_layout layout = field_layout(f, examples[b]);
-    const int padded = (int)shape_product(batch, 1, batch.rank) / layout.runs;
-    for (int run = 0; run < layout.runs; run++, to += size_of_elements(padded)) {
-      copy_run(f, layout.start + (size_t)(run * layout.stride), layout.filled, to);
-      memset(to + size_of_elements(layout.filled), 0, size_of_elements(padded - layout.filled));
-    }
+  for (int run = 0; run < layout.runs; run++, to += size_of_elements(run_length)) {
+    copy_run(f, layout.start + (size_t)(run * layout.stride), layout.filled, to);
+    memset(to + size_of_elements(layout.filled), 0, size_of_elements(run_length - layout.filled));
   }
 }

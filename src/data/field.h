@@ -61,6 +61,5 @@ typedef struct {
 } value_range;
 bool field_find_outlier(const field *f, int examples, value_range allowed, int *example, double *value);
 
-/* The shape of a batch of these examples, and its elements, with zeros for padding. */
-shape field_batch_shape(const field *f, const int *examples, int count);
-void field_gather(const field *f, const int *examples, shape batch, void *out);
+/* An example's elements, as 4-byte words, with zeros for padding up to the shape `padded`. */
+void field_gather(const field *f, int example, shape padded, void *out);

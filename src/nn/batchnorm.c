@@ -28,14 +28,37 @@ static bool create_params(cleat_layer *layer) {
   return tensor_fill(t[RUNNING_VAR], 1);
 }
 
-static cleat_tensor *apply(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {
+static cleat_batchnorm_options options_for_batch(const cleat_tape *tape, const cleat_layer *layer,
+                                                 const cleat_tensor *x) {
   cleat_batchnorm_options o = layer->options.batchnorm;
   const bool learning = layer->estimating || (tape->mode == CLEAT_TRAINING && !layer->frozen);
   if (!learning || count_filled(x) == layer->units) o.stats = CLEAT_STATS_GIVEN;
   if (layer->estimating) o.update = CLEAT_UPDATE_CUMULATIVE;
+  return o;
+}
+
+static batchnorm_tensors tensors_of(const cleat_layer *layer) {
   cleat_tensor *const *t = layer->tensors;
-  return batchnorm(tape, x,
-                   (batchnorm_tensors){t[WEIGHT], t[BIAS], t[RUNNING_MEAN], t[RUNNING_VAR], t[BATCHES_TRACKED]}, &o);
+  return (batchnorm_tensors){t[WEIGHT], t[BIAS], t[RUNNING_MEAN], t[RUNNING_VAR], t[BATCHES_TRACKED]};
+}
+
+static cleat_tensor *apply(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {
+  const cleat_batchnorm_options o = options_for_batch(tape, layer, x);
+  return batchnorm(tape, x, tensors_of(layer), &o);
+}
+
+bool layer_can_pool(const cleat_layer *layer, const cleat_tensor *x, const cleat_maxpool_options *pooling) {
+  return layer->type == &batchnorm_layer && x && healthy(x->ctx) && x->ctx == layer->params->ctx &&
+         batchnorm_can_pool(x, &layer->options.batchnorm, maxpool_window(pooling));
+}
+
+cleat_tensor *layer_apply_pooled(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x,
+                                 const cleat_maxpool_options *pooling) {
+  if (!check_operand(tape, "batchnorm", "the input", x, CLEAT_FLOAT32)) return NULL;
+  const cleat_batchnorm_options o = options_for_batch(tape, layer, x);
+  cleat_tensor *y = batchnorm_pooled(tape, x, tensors_of(layer), &o, maxpool_window(pooling));
+  if (!y) layer_blame(layer);
+  return y;
 }
 
 static cleat_activation *activation(cleat_layer *layer) { return &layer->options.batchnorm.activation; }

@@ -87,6 +87,11 @@ bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *ke
 /* Turns an op's error into one that names the layer. */
 bool layer_blame(const cleat_layer *layer);
 
+/* Whether a layer can also do the max pooling that follows it, and doing both. */
+bool layer_can_pool(const cleat_layer *layer, const cleat_tensor *x, const cleat_maxpool_options *pooling);
+cleat_tensor *layer_apply_pooled(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x,
+                                 const cleat_maxpool_options *pooling);
+
 /* Whether a layer is a batch norm that updates its running statistics. */
 bool batchnorm_learns(const cleat_layer *layer);
 

@@ -167,9 +167,25 @@ void model_destroy(model *m) {
   free(m);
 }
 
+/* The position of the next layer that has not been absorbed, or the count of layers. */
+static int next_layer(const model *m, int after) {
+  int next = after + 1;
+  while (next < m->layers.count && !m->layers.items[next]) next++;
+  return next;
+}
+
 cleat_tensor *model_apply(cleat_tape *tape, const model *m, cleat_tensor *x) {
-  for (int i = 0; i < m->layers.count; i++)
-    if (m->layers.items[i]) x = cleat_apply(tape, m->layers.items[i], x);
+  for (int i = next_layer(m, -1); i < m->layers.count; i = next_layer(m, i)) {
+    cleat_layer *layer = m->layers.items[i];
+    const int next = next_layer(m, i);
+    const cleat_layer *follower = next < m->layers.count ? m->layers.items[next] : NULL;
+    if (follower && follower->type == &maxpool_layer && layer_can_pool(layer, x, &follower->options.maxpool)) {
+      x = layer_apply_pooled(tape, layer, x, &follower->options.maxpool);
+      i = next;
+    } else {
+      x = cleat_apply(tape, layer, x);
+    }
+  }
   return x;
 }
 

@@ -1,6 +1,7 @@
 #include "ops/batchnorm.h"
 
 #include "base/numeric.h"
+#include "ops/batchnorm_node.h"
 #include "ops/elementwise.h"
 #include "ops/lengths.h"
 
@@ -33,32 +34,21 @@ enum {
   MOST_SHARES_A_SLICE = 256, /* which keeps a work-item within llvmpipe's limit on loops */
 };
 
-/* As in batchnorm_layout.cl. */
-typedef struct {
-  cl_int channels, runs, runs_per_example, run_length, step, positions, slices;
-} channel_layout;
-
-typedef struct {
-  cleat_tensor *x, *y, *moments;
-  batchnorm_tensors tensors;
-  cleat_batchnorm_options options;
-  channel_layout layout;
-  bool in_planes;
-  int values; /* in a channel */
-} batchnorm_node;
+kernel_id batchnorm_variant(const batchnorm_node *node, const char *file, const char *name) {
+  const cleat_batchnorm_options *o = &node->options;
+  return kernel_variant(file, name, "-DPLANES=%d -DSLICED=%d -DGIVEN=%d -DSCALE=%d -DACTIVATION=%d", node->in_planes,
+                        node->sliced, o->stats == CLEAT_STATS_GIVEN, o->scale, o->activation);
+}
 
 static kernel_id variant(const batchnorm_node *node, const char *name) {
-  const cleat_batchnorm_options *o = &node->options;
-  return kernel_variant("batchnorm", name, "-DPLANES=%d -DSLICED=%d -DGIVEN=%d -DSCALE=%d -DACTIVATION=%d",
-                        node->in_planes, node->layout.slices > 1, o->stats == CLEAT_STATS_GIVEN, o->scale,
-                        o->activation);
+  return batchnorm_variant(node, "batchnorm", name);
 }
 
 static int channels_a_group(const batchnorm_node *node) {
   return node->in_planes ? 1 : columns_of(shape_for(node->x->ctx, FAMILY_BATCHNORM));
 }
 
-static grid over_channels(const batchnorm_node *node) {
+grid over_channels(const batchnorm_node *node) {
   return in_groups(divide_up(node->layout.channels, channels_a_group(node)) * node->layout.slices);
 }
 
@@ -71,24 +61,23 @@ static int count_slices(const batchnorm_node *node) {
   return wanted > 1 ? divide_up(node->layout.runs, divide_up(node->layout.runs, wanted)) : 1;
 }
 
-/* Room for the slices' sums, or NULL if channels are not sliced. */
-static cleat_tensor *slice_sums(const batchnorm_node *node) {
+cleat_tensor *slice_sums(const batchnorm_node *node) {
   const channel_layout *layout = &node->layout;
-  return layout->slices > 1
-             ? tensor_new(node->x->ctx, CLEAT_FLOAT32, SHAPE(SLICE_ROWS, layout->channels, layout->slices))
-             : NULL;
+  if (!node->sliced) return NULL;
+  return tensor_new(node->x->ctx, CLEAT_FLOAT32, SHAPE(SLICE_ROWS, layout->channels, layout->slices));
 }
 
-#define LAID_OUT(node) tensor_arg((node)->x), tensor_arg((node)->x->lengths), STRUCT_ARG((node)->layout)
-#define NORMALIZED_INPUT(node)                                                                                         \
-  LAID_OUT(node), tensor_arg((node)->tensors.weight), tensor_arg((node)->tensors.bias),                                \
-      float_arg((node)->options.eps), float_arg(1.0 / max_int((node)->values, 1))
+cleat_tensor *measure_slices(const batchnorm_node *node) {
+  cleat_tensor *slices = node->options.stats == CLEAT_STATS_BATCH ? slice_sums(node) : NULL;
+  if (slices)
+    launch(node->x->ctx, variant(node, "measure_slices"), over_channels(node),
+           ARGS(LAID_OUT(node), tensor_arg(slices)));
+  return slices;
+}
 
 static void batchnorm_forward(const batchnorm_node *node) {
   cleat_context *ctx = node->x->ctx;
-  cleat_tensor *slices = node->options.stats == CLEAT_STATS_BATCH ? slice_sums(node) : NULL;
-  if (slices)
-    launch(ctx, variant(node, "measure_slices"), over_channels(node), ARGS(LAID_OUT(node), tensor_arg(slices)));
+  cleat_tensor *slices = measure_slices(node);
   launch(ctx, variant(node, "normalize_batch"), over_channels(node),
          ARGS(NORMALIZED_INPUT(node), tensor_arg(slices), tensor_arg(node->tensors.running_mean),
               tensor_arg(node->tensors.running_var), tensor_arg(node->moments), tensor_arg(node->y)));
@@ -130,7 +119,10 @@ static void lay_out(batchnorm_node *node, int axis) {
   node->values = s.dims[axis] ? count_filled(x) / s.dims[axis] : 0;
   *layout = (channel_layout){
       .channels = s.dims[axis], .runs = outer, .runs_per_example = 1, .run_length = inner, .positions = outer * inner};
-  if (node->in_planes && (x->lengths || (outer < FEW_RUNS && last_dim(s) >= LONG_ROW))) {
+  const bool has_few_runs = x->ctx->preset.kind == PRESET_GPU
+                                ? outer * s.dims[axis] < GPU_GROUPS_A_UNIT * x->ctx->device.cores
+                                : outer < FEW_RUNS;
+  if (node->in_planes && (x->lengths || (has_few_runs && last_dim(s) >= LONG_ROW))) {
     /* Slices are whole runs, so a few large images are taken a row at a time. */
     const int run_axis = x->lengths ? x->length_axis : s.rank - 1;
     layout->runs_per_example = (int)shape_product(s, axis + 1, run_axis);
@@ -143,6 +135,7 @@ static void lay_out(batchnorm_node *node, int axis) {
     layout->step = (int)shape_product(s, 2, axis);
   }
   layout->slices = count_slices(node);
+  node->sliced = layout->slices > 1;
 }
 
 static bool check_pair(cleat_tape *tape, const char *first_name, const cleat_tensor *first, const char *second_name,
@@ -178,7 +171,8 @@ static bool check_tensors(cleat_tape *tape, const batchnorm_node *node) {
           FAIL(err, "batchnorm: count must be one integer, not %zu", cleat_elements(t->count)));
 }
 
-static void update_running(const batchnorm_node *node) {
+void update_running(const batchnorm_node *node) {
+  if (!updates_running(node) || node->values == 0) return;
   const batchnorm_tensors *t = &node->tensors;
   launch(node->x->ctx, variant(node, "update_running"), in_groups(1),
          ARGS(tensor_arg(node->moments), int_arg(node->layout.channels), float_arg(node->values / (node->values - 1.0)),
@@ -187,18 +181,22 @@ static void update_running(const batchnorm_node *node) {
   tensor_changed_on_device(t->count);
 }
 
+bool batchnorm_begin(cleat_tape *tape, batchnorm_node *node) {
+  const int axis = batchnorm_axis(&tape->ctx->error, node->x, &node->options);
+  if (axis < 0) return false;
+  lay_out(node, axis);
+  if (!check_tensors(tape, node)) return false;
+  node->moments = tape_tensor(tape, SHAPE(MOMENT_ROWS, node->layout.channels));
+  return node->moments != NULL;
+}
+
 cleat_tensor *batchnorm(cleat_tape *tape, cleat_tensor *x, batchnorm_tensors tensors,
                         const cleat_batchnorm_options *options) {
   batchnorm_node node = {.x = x, .tensors = tensors, .options = *options};
-  const int axis = batchnorm_axis(&tape->ctx->error, x, options);
-  if (axis < 0) return NULL;
-  lay_out(&node, axis);
-  if (!check_tensors(tape, &node)) return NULL;
-
+  if (!batchnorm_begin(tape, &node)) return NULL;
   node.y = tape_tensor_like(tape, x, x->shape);
-  node.moments = tape_tensor(tape, SHAPE(MOMENT_ROWS, node.layout.channels));
   if (x->count > 0 || tape_records(tape, TENSORS(x, tensors.weight, tensors.bias))) batchnorm_forward(&node);
-  if (updates_running(&node) && node.values > 0) update_running(&node);
+  update_running(&node);
   return RECORD(tape, batchnorm_backward, node, TENSORS(x, tensors.weight, tensors.bias), TENSORS(node.y));
 }
 

@@ -1,8 +1,7 @@
 /* Batch normalization, as its layer needs it. */
 #pragma once
 
-#include "autograd/tape.h"
-#include "base/options.h"
+#include "ops/window.h"
 
 #include <cleat/batchnorm.h>
 
@@ -18,3 +17,8 @@ int batchnorm_axis(error_state *err, const cleat_tensor *x, const cleat_batchnor
 
 cleat_tensor *batchnorm(cleat_tape *tape, cleat_tensor *x, batchnorm_tensors tensors,
                         const cleat_batchnorm_options *options);
+
+/* The same followed by max pooling, in fewer passes. It is only for a case that the first function accepts. */
+bool batchnorm_can_pool(const cleat_tensor *x, const cleat_batchnorm_options *options, window pooling);
+cleat_tensor *batchnorm_pooled(cleat_tape *tape, cleat_tensor *x, batchnorm_tensors tensors,
+                               const cleat_batchnorm_options *options, window pooling);

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "ops/lengths.h"
 
+#include <ctc_layout.h>
 #include <math.h>
 
 static const char *const blank_names[] = {"first", "last", NULL};
@@ -31,59 +32,26 @@ bool check_frames(error_state *err, const char *op, const cleat_tensor *logits) 
               SHAPE_TEXT(logits->shape));
 }
 
-/* ctc.cl describes these. */
-typedef struct {
-  cl_int batch, frames, classes, slots, blank;
-} ctc_layout;
-enum { FRAME_COUNT, LABEL_COUNT, HEADER };
-enum { SYMBOLS, NEXT_SAME, IS_FIRST, SPELLING_ARRAYS };
-
-/* `latest` is a zero for each class, and is left so. */
-static bool spell_sequence(error_state *err, const ctc_layout *layout, const int32_t *labels, int32_t *row,
-                           int32_t *latest) {
-  int32_t *symbols = row + HEADER, *next_same = symbols + NEXT_SAME * layout->slots,
-          *is_first = symbols + IS_FIRST * layout->slots;
-  const int count = row[LABEL_COUNT];
-  symbols[0] = symbols[count + 1] = layout->blank;
-  is_first[0] = true;
-  for (int slot = 1; slot <= count; slot++) {
-    const int32_t label = symbols[slot] = labels[slot - 1];
-    if (label == layout->blank) return FAIL(err, "label %d is %d, which is the blank", slot - 1, label);
-    if (label < 0 || label >= layout->classes)
-      return FAIL(err, "label %d is %d, outside 0 to %d", slot - 1, label, layout->classes - 1);
-    is_first[slot] = latest[label] == 0;
-    if (latest[label]) next_same[latest[label]] = slot;
-    latest[label] = slot;
-  }
-  for (int i = 0; i < count; i++) latest[labels[i]] = 0;
-  return true;
+static int count_labels(const cleat_tensor *labels, const int32_t *lengths, int example) {
+  return lengths ? lengths[example] : labels->shape.dims[1];
 }
 
-static int longest_of(const cleat_tensor *labels) {
-  const int32_t *lengths = labels->lengths ? tensor_integers(labels->lengths) : NULL;
-  int longest = lengths ? 0 : labels->shape.dims[1];
-  for (int b = 0; lengths && b < labels->shape.dims[0]; b++) longest = max_int(longest, lengths[b]);
-  return longest;
-}
-
-static cleat_tensor *spell(const ctc_layout *layout, const cleat_tensor *logits, const cleat_tensor *labels) {
-  cleat_context *ctx = logits->ctx;
-  const int32_t *all = tensor_integers(labels), *frames = logits->lengths ? tensor_integers(logits->lengths) : NULL;
-  const int32_t *lengths = labels->lengths ? tensor_integers(labels->lengths) : NULL;
-  const int row_size = HEADER + SPELLING_ARRAYS * layout->slots, stride = labels->shape.dims[1];
-  int32_t *rows = NEW(&ctx->error, int32_t, (int64_t)layout->batch * row_size),
-          *latest = NEW(&ctx->error, int32_t, layout->classes);
-  for (int b = 0; b < layout->batch && healthy(ctx); b++) {
-    int32_t *row = rows + (int64_t)b * row_size;
-    row[FRAME_COUNT] = frames ? frames[b] : layout->frames;
-    row[LABEL_COUNT] = lengths ? lengths[b] : stride;
-    if (!spell_sequence(&ctx->error, layout, all + b * stride, row, latest))
-      error_prefix(&ctx->error, "ctc: sequence %d", b);
+/* Checks every label before a kernel indexes with it, and finds the most that a sequence has. */
+static bool check_labels(const cleat_tensor *labels, int classes, int blank, int *longest) {
+  error_state *err = &labels->ctx->error;
+  const int32_t *all = tensor_integers(labels), *lengths = labels->lengths ? tensor_integers(labels->lengths) : NULL;
+  *longest = 0;
+  for (int b = 0; b < labels->shape.dims[0] && !err->failed; b++) {
+    const int count = count_labels(labels, lengths, b);
+    *longest = max_int(*longest, count);
+    for (int i = 0; i < count; i++) {
+      const int32_t label = all[b * labels->shape.dims[1] + i];
+      if (label == blank) return FAIL(err, "ctc: sequence %d: label %d is %d, which is the blank", b, i, label);
+      if (label < 0 || label >= classes)
+        return FAIL(err, "ctc: sequence %d: label %d is %d, outside 0 to %d", b, i, label, classes - 1);
+    }
   }
-  cleat_tensor *spelling = tensor_from_host(ctx, CLEAT_INT32, SHAPE(layout->batch, row_size), rows);
-  free(rows);
-  free(latest);
-  return spelling;
+  return !err->failed;
 }
 
 typedef struct {
@@ -93,34 +61,48 @@ typedef struct {
 
 static void ctc_backward(cleat_context *ctx, const void *saved) {
   const ctc_node *node = saved;
-  const int rows = count_rows(node->logits), *dims = node->logits->shape.dims;
+  const int *dims = node->logits->shape.dims, length = dims[1] * dims[2];
   const sink dlogits = gradient_sink(node->logits);
   if (!dlogits.tensor) return;
-  launch(ctx, KERNEL("ctc", "scale_sequences"), over_team_rows(rows, dims[2]),
-         ARGS(tensor_arg(node->gradient), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dlogits), int_arg(rows),
-              int_arg(dims[1]), int_arg(dims[2])));
+  launch(ctx, KERNEL("ctc", "scale_sequences"), over_team_rows(dims[0], length),
+         ARGS(tensor_arg(node->gradient), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dlogits), int_arg(dims[0]),
+              int_arg(length)));
+}
+
+static kernel_id path_kernel(cleat_context *ctx, const ctc_layout *layout) {
+  const kernel_id for_short = KERNEL("ctc_short", "sum_short_paths");
+  const int blanks = layout->slots - 1;
+  const bool fits = ctx->preset.kind == PRESET_GPU && layout->batch > 0 && blanks <= group_size_of(ctx, for_short);
+  return fits ? for_short : KERNEL("ctc", "sum_paths");
 }
 
 static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const cleat_ctc_options *o) {
   const cleat_tensor *logits = node->logits;
   cleat_context *ctx = logits->ctx;
   const int *dims = logits->shape.dims, rows = count_rows(logits), halves = node->gradient ? 2 : 1;
-  const ctc_layout layout = {dims[0], dims[1], dims[2], longest_of(labels) + 2, blank_class(o->blank, dims[2])};
+  const int blank = blank_class(o->blank, dims[2]);
+  int longest;
+  if (!check_labels(labels, dims[2], blank, &longest)) return;
+  const ctc_layout layout = {dims[0], dims[1], dims[2], longest + 2, blank};
   const kernel_shape *shaped = shape_for(ctx, FAMILY_CTC);
-  if (!check_loop(ctx, "ctc", (int64_t)layout.frames * divide_up(layout.slots, shaped->group * shaped->width))) return;
+  const int rounds_a_frame = divide_up(layout.slots, shaped->group * shaped->width);
+  if (!check_loop(ctx, "ctc", (int64_t)max_int(layout.frames, layout.slots) * rounds_a_frame)) return;
   cleat_tensor *lattice = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(halves, rows, 2, layout.slots));
-  cleat_tensor *terms = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(rows, 2)),
-               *possible = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch));
-  cleat_tensor *spelling = lattice ? spell(&layout, logits, labels) : NULL;
+  cleat_tensor *terms = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(rows, 2));
+  cleat_tensor *possible = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch));
+  cleat_tensor *spelling = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch, HEADER + SPELLING_ARRAYS * layout.slots));
 
-  launch(ctx, KERNEL("ctc", "normalize_frames"), over_rows(rows, layout.classes),
-         ARGS(tensor_arg(logits), STRUCT_ARG(layout), tensor_arg(terms)));
-  launch(ctx, KERNEL("ctc", "sum_paths"), in_groups(halves * layout.batch),
+  const int widest = max_int(layout.classes, layout.slots);
+  /* Even sequences of no frames are spelled out. */
+  launch_on_rows(ctx, KERNEL("ctc", "prepare_sequences"), max_int(rows, layout.batch), widest,
+                 ARGS(tensor_arg(logits), tensor_arg(logits->lengths), tensor_arg(labels), tensor_arg(labels->lengths),
+                      int_arg(labels->shape.dims[1]), STRUCT_ARG(layout), tensor_arg(spelling), tensor_arg(terms)));
+  launch(ctx, path_kernel(ctx, &layout), in_groups(halves * layout.batch),
          ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
               float_arg(o->zero_infinity ? 0 : INFINITY), tensor_arg(node->losses), tensor_arg(possible)));
-  launch(ctx, KERNEL("ctc", "share_out"), over_rows(node->gradient ? rows : 0, max_int(layout.classes, layout.slots)),
-         ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
-              tensor_arg(possible), tensor_arg(node->gradient)));
+  launch_on_rows(ctx, KERNEL("ctc", "share_out"), node->gradient ? rows : 0, widest,
+                 ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms),
+                      tensor_arg(lattice), tensor_arg(possible), tensor_arg(node->gradient)));
   cleat_tensor *scratch[] = {lattice, terms, possible, spelling};
   for (int i = 0; i < COUNT_OF(scratch); i++) tensor_release(scratch[i]);
 }

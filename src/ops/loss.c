@@ -85,8 +85,8 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
   node.factor = o.reduction == CLEAT_MEAN ? 1.0 / max_int(scored, 1) : 1;
 
   cleat_tensor *losses = tape_tensor(tape, SHAPE(rows));
-  launch(ctx, KERNEL("loss", "cross_entropy"), over_rows(rows, node.classes),
-         ARGS(CLASSIFIED_ROWS(&node), tensor_arg(losses), tensor_arg(node.softmax_terms)));
+  launch_on_rows(ctx, KERNEL("loss", "cross_entropy"), rows, node.classes,
+                 ARGS(CLASSIFIED_ROWS(&node), tensor_arg(losses), tensor_arg(node.softmax_terms)));
   sum_into(node.loss, losses, node.factor);
   return RECORD(tape, cross_entropy_backward, node, TENSORS(logits, targets), TENSORS(node.loss));
 }

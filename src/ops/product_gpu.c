@@ -4,7 +4,7 @@
 
 static bool is_aligned(const product *p) {
   return is_in_quads(p->a, p->a.transposed ? p->m : p->k) && is_in_quads(p->b, p->b.transposed ? p->k : p->n) &&
-         (!p->a_output || is_in_quads(matrix_of(p->a_output, 0), 0));
+         (!p->a_output || is_aligned_to(p->a_output, 4));
 }
 
 static kernel_id variant(const product *p, tiling tiles) {

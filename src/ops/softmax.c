@@ -12,8 +12,9 @@ static void softmax_backward(cleat_context *ctx, const void *saved) {
   const int rows = count_rows(node->y), length = last_dim(node->y->shape);
   const sink dx = gradient_sink(node->x);
   if (!dx.tensor) return;
-  launch(ctx, KERNEL("softmax", "softmax_backward"), over_rows(rows, length),
-         ARGS(tensor_arg(node->y), tensor_arg(gradient_of(node->y)), SINK_ARGS(dx), int_arg(rows), int_arg(length)));
+  launch_on_rows(
+      ctx, KERNEL("softmax", "softmax_backward"), rows, length,
+      ARGS(tensor_arg(node->y), tensor_arg(gradient_of(node->y)), SINK_ARGS(dx), int_arg(rows), int_arg(length)));
 }
 
 cleat_tensor *cleat_softmax(cleat_tape *tape, cleat_tensor *x) {
@@ -21,7 +22,7 @@ cleat_tensor *cleat_softmax(cleat_tape *tape, cleat_tensor *x) {
     return NULL;
   const softmax_node node = {x, tape_tensor_like(tape, x, x->shape)};
   const int rows = count_rows(x), length = last_dim(x->shape);
-  launch(tape->ctx, KERNEL("softmax", "softmax"), over_rows(rows, length),
-         ARGS(tensor_arg(x), tensor_arg(node.y), int_arg(rows), int_arg(length)));
+  launch_on_rows(tape->ctx, KERNEL("softmax", "softmax"), rows, length,
+                 ARGS(tensor_arg(x), tensor_arg(node.y), int_arg(rows), int_arg(length)));
   return RECORD(tape, softmax_backward, node, TENSORS(x), TENSORS(node.y));
 }

@@ -16,12 +16,18 @@ bool check_images(cleat_tape *tape, const char *op, const cleat_tensor *x) {
          check_length_axis(tape, op, x, WIDTH_AXIS);
 }
 
-static cleat_tensor *map_lengths(cleat_tape *tape, const cleat_tensor *lengths, window_axis axis) {
+/* Host and device each work out their own copy, which saves an upload in the middle of a step. */
+static cleat_tensor *map_lengths(cleat_tape *tape, cleat_tensor *lengths, window_axis axis) {
+  const int reach = axis.dilation * (axis.taps - 1);
+  if (axis.stride == 1 && 2 * axis.padding == reach) return lengths;
   const int32_t *before = tensor_integers(lengths);
-  int32_t *after = before ? NEW(&tape->ctx->error, int32_t, lengths->count) : NULL;
-  for (int b = 0; after && b < lengths->count; b++) after[b] = windows_within(axis, before[b]);
-  cleat_tensor *mapped = tape_keep(tape, tensor_from_host(tape->ctx, CLEAT_INT32, lengths->shape, after));
-  free(after);
+  cleat_tensor *mapped = tape_keep(tape, tensor_new(tape->ctx, CLEAT_INT32, lengths->shape));
+  int32_t *after = mapped ? tensor_mirror(mapped) : NULL;
+  if (!after) return NULL;
+  for (int b = 0; b < lengths->count; b++) after[b] = windows_within(axis, before[b]);
+  launch(tape->ctx, KERNEL("layout", "count_windows"), in_groups(lengths->count > 0),
+         ARGS(tensor_arg(lengths), tensor_arg(mapped), int_arg(lengths->count), int_arg(axis.padding), int_arg(reach),
+              int_arg(axis.stride)));
   return mapped;
 }
 

@@ -99,5 +99,6 @@ bool cleat_optimizer_step(cleat_optimizer *optimizer) {
   }
   run_rule(optimizer, &settings, "update");
   cleat_params_discard_gradients(optimizer->params);
-  return healthy(ctx);
+  /* A driver may hold work back, while the host turns to the next batch. */
+  return queue_flush(ctx);
 }

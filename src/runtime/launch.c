@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
 #include "runtime/build_turn.h"
 
 enum {
@@ -98,4 +99,13 @@ int group_size_of(cleat_context *ctx, kernel_id id) {
     build_turn_end(ctx, turn);
   }
   return built ? built->group : 0;
+}
+
+bool launch_on_rows(cleat_context *ctx, kernel_id id, int rows, int length, const argument *arguments, int count) {
+  enum { CREW_SIZE = 16, LONGEST_FOR_A_CREW = 8 * CREW_SIZE };
+  const int group = shape_for(ctx, family_of(id.file))->group;
+  if (group <= CREW_SIZE || length > LONGEST_FOR_A_CREW)
+    return launch(ctx, id, over_rows(rows, length), arguments, count);
+  append_text(id.defines, sizeof id.defines, " -DCREW_SIZE=%d", CREW_SIZE);
+  return launch(ctx, id, in_groups(divide_up(rows, group / CREW_SIZE)), arguments, count);
 }

@@ -68,6 +68,9 @@ bool launch_series(cleat_context *ctx, kernel_id id, int groups, int steps, int 
 /* The work-items in each of a kernel's groups, which its driver may have limited. 0 after an error. */
 int group_size_of(cleat_context *ctx, kernel_id id);
 
+/* For a kernel that takes its rows by FOR_CREWS. Where they are short, it is built for crews smaller than the group. */
+bool launch_on_rows(cleat_context *ctx, kernel_id id, int rows, int length, const argument *arguments, int count);
+
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count);
 
 /* Counts a launch, and now and then waits so that the queue, and the memory it pins, stays bounded. */

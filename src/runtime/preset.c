@@ -40,8 +40,8 @@ static preset cpu_preset(const device_info *device) {
 static preset gpu_preset(const device_info *device) {
   preset made = {.kind = PRESET_GPU};
   for (int i = 0; i < FAMILIES; i++) {
-    /* The losses give a whole group to each row, and rows of classes are short. */
-    int group = i == FAMILY_LOSS || i == FAMILY_CTC ? 64 : 256;
+    /* The losses give at most a group to each row, and rows of classes are short. */
+    int group = i == FAMILY_LOSS ? 64 : 256;
     while ((size_t)group > device->largest_group) group /= 2;
     made.shapes[i] = (kernel_shape){.width = 1, .group = group, .share = 8 * group};
   }

@@ -5,30 +5,59 @@
 #include <string.h>
 
 /* Larger uploads go in pieces, which bounds the ring's memory. */
-enum { LARGEST_PIECE = 2 << 20 };
+enum { LARGEST_PIECE = 2 << 20, LARGEST_PINNED_PIECE = 8 << 20, SMALLEST_PINNED = 1 << 16 };
+
+/* A card copies from pinned memory by itself. Before a copy from any other, its driver may wait for the whole queue. */
+static bool pins_memory(const cleat_context *ctx) { return ctx->device.kind == DEVICE_DISCRETE_GPU; }
+
+static void empty_slot(cleat_context *ctx, struct staging_slot *slot) {
+  if (slot->pinned && slot->memory) clEnqueueUnmapMemObject(ctx->queue, slot->pinned, slot->memory, 0, NULL, NULL);
+  if (slot->pinned)
+    clReleaseMemObject(slot->pinned);
+  else
+    free(slot->memory);
+  *slot = (struct staging_slot){0};
+}
 
 void staging_close(cleat_context *ctx) {
   for (int i = 0; i < STAGING_SLOTS; i++) {
     settle_event(ctx, &ctx->staging.slots[i].upload);
-    free(ctx->staging.slots[i].memory);
+    empty_slot(ctx, &ctx->staging.slots[i]);
   }
+  if (ctx->queue && pins_memory(ctx)) clFinish(ctx->queue);
+}
+
+/* Mapping waits for the queue, so a slot leaves room for batches that vary in size. */
+static void pin_slot(cleat_context *ctx, struct staging_slot *slot, size_t size) {
+  size_t capacity = SMALLEST_PINNED;
+  while (capacity < 2 * size && capacity < LARGEST_PINNED_PIECE) capacity *= 2;
+  cl_int status;
+  slot->pinned = clCreateBuffer(ctx->opencl, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR, capacity, NULL, &status);
+  if (status == CL_SUCCESS)
+    slot->memory =
+        clEnqueueMapBuffer(ctx->queue, slot->pinned, CL_TRUE, CL_MAP_WRITE, 0, capacity, 0, NULL, NULL, &status);
+  if (check_call(ctx, status, "pinning memory for uploads")) slot->capacity = capacity;
 }
 
 static struct staging_slot *next_slot(cleat_context *ctx, size_t size) {
   struct staging_slot *slot = &ctx->staging.slots[ctx->staging.next];
   ctx->staging.next = (ctx->staging.next + 1) % STAGING_SLOTS;
   if (!settle_event(ctx, &slot->upload)) return NULL;
-  if (slot->capacity < size) {
-    free(slot->memory);
+  if (slot->capacity >= size) return slot;
+  empty_slot(ctx, slot);
+  if (pins_memory(ctx)) {
+    pin_slot(ctx, slot, size);
+  } else {
     slot->memory = allocate(&ctx->error, size, 1);
     slot->capacity = slot->memory ? size : 0;
   }
-  return slot->memory ? slot : NULL;
+  return slot->capacity ? slot : NULL;
 }
 
 bool buffer_write(cleat_context *ctx, const buffer *to, size_t offset, size_t size, const void *from) {
-  for (size_t done = 0; healthy(ctx) && done < size; done += LARGEST_PIECE) {
-    const size_t piece = size - done < LARGEST_PIECE ? size - done : LARGEST_PIECE;
+  const size_t largest = pins_memory(ctx) ? LARGEST_PINNED_PIECE : LARGEST_PIECE;
+  for (size_t done = 0; healthy(ctx) && done < size; done += largest) {
+    const size_t piece = size - done < largest ? size - done : largest;
     struct staging_slot *slot = next_slot(ctx, piece);
     if (!slot) return false;
     memcpy(slot->memory, (const char *)from + done, piece);

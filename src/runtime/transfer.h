@@ -9,6 +9,7 @@ enum { STAGING_SLOTS = 16 };
 typedef struct {
   struct staging_slot {
     void *memory;
+    cl_mem pinned; /* the buffer that `memory` is a mapping of, or NULL */
     size_t capacity;
     cl_event upload;
   } slots[STAGING_SLOTS];

@@ -17,6 +17,7 @@ typedef struct {
   int references;
   int capacity;       /* in elements */
   int32_t *host_copy; /* of integers, so that labels and lengths are checked without waiting for the device */
+  int host_start;     /* the element that the copy begins with; those before it are floats */
 } storage;
 
 /* Counts the backward passes that have reached a set of parameters since its last step. */
@@ -94,8 +95,20 @@ bool tensor_fill(cleat_tensor *tensor, float value);
 const int32_t *tensor_integers(const cleat_tensor *tensor);
 void tensor_changed_on_device(cleat_tensor *tensor);
 
+/* Where the host keeps an int32 tensor's values, for a caller that works out there what it writes on the device. The
+ * tensor must be the whole of its storage, unless the storage has a copy already. */
+int32_t *tensor_mirror(const cleat_tensor *tensor);
+
+/* One upload of 4-byte words, to be viewed as several tensors: floats, and from `first_integer` on, integers. */
+cleat_tensor *tensor_from_words(cleat_context *ctx, const void *words, int count, int first_integer);
+
 /* A copy of the elements, which the caller frees. */
 void *tensor_download(const cleat_tensor *tensor);
+
+/* Whether a kernel may read it as aligned vectors of that many elements. An application's buffer may start anywhere. */
+static inline bool is_aligned_to(const cleat_tensor *tensor, int elements) {
+  return !is_borrowed(tensor->storage) && tensor->offset % elements == 0;
+}
 
 /* A tensor from its element `first` on. A NULL tensor is absent to the kernel. */
 static inline argument shifted_arg(const cleat_tensor *tensor, int first) {

@@ -75,9 +75,19 @@ static void add_pooled_blocks(bench *b, int first_filters, int second_filters) {
   b->layers[3] = normalize_and_rectify(b, "bn2", second_filters);
 }
 
+/* With the pooling fused wherever a model file's would be. */
 static cleat_tensor *pooled_blocks(bench *b) {
+  cleat_maxpool_options pooling;
+  cleat_maxpool_options_init(&pooling);
   cleat_tensor *x = b->x;
-  for (int block = 0; block < 4; block += 2) x = cleat_maxpool(b->tape, forward(b, x, block, block + 2), NULL);
+  for (int block = 0; block < 4; block += 2) {
+    cleat_layer *norm = b->layers[block + 1];
+    x = cleat_apply(b->tape, b->layers[block], x);
+    if (x && layer_can_pool(norm, x, &pooling))
+      x = layer_apply_pooled(b->tape, norm, x, &pooling);
+    else
+      x = cleat_maxpool(b->tape, cleat_apply(b->tape, norm, x), &pooling);
+  }
   return x;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+const host_case *const host_case_lists[] = {plain_cases, divided_cases, algorithm_cases, NULL};
+
 bool host_case_run(cleat_context *ctx, const host_case *which) {
   cleat_tape *tape = cleat_tape_create(ctx);
   if (tape) which->run(tape);

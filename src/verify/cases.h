@@ -11,8 +11,12 @@ typedef struct {
 } host_case;
 
 /* Each list ends with a NULL name. The first has the kernels that no vector uses. The second reaches what small vectors
- * cannot: work that is divided between groups, and loops that a driver may cut short. */
-extern const host_case plain_cases[], divided_cases[];
+ * cannot: work that is divided between groups, and loops that a driver may cut short. The third runs each algorithm
+ * that the defaults pass over at small sizes. */
+extern const host_case plain_cases[], divided_cases[], algorithm_cases[];
+
+/* All of them, and then NULL. */
+extern const host_case *const host_case_lists[];
 
 bool host_case_run(cleat_context *ctx, const host_case *which);
 

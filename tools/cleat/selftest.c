@@ -51,8 +51,7 @@ static void run_built_in(cleat_context *ctx, score *s) {
     vector_run(ctx, file);
     record(ctx, s);
   }
-  run_cases(ctx, plain_cases, s);
-  run_cases(ctx, divided_cases, s);
+  for (const host_case *const *cases = host_case_lists; *cases; cases++) run_cases(ctx, *cases, s);
 }
 
 static void list_builds(const cleat_context *ctx) {

@@ -1,0 +1,9 @@
+/* The sizes of a CTC loss, shared by the host and the kernels. */
+
+typedef struct {
+  int batch, frames, classes, slots, blank;
+} ctc_layout;
+
+/* A sequence's row of `spelling`: its two lengths, then three arrays of `slots`. */
+enum { FRAME_COUNT, LABEL_COUNT, HEADER };
+enum { SYMBOLS, NEXT_SAME /* the next slot with this label, or 0 */, IS_FIRST, SPELLING_ARRAYS };

@@ -1,0 +1,12 @@
+/* A line on standard output for each call that reaches the driver. counts.py reads them:
+ *
+ *   launch KERNEL WORK_ITEMS MULTIPLY_ADDS THREAD_SECONDS    the second number is 0 unless it is a product
+ *   upload BYTES
+ *   block CALL                                               a wait for work that was enqueued in the same step
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Kernels are built but not run, unless this is set. Even then, one that repeats the last is not. */
+extern bool trace_runs_kernels;
