@@ -7,7 +7,7 @@ add_executable(cleat_tests ${test_sources})
 target_include_directories(cleat_tests PRIVATE .)
 target_compile_definitions(cleat_tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(cleat_tests PRIVATE cleat_tools PkgConfig::CRITERION)
-add_dependencies(cleat_tests cleat_command disguise)
+add_dependencies(cleat_tests cleat_command)
 
 # Every function that faults/injection.c wraps.
 file(READ faults/injection.c injection)

@@ -1,22 +1,21 @@
 #!/usr/bin/env bash
-# Compiles every kernel variant that the self-test builds under the gpu preset for AMD, NVIDIA and SPIR, with clang.
+# Compiles every kernel variant that the self-test builds under the gpu preset with clang, for its warnings.
+# tools/gpu-counts.sh goes on to the vendors' machine code.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 install_packages clang
-build release cleat_command
-variants=$(CLEAT_PRESET=gpu CLEAT_MATMUL=native build/cleat selftest --builds | grep '\.cl ' | sed 's/ *$//' | sort -u)
-cpu_only=(conv_direct.cl lstm_sweep.cl matmul_cpu.cl)
-missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${cpu_only[@]}")) || true
+build release gpu-tracer
+variants=$(DISGUISE=nvidia CLEAT_MATMUL=native build/gpu-tracer selftest | sed -n 's/^variant \(.*[^ ]\) *$/\1/p' | sort -u)
+# The last two are parts of other files.
+unbuilt=(conv_direct.cl lstm_sweep.cl matmul_cpu.cl recurrence_resident.cl recurrence_tiled.cl)
+missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${unbuilt[@]}")) || true
 if [[ $missed ]]; then
   echo "The self-test builds no kernel of: ${missed//$'\n'/ }" >&2
   exit 1
 fi
-for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
-  # shellcheck disable=SC2086 # a target is several words
-  (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
-    clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -Wno-constant-logical-operand \
-    -S -o /dev/null -target $target <<<"$variants")
-  echo "${target%% *}: $(wc -l <<<"$variants") variants compiled"
-done
+(cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
+  clang -cl-std=CL1.2 -cl-single-precision-constant -Werror -Wno-constant-logical-operand \
+  -S -emit-llvm -o /dev/null -target spir64 <<<"$variants")
+echo "$(wc -l <<<"$variants") variants compiled"

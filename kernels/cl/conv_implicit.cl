@@ -8,10 +8,12 @@
  * In the last, a row's own sum is the gradient of its bias, and the host defines ROW_SUMS. */
 #include "common.cl"
 #include "conv_window.cl"
+
+#define PIECE_LENGTH 1
 #include "product_span.cl"
 
 #define ALONG_TERMS(side) ((side) == LEFT || PASS == WEIGHT_GRADIENT)
-#define PIECE_LENGTH 1
+#define COSTLY_TERMS (PASS != FORWARD_PASS)
 #define ENDING_LENGTH 1
 
 typedef struct {
@@ -23,9 +25,9 @@ typedef struct {
 } operands;
 
 typedef reach line;
-typedef float piece;
+typedef piece_values piece;
 
-INLINE float4 values_of(int side, piece value) { return (float4)value; }
+INLINE piece_values values_of(int side, piece value) { return value; }
 
 INLINE int filled_in(const operands *o, int example) {
   return filled_columns(o->layout, o->lengths, o->ragged, example);
@@ -65,9 +67,9 @@ INLINE float read_reader(const operands *o, line padded, uint term, bool wanted)
   return wanted & on_stride & inside ? o->right[at] : 0.0f;
 }
 
-INLINE piece fetch_piece(const operands *o, int side, line from, int signed_term, bool wanted) {
+INLINE piece fetch_piece(const operands *o, int side, line from, int shared_term, int own_term, bool wanted) {
   const conv_layout layout = o->layout;
-  const uint term = signed_term;
+  const uint term = shared_term + own_term;
   if (PASS == FORWARD_PASS) {
     if (side == LEFT) return wanted ? o->left[from.offset + term] : 0.0f;
     return read_input(o->right, layout, from, tap_of(layout.input, term), wanted);

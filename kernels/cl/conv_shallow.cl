@@ -6,14 +6,14 @@
 
 #define QUADS (BLOCK_FILTERS / 4)
 
-/* Each group takes one block of filters, and a `stretch` of the positions. */
+/* Neighbouring groups take the same positions, each with its own block of filters. */
 KERNEL convolve_shallow(conv_layout layout, IN(int, lengths), IN(float, x), IN(float, weight), IN(float, bias),
-                        OUT(float, y), int stretch) {
+                        OUT(float, y)) {
   local float4 block[(MOST_TERMS + 1) * QUADS]; /* a row for each term, and then the biases */
   SEEK(lengths), SEEK(x), SEEK(weight), SEEK(bias), SEEK(y);
   const image_layout output = layout.output;
   const int terms = layout.input.planes * TAPS, blocks = divide_up(output.planes, BLOCK_FILTERS);
-  const int first_filter = GROUP_INDEX % blocks * BLOCK_FILTERS, begin = GROUP_INDEX / blocks * stretch;
+  const int first_filter = GROUP_INDEX % blocks * BLOCK_FILTERS, index = GROUP_INDEX / blocks * GROUP + LANE;
   FOR_LANES(i, (terms + 1) * BLOCK_FILTERS) {
     const int term = i / BLOCK_FILTERS, filter = first_filter + i % BLOCK_FILTERS;
     float value = 0.0f;
@@ -23,21 +23,20 @@ KERNEL convolve_shallow(conv_layout layout, IN(int, lengths), IN(float, x), IN(f
   }
   local_barrier();
 
-  FOR_LANES(i, min(stretch, layout.examples * output.area.value - begin)) {
-    const position place = position_in(output, begin + i);
-    const reach first = window_of(layout, place, filled_columns(layout, lengths, HAS(lengths), place.example));
-    float4 sums[QUADS];
-    UNROLLED(q, QUADS) sums[q] = block[terms * QUADS + q];
-    for (int plane = 0; plane < layout.input.planes; plane++)
-      UNROLLED(tap, TAPS) {
-        reach step = tap_of(layout.input, tap);
-        step.offset += plane * layout.input.area.value;
-        const float value = read_input(x, layout, first, step, true);
-        UNROLLED(q, QUADS) sums[q] += value * block[(plane * TAPS + tap) * QUADS + q];
-      }
-    global float *out = y + place.example * output.example_stride + place.within_plane;
-    UNROLLED(j, BLOCK_FILTERS)
-      if (first_filter + j < output.planes)
-        out[(first_filter + j) * output.area.value] = quad_element(sums[j / 4], j % 4);
-  }
+  if (index >= layout.examples * output.area.value) return;
+  const position place = position_in(output, index);
+  const reach first = window_of(layout, place, filled_columns(layout, lengths, HAS(lengths), place.example));
+  float4 sums[QUADS];
+  UNROLLED(q, QUADS) sums[q] = block[terms * QUADS + q];
+  for (int plane = 0; plane < layout.input.planes; plane++)
+    UNROLLED(tap, TAPS) {
+      reach step = tap_of(layout.input, tap);
+      step.offset += plane * layout.input.area.value;
+      const float value = read_input(x, layout, first, step, true);
+      UNROLLED(q, QUADS) sums[q] += value * block[(plane * TAPS + tap) * QUADS + q];
+    }
+  global float *out = y + place.example * output.example_stride + place.within_plane;
+  UNROLLED(j, BLOCK_FILTERS)
+    if (first_filter + j < output.planes)
+      out[(first_filter + j) * output.area.value] = quad_element(sums[j / 4], j % 4);
 }

@@ -5,7 +5,7 @@ typedef struct {
   unsigned magic, shift;
 } divisor;
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 /* For a dividend below 2^31 (Granlund and Montgomery, 1994). */
 INLINE uint quotient(uint dividend, divisor by) { return (mul_hi(dividend, by.magic) + dividend) >> by.shift; }
 #else

@@ -7,6 +7,7 @@
 #include "product_span.cl"
 
 #define ALONG_TERMS(side) ((side) == LEFT ? !A_TRANSPOSED : B_TRANSPOSED)
+#define COSTLY_TERMS 0
 #define ENDING_LENGTH 1
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
 typedef uint line; /* where it starts */
 
 typedef struct {
-  float4 values, outputs;
+  piece_values values, outputs;
 } piece;
 
 INLINE uint stride_of(const operands *o, int side) { return side == LEFT ? o->a_stride : o->b_stride; }
@@ -28,22 +29,27 @@ INLINE line find_line(const operands *o, int side, int index) {
   return ALONG_TERMS(side) ? index * stride_of(o, side) : index;
 }
 
-INLINE float4 read_piece(global const float *p) { return PIECE_LENGTH == 4 ? *(global const float4 *)p : (float4)(*p); }
+INLINE piece_values read_piece(global const float *p) { return *(global const piece_values *)p; }
 
-INLINE piece fetch_piece(const operands *o, int side, line start, int term, bool wanted) {
-  const uint at = start + (ALONG_TERMS(side) ? term : term * stride_of(o, side));
-  piece fetched = {(float4)0.0f, (float4)0.0f};
-  if (wanted) fetched.values = read_piece((side == LEFT ? o->a : o->b) + at);
-  if (wanted && side == LEFT && A_ACTIVATION != IDENTITY) fetched.outputs = read_piece(o->a_output + at);
+INLINE piece fetch_piece(const operands *o, int side, line start, int shared_term, int own_term, bool wanted) {
+  const uint step = ALONG_TERMS(side) ? 1 : stride_of(o, side), own = start + own_term * step;
+  const int shared = ALONG_TERMS(side) ? shared_term : shared_term * step;
+  piece fetched = {(piece_values)0.0f, (piece_values)0.0f};
+  if (wanted) fetched.values = read_piece((side == LEFT ? o->a : o->b) + shared + own);
+  if (wanted && side == LEFT && A_ACTIVATION != IDENTITY) fetched.outputs = read_piece(o->a_output + shared + own);
   return fetched;
 }
 
-INLINE float4 values_of(int side, piece p) {
+INLINE piece_values values_of(int side, piece p) {
   const int activation = side == LEFT ? A_ACTIVATION : IDENTITY;
+#if PIECE_LENGTH == 4
   return (float4)(before_activation(p.outputs.s0, p.values.s0, activation),
                   before_activation(p.outputs.s1, p.values.s1, activation),
                   before_activation(p.outputs.s2, p.values.s2, activation),
                   before_activation(p.outputs.s3, p.values.s3, activation));
+#else
+  return before_activation(p.outputs, p.values, activation);
+#endif
 }
 
 INLINE void finish_sums(const operands *o, int row, int column, float4 sums) {

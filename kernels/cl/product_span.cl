@@ -2,6 +2,13 @@
 
 enum { LEFT, RIGHT }; /* the factors, whose lines are the product's rows and its columns */
 
+/* PIECE_LENGTH neighbours in memory, which are fetched together. */
+#if PIECE_LENGTH == 4
+typedef float4 piece_values;
+#else
+typedef float piece_values;
+#endif
+
 typedef struct {
   int top, left;
   int rows, columns; /* from there to the product's edges */

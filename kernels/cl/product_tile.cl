@@ -4,15 +4,17 @@
  * SLAB_DEPTH. A work-item always has at least 4 by 4 sums, so in a small tile several slices of the group divide each
  * slab's terms. The host defines those three sizes. The including file says what is multiplied:
  *
- *   operands                                 all that the functions below need
- *   ALONG_TERMS(side)                        whether a row's, or a column's, terms are neighbours in memory
- *   PIECE_LENGTH                             1, or 4 if four neighbours can be read as a float4
- *   line find_line(o, side, index)           what a row or column needs, worked out before the loop
- *   piece fetch_piece(o, side, line, term, wanted)   starts to read; it gives zeros unless `wanted`
- *   float4 values_of(side, piece)            what is multiplied, once the piece has arrived
- *   ENDING_LENGTH                            1, or 4 if an ending wants neighbouring columns together
- *   finish_sums(o, row, column, float4)      the ending
- *   finish_row(o, row, float)                with ROW_SUMS, the ending for the sum of a row's own terms
+ *   operands                          all that the functions below need
+ *   ALONG_TERMS(side)                 whether a row's, or a column's, terms are neighbours in memory
+ *   COSTLY_TERMS                      whether finding a term takes more than an addition
+ *   find_line(o, side, index)         a `line`: what a row or column needs, worked out before the loop
+ *   fetch_piece(o, side, line, shared_term, own_term, wanted)
+ *                                     starts to read a `piece`, which is zeros unless it is wanted. Its term is the
+ *                                     sum of one that the whole group shares and one that never changes
+ *   values_of(side, piece)            the piece_values to multiply, once the piece has arrived
+ *   ENDING_LENGTH                     1, or 4 if an ending wants neighbouring columns together
+ *   finish_sums(o, row, column, sums) the ending
+ *   finish_row(o, row, sum)           with ROW_SUMS, the ending for the sum of a row's own terms
  */
 
 /* How the work-items stand. Each has QUADS_DOWN by QUADS_ACROSS blocks of 4 by 4 sums. */
@@ -49,39 +51,46 @@
 #define ITEM ((uint)LANE % GROUP)
 
 /* A piece's line (x) and term (y). Neighbouring work-items take neighbouring addresses: along terms, 32 bytes of each
- * of a few lines. */
+ * of a few lines. A work-item's own pieces then share a line, or with COSTLY_TERMS a term. */
 INLINE int2 place_of(int side, uint number) {
   if (!ALONG_TERMS(side)) return (int2)(number * PIECE_LENGTH % LINES(side), number * PIECE_LENGTH / LINES(side));
-  const uint run = 8 / PIECE_LENGTH, bunch = 32 / run, runs = SLAB_DEPTH / 8;
-  return (int2)(number / run % bunch + number / 32 / runs * bunch,
-                (number % run + number / 32 % runs * run) * PIECE_LENGTH);
+  const uint run = 8 / PIECE_LENGTH, runs = SLAB_DEPTH / 8;
+  const uint bunch = COSTLY_TERMS ? 32 / run : LINES(side), bunches = number / run / bunch;
+  return (int2)(number / run % bunch + bunches / runs * bunch, (number % run + bunches % runs * run) * PIECE_LENGTH);
 }
 
 INLINE int2 own_place(int side, int i) { return place_of(side, ITEM) + place_of(side, i * GROUP); }
 
 INLINE bool has_piece(int side) { return PIECES(side) >= GROUP || ITEM < PIECES(side); }
 
-INLINE void stage(local float *slabs, int side, int i, float4 values) {
-  const int2 place = own_place(side, i);
-  local float *to = slabs + SLAB_START(side) + place.y * PITCH(side) + place.x;
+INLINE int offset_of(int side, int2 place) { return place.y * PITCH(side) + place.x; }
+
+INLINE void stage(local float *slabs, int side, int i, piece_values values) {
+  /* The second step is a constant, which becomes part of the instruction. */
+  local float *to = slabs + offset_of(side, place_of(side, ITEM));
+  to += SLAB_START(side) + offset_of(side, place_of(side, i * GROUP));
   if (!has_piece(side)) return;
-  if (PIECE_LENGTH == 1) {
-    *to = values.s0;
-  } else if (!ALONG_TERMS(side)) {
-    *(local float4 *)to = values;
-  } else {
-    to[0] = values.s0;
-    to[PITCH(side)] = values.s1;
-    to[2 * PITCH(side)] = values.s2;
-    to[3 * PITCH(side)] = values.s3;
+#if PIECE_LENGTH == 4
+  if (ALONG_TERMS(side)) {
+    UNROLLED(term, 4) to[term * PITCH(side)] = quad_element(values, term);
+    return;
   }
+#endif
+  *(local piece_values *)to = values;
 }
 
-INLINE piece fetch_own(const operands *o, tile_span span, int side, int i, line from, int first_term) {
-  const int2 place = own_place(side, i);
-  const int lines = side == LEFT ? span.rows : span.columns;
-  const bool wanted = has_piece(side) && place.x < lines && place.y < span.end - first_term;
-  return fetch_piece(o, side, from, first_term + place.y, wanted);
+/* A line past the product's edge repeats the last, whose sums are then dropped. That spares the loop a test. */
+INLINE line find_own_line(const operands *o, tile_span span, int side, int i) {
+  const int last = (side == LEFT ? span.rows : span.columns) - (ALONG_TERMS(side) ? 1 : PIECE_LENGTH);
+  return find_line(o, side, (side == LEFT ? span.top : span.left) + min(own_place(side, i).x, last));
+}
+
+/* From the slab that has the `depth` terms from `start` on. */
+INLINE piece fetch_own(const operands *o, int side, int i, line from, int start, int depth) {
+  const bool wanted = has_piece(side) && (depth == SLAB_DEPTH || own_place(side, i).y < depth);
+  /* Along a line, the step to a work-item's next piece is a constant in the instruction, and needs no register. */
+  const int step = ALONG_TERMS(side) ? place_of(side, i * GROUP).y : 0;
+  return fetch_piece(o, side, from, start + step, own_place(side, i).y - step, wanted);
 }
 
 typedef float4 item_sums[4 * QUADS_DOWN][QUADS_ACROSS];
@@ -89,13 +98,13 @@ typedef float4 item_sums[4 * QUADS_DOWN][QUADS_ACROSS];
 INLINE void multiply_slabs(item_sums sums, local const float *slabs) {
   const uint across = ITEM % LANES_ACROSS, down = ITEM / LANES_ACROSS % LANES_DOWN;
   const uint slice = ITEM / (LANES_ACROSS * LANES_DOWN);
+  local const float4 *rows = (local const float4 *)(slabs + slice * PITCH(LEFT)) + down;
+  local const float4 *columns = (local const float4 *)(slabs + SLAB_START(RIGHT) + slice * PITCH(RIGHT)) + across;
   UNROLLED(step, SLAB_DEPTH / SLICES) {
-    const int term = step * SLICES + slice;
-    local const float4 *rows = (local const float4 *)(slabs + term * PITCH(LEFT));
-    local const float4 *columns = (local const float4 *)(slabs + SLAB_START(RIGHT) + term * PITCH(RIGHT));
     UNROLLED(i, QUADS_DOWN)
       UNROLLED(j, QUADS_ACROSS) {
-        const float4 a = rows[i * LANES_DOWN + down], b = columns[j * LANES_ACROSS + across];
+        const float4 a = rows[step * SLICES * PITCH(LEFT) / 4 + i * LANES_DOWN];
+        const float4 b = columns[step * SLICES * PITCH(RIGHT) / 4 + j * LANES_ACROSS];
         sums[4 * i][j] += a.s0 * b;
         sums[4 * i + 1][j] += a.s1 * b;
         sums[4 * i + 2][j] += a.s2 * b;
@@ -121,7 +130,7 @@ INLINE void finish_blocks(const operands *o, tile_span span, int top, int left, 
 
 #if ROW_SUMS
 /* Each work-item has summed the pieces that passed through it, so those sums make a slab. */
-INLINE void finish_rows(const operands *o, tile_span span, const float4 piece_sums[], local float *slabs) {
+INLINE void finish_rows(const operands *o, tile_span span, const piece_values piece_sums[], local float *slabs) {
   local_barrier();
   UNROLLED(i, PIECES_EACH(LEFT)) stage(slabs, LEFT, i, piece_sums[i]);
   local_barrier();
@@ -137,28 +146,32 @@ INLINE void finish_rows(const operands *o, tile_span span, const float4 piece_su
 INLINE void multiply_tile(const operands *o, tile_span span, local float4 *room) {
   line lines[2][MOST_PIECES];
   piece coming[2][MOST_PIECES];
-  float4 piece_sums[MOST_PIECES];
+  piece_values piece_sums[MOST_PIECES];
   item_sums sums;
   UNROLLED(i, 4 * QUADS_DOWN)
     UNROLLED(j, QUADS_ACROSS) sums[i][j] = 0.0f;
   UNROLLED(i, MOST_PIECES) piece_sums[i] = 0.0f;
+  /* Only the first slab may be short, which spares the loop another. */
+  const int first_depth = span.end > span.begin ? (span.end - span.begin - 1) % SLAB_DEPTH + 1 : 0;
   FOR_PIECES(side, i) {
-    lines[side][i] = find_line(o, side, (side == LEFT ? span.top : span.left) + own_place(side, i).x);
-    coming[side][i] = fetch_own(o, span, side, i, lines[side][i], span.begin);
+    lines[side][i] = find_own_line(o, span, side, i);
+    coming[side][i] = fetch_own(o, side, i, lines[side][i], span.begin, first_depth);
   }
 
-  for (int term = span.begin, turn = 0; term < span.end; turn ^= ALTERNATES ? SLAB_PAIR : 0) {
+  int next = span.begin + first_depth, turn = 0;
+  for (bool goes_on = first_depth > 0; goes_on; next += SLAB_DEPTH, turn ^= ALTERNATES ? SLAB_PAIR : 0) {
     local float *slabs = (local float *)room + turn;
     if (!ALTERNATES) local_barrier();
     FOR_PIECES(side, i) {
-      const float4 values = values_of(side, coming[side][i]);
+      const piece_values values = values_of(side, coming[side][i]);
       stage(slabs, side, i, values);
       if (side == LEFT) piece_sums[i] += values;
     }
     local_barrier();
     /* The next slabs travel while these are multiplied. */
-    term += SLAB_DEPTH;
-    FOR_PIECES(side, i) coming[side][i] = fetch_own(o, span, side, i, lines[side][i], term);
+    goes_on = next < span.end;
+    if (goes_on)
+      FOR_PIECES(side, i) coming[side][i] = fetch_own(o, side, i, lines[side][i], next, SLAB_DEPTH);
     multiply_slabs(sums, slabs);
   }
 

@@ -7,6 +7,7 @@
 #include "product_span.cl"
 
 #define ALONG_TERMS(side) ((side) == LEFT || !BACKWARD)
+#define COSTLY_TERMS 0
 #define ENDING_LENGTH (BACKWARD ? 1 : GATES)
 
 typedef struct {
@@ -18,9 +19,9 @@ typedef struct {
 } operands;
 
 typedef uint line; /* where it starts */
-typedef float4 piece;
+typedef piece_values piece;
 
-INLINE float4 values_of(int side, piece values) { return values; }
+INLINE piece_values values_of(int side, piece values) { return values; }
 
 INLINE line find_line(const operands *o, int side, int signed_index) {
   const recurrence_layout layout = o->s.layout;
@@ -30,11 +31,11 @@ INLINE line find_line(const operands *o, int side, int signed_index) {
   return (side == LEFT ? row : index % GATES * units + index / GATES) * units;
 }
 
-INLINE piece fetch_piece(const operands *o, int side, line start, int term, bool wanted) {
+INLINE piece fetch_piece(const operands *o, int side, line start, int shared_term, int own_term, bool wanted) {
   global const float *factor = side == RIGHT ? o->weights : BACKWARD ? o->d.dgates : o->s.hiddens;
-  const uint at = start + (ALONG_TERMS(side) ? term : (uint)term * o->s.layout.units);
-  if (!wanted) return 0.0f;
-  return PIECE_LENGTH == 4 ? *(global const float4 *)(factor + at) : (float4)factor[at];
+  const uint step = ALONG_TERMS(side) ? 1 : o->s.layout.units, own = start + own_term * step;
+  const int shared = ALONG_TERMS(side) ? shared_term : shared_term * step;
+  return wanted ? *(global const piece *)(factor + shared + own) : (piece)0.0f;
 }
 
 INLINE void finish_sums(const operands *o, int example, int column, float4 sums) {

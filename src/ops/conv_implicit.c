@@ -88,13 +88,14 @@ static bool shallow_serves(const cleat_context *ctx, const conv_node *node) {
 
 static void shallow_forward(cleat_tape *tape, conv_node *node) {
   const conv_layout layout = layout_of(node);
-  const int stretch = shape_for(tape->ctx, FAMILY_CONV)->group;
-  launch(tape->ctx,
-         kernel_variant("conv_shallow", "convolve_shallow", WINDOW_DEFINES " -DMOST_TERMS=%d -DBLOCK_FILTERS=%d",
-                        WINDOW_VALUES(node->w), MOST_SHALLOW_TERMS, BLOCK_FILTERS),
-         in_groups(divide_up(count_outputs(node), stretch) * divide_up(node->filters, BLOCK_FILTERS)),
+  const kernel_id id =
+      kernel_variant("conv_shallow", "convolve_shallow", WINDOW_DEFINES " -DMOST_TERMS=%d -DBLOCK_FILTERS=%d",
+                     WINDOW_VALUES(node->w), MOST_SHALLOW_TERMS, BLOCK_FILTERS);
+  const int group = group_size_of(tape->ctx, id);
+  if (group == 0) return;
+  launch(tape->ctx, id, in_groups(divide_up(count_outputs(node), group) * divide_up(node->filters, BLOCK_FILTERS)),
          ARGS(STRUCT_ARG(layout), tensor_arg(node->x->lengths), tensor_arg(node->x), tensor_arg(node->weight),
-              tensor_arg(node->bias), tensor_arg(node->y), int_arg(stretch)));
+              tensor_arg(node->bias), tensor_arg(node->y)));
 }
 
 const conv_algorithm conv_shallow = {shallow_serves, shallow_forward, implicit_backward};

@@ -6,7 +6,7 @@ const topic_guide *guide_to(int topic) {
   static const topic_guide guides[TOPICS] = {
       [FAMILY_ELEMENTWISE] = {0.5, {"mlp", "lstm-small"}},
       [FAMILY_MATMUL] = {3, {"gemm", "mlp", "lstm-medium", "cnn"}},
-      [FAMILY_CONV] = {2, {"cnn"}},
+      [FAMILY_CONV] = {2, {"cnn", "ocr"}},
       [FAMILY_POOL] = {0.5, {"cnn"}},
       [FAMILY_BATCHNORM] = {1, {"batchnorm", "mlp-bn", "cnn"}},
       [FAMILY_LSTM] = {2, {"lstm-small", "lstm-bi", "lstm-medium"}},

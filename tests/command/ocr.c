@@ -115,11 +115,16 @@ Test(ocr, fine_tuning_keeps_the_rows_of_shared_characters) {
                  output_bias("first/model.safetensors", moves[i][0]));
 }
 
-Test(ocr, the_example_trains_to_the_same_bits_twice) {
-  render("lines", "ab", 1, 10);
-  const char *train = "examples/ocr.yaml --set data.train.lines=lines --set epochs=2 --out";
-  succeeds("cleat train '%s'/%s a && cleat train '%s'/%s b", SOURCE_FOLDER, train, SOURCE_FOLDER, train);
-  cr_assert(same_files("a/model.safetensors", "b/model.safetensors"));
+Test(ocr, the_example_trains_to_the_same_bits_with_any_number_of_loading_threads) {
+  render("lines", "ab", 1, 20);
+  const char *train = "examples/ocr.yaml --set data.train.lines=lines --set epochs=2 --set batch_size=6";
+  const int threads[] = {0, 1, 5};
+  for (int i = 0; i < COUNT_OF(threads); i++)
+    succeeds("CLEAT_LOAD_THREADS=%d cleat train '%s'/%s --out %d", threads[i], SOURCE_FOLDER, train, threads[i]);
+  cr_assert(same_files("0/model.safetensors", "1/model.safetensors"));
+  cr_assert(same_files("0/model.safetensors", "5/model.safetensors"));
+  fails(1, "CLEAT_LOAD_THREADS must be a whole number from 0 to 256, not \"many\"",
+        "CLEAT_LOAD_THREADS=many cleat train '%s'/%s --out bad", SOURCE_FOLDER, train);
 }
 
 Test(ocr, shuffled_batches_hold_similar_widths_and_every_line) {

@@ -36,3 +36,23 @@ Test(batches, bytes_are_scaled_only_as_inputs) {
   EXPECT_VALUES(x, 1e-7, 1, 0.2);
   EXPECT_VALUES(y, 0, 255, 51);
 }
+
+Test(batches, a_prefetched_batch_is_dropped_if_another_is_wanted) {
+  enum { COUNT = 6, WIDTH = 1 << 14 };
+  static float numbers[COUNT][WIDTH];
+  for (int i = 0; i < COUNT; i++) numbers[i][0] = (float)i;
+  write_npy("n.npy", SHAPE(COUNT, WIDTH), &numbers[0][0]);
+  setenv("CLEAT_LOAD_THREADS", "3", true);
+  cleat_context *ctx = test_context(CPU_PRESET);
+  ctx->device.kind = DEVICE_DISCRETE_GPU; /* so that uploads go through pinned memory */
+  cleat_batches *batches = cleat_batches_create(cleat_dataset_from_arrays(ctx, "n.npy", "n.npy", CLEAT_FLOAT32), 1, false);
+  const int positions[] = {0, 1, 4, 0, 5};
+  for (int i = 0; i < COUNT_OF(positions); i++) {
+    batches->position = positions[i];
+    cleat_tensor *x;
+    float found[WIDTH];
+    cr_assert(cleat_batches_next(batches, &x, NULL) && cleat_read(x, found, WIDTH), "%s", cleat_error(ctx));
+    cr_assert(batches->loader.pool && batches->loader.pending == (positions[i] + 1 < COUNT));
+    cr_assert_arr_eq(found, numbers[positions[i]], sizeof found);
+  }
+}

@@ -1,3 +1,4 @@
+#include "ops/batchnorm.h"
 #include "support/op_harness.h"
 
 SUITE(batchnorm);
@@ -76,6 +77,56 @@ Test(batchnorm, channels_sliced_between_groups) {
     ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
   }
   check_layouts();
+}
+
+typedef struct {
+  cleat_batchnorm_options norm;
+  cleat_maxpool_options pooling;
+} pooled_settings;
+
+static cleat_tensor *apply_pooled(cleat_tape *tape, cleat_tensor **in, const void *settings) {
+  const pooled_settings *s = settings;
+  const window w = maxpool_window(&s->pooling);
+  const bool fuses = batchnorm_can_pool(in[0], &s->norm, w);
+  cr_assert_eq(fuses, tape->ctx->preset.kind == PRESET_GPU);
+  if (fuses) return batchnorm_pooled(tape, in[0], (batchnorm_tensors){in[1], in[2], in[3], in[4], NULL}, &s->norm, w);
+  return cleat_maxpool(tape, apply_batchnorm(tape, in, &s->norm), &s->pooling);
+}
+
+static void pooled_reference(const host_array *in, host_array out, const void *settings) {
+  const pooled_settings *s = settings;
+  host_array normalized = in[0];
+  normalized.values = calloc((size_t)normalized.count, sizeof(double));
+  cr_assert(normalized.values);
+  batchnorm_reference(in, normalized, &s->norm);
+  const int *taps = s->pooling.kernel, *from = normalized.shape.dims, *to = out.shape.dims;
+  for (int i = 0; i < out.count; i++) {
+    const int plane = i / to[3] / to[2], top = i / to[3] % to[2] * taps[0], left = i % to[3] * taps[1];
+    out.values[i] = -INFINITY;
+    for (int tap = 0; tap < taps[0] * taps[1]; tap++)
+      out.values[i] = fmax(out.values[i],
+                           normalized.values[(plane * from[2] + top + tap / taps[1]) * from[3] + left + tap % taps[1]]);
+  }
+  free(normalized.values);
+}
+
+Test(batchnorm, fused_with_pooling) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  ctx->device.cores = 64;
+  ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
+  const int32_t lengths[] = {18, 0, 7};
+  pooled_settings s;
+  cleat_batchnorm_options_init(&s.norm);
+  cleat_maxpool_options_init(&s.pooling);
+  s.norm.activation = CLEAT_RELU;
+  op_case test = {"pooled batchnorm", apply_pooled, pooled_reference, &s,
+                  .operands = {RAGGED(3, lengths, 3, 2, 5, 18), FLOATS(2), FLOATS(2)}};
+  check_op(test);
+  s.norm.stats = CLEAT_STATS_GIVEN;
+  s.pooling.kernel[1] = 3;
+  test.operands[0] = (operand)FLOATS(2, 2, 4, 7);
+  test.operands[3] = test.operands[4] = (operand){SHAPE(2), FRACTIONS, .constant = true};
+  check_op(test);
 }
 
 typedef struct {

@@ -53,15 +53,17 @@ Test(ctc, lengths_repeats_and_either_blank) {
   }
 }
 
-Test(ctc, more_labels_than_a_group_has_work_items) {
+Test(ctc, as_many_blanks_as_a_group_has_work_items_and_more) {
   cleat_ctc_options options;
   cleat_ctc_options_init(&options);
-  check_op((op_case){"ctc",
-                     apply_ctc,
-                     ctc_reference,
-                     &options,
-                     {FLOATS(1, 420, 9), {SHAPE(1, 300), LABELS, .first_label = 1, .classes = 8}},
-                     .tolerance = 1e-4});
+  const int counts[] = {255, 256, 300};
+  for (int i = 0; i < COUNT_OF(counts); i++)
+    check_op((op_case){"ctc",
+                       apply_ctc,
+                       ctc_reference,
+                       &options,
+                       {FLOATS(1, 420, 9), {SHAPE(1, counts[i]), LABELS, .first_label = 1, .classes = 8}},
+                       .tolerance = 1e-4});
 }
 
 Test(ctc, the_edge_cases_have_their_exact_values) {

@@ -65,6 +65,49 @@ Test(conv2d, windows_sizes_and_lengths) {
   }
 }
 
+static void check_padded_conv2d(operand x, operand weight) {
+  cleat_conv2d_options options;
+  cleat_conv2d_options_init(&options);
+  options.padding[0] = options.padding[1] = 1;
+  check_op((op_case){"conv2d",
+                     apply_conv2d,
+                     conv2d_reference,
+                     &options,
+                     {x, weight, FLOATS(weight.shape.dims[0])},
+                     .algorithm_setting = "conv.algorithm"});
+}
+
+Test(conv2d, either_side_of_the_shallow_limit) {
+  const int32_t lengths[] = {5, 2};
+  for (int channels = 32; channels <= 33; channels++)
+    check_padded_conv2d((operand)RAGGED(3, lengths, 2, channels, 2, 5), (operand)FLOATS(17, channels, 1, 1));
+}
+
+Test(conv2d, a_divided_gradient_with_and_without_the_weights) {
+  test_context(GPU_PRESET)->device.cores = 40;
+  const operand x = RAGGED(3, ((int32_t[]){301, 77}), 2, 1, 9, 301);
+  check_padded_conv2d(x, (operand)FLOATS(2, 1, 3, 3));
+  check_padded_conv2d(x, (operand){SHAPE(2, 1, 3, 3), NORMAL, .constant = true});
+}
+
+Test(conv2d, a_miscompiled_algorithm_is_replaced) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = floats(ctx, SHAPE(1, 1, 1, 3), (float[]){1, 2, 4}),
+               *w = floats(ctx, SHAPE(1, 1, 1, 2), (float[]){1, 1});
+  EXPECT_VALUES(cleat_conv2d(tape, x, w, NULL, NULL), 0, 3, 6);
+  built_kernel *shallow = &ctx->programs.items[0];
+  cr_assert_str_eq(shallow->id.name, "convolve_shallow");
+  /* The kernel for no dilation now stands for a dilation of 2. */
+  strstr(shallow->id.defines, "DILATION_ACROSS=1")[strlen("DILATION_ACROSS=")] = '2';
+  trust_forget(&ctx->trust);
+  cleat_conv2d_options options;
+  cleat_conv2d_options_init(&options);
+  options.dilation[1] = 2;
+  EXPECT_VALUES(cleat_conv2d(tape, x, w, NULL, &options), 0, 5);
+  cr_assert(strstr(cleat_warnings(ctx), "the shallow convolution is wrong on"), "%s", cleat_warnings(ctx));
+}
+
 Test(conv2d, unfolding_in_portions_agrees_with_the_direct_way) {
   cleat_tensor *results[2][3];
   for (int unfolded = 0; unfolded < 2; unfolded++) {

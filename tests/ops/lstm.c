@@ -3,7 +3,7 @@
 
 SUITE(lstm);
 
-enum { W_IH, W_HH, BIAS, W_PEEP, H0, C0, OPERANDS_A_DIRECTION, MOST_UNITS = 67 };
+enum { W_IH, W_HH, BIAS, W_PEEP, H0, C0, OPERANDS_A_DIRECTION, MOST_UNITS = 193 };
 
 /* All that an LSTM gives, side by side: y, then each direction's hn and cn. */
 static cleat_tensor *apply_lstm(cleat_tape *tape, cleat_tensor **in, const void *options) {
@@ -84,9 +84,59 @@ Test(lstm, directions_states_and_lengths) {
   const int32_t lengths[] = {5, 0, 2, 1, 4};
   check_lstm((operand)FLOATS(1, 1, 1), 1, CLEAT_FORWARD, false, 0);
   check_lstm((operand)FLOATS(27, 2, 3), 17, CLEAT_REVERSE, false, 1);
-  check_lstm((operand)FLOATS(2, 3, 2), MOST_UNITS, CLEAT_FORWARD, true, 2);
+  check_lstm((operand)FLOATS(2, 3, 2), 67, CLEAT_FORWARD, true, 2);
   check_lstm((operand)RAGGED(1, lengths, 5, 5, 3), 7, CLEAT_BOTH, false, 0);
   check_lstm((operand)RAGGED(1, lengths, 5, 5, 3), 5, CLEAT_BOTH, true, 5);
+}
+
+static int count_launches(cleat_context *ctx, int frames, int units) {
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tape_set_mode(tape, CLEAT_INFERENCE);
+  const cleat_lstm_weights weights = {floats(ctx, SHAPE(GATES * units, 1), NULL),
+                                      floats(ctx, SHAPE(GATES * units, units), NULL), NULL, NULL};
+  cleat_tensor *x = floats(ctx, SHAPE(1, frames, 1), NULL);
+  cleat_lstm(tape, x, &weights, NULL, NULL);
+  const uint64_t before = cleat_count(ctx, CLEAT_LAUNCHES);
+  cr_assert(cleat_lstm(tape, x, &weights, NULL, NULL), "%s", cleat_error(ctx));
+  return (int)(cleat_count(ctx, CLEAT_LAUNCHES) - before);
+}
+
+Test(lstm, either_side_of_the_resident_limits) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  cr_assert_eq(count_launches(ctx, 256, 192), count_launches(ctx, 1, 192));
+  cr_assert_eq(count_launches(ctx, 257, 192), count_launches(ctx, 1, 192) + 1);
+  cr_assert_eq(count_launches(ctx, 9, 193), count_launches(ctx, 1, 193) + 8);
+  check_lstm((operand)RAGGED(1, ((int32_t[]){1, 2}), 2, 2, 1), MOST_UNITS, CLEAT_FORWARD, false, 0);
+  check_lstm((operand)RAGGED(1, ((int32_t[]){259, 255}), 2, 259, 1), 2, CLEAT_BOTH, false, 1);
+}
+
+Test(lstm, weights_kept_in_registers) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  ctx->device.vendor = VENDOR_NVIDIA;
+  ctx->device.kind = DEVICE_DISCRETE_GPU;
+  ctx->device.cores = 40;
+  check_lstm((operand)FLOATS(1, 3, 2), 9, CLEAT_FORWARD, false, 0);
+  check_lstm((operand)FLOATS(1, 3, 2), 100, CLEAT_FORWARD, false, 0);
+}
+
+Test(lstm, a_group_smaller_than_the_units_gives_way_to_tiles) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  ctx->preset.shapes[FAMILY_LSTM].group = 32;
+  cr_assert_eq(count_launches(ctx, 9, 32), count_launches(ctx, 1, 32));
+  cr_assert_eq(count_launches(ctx, 9, 33), count_launches(ctx, 1, 33) + 8);
+}
+
+Test(lstm, a_miscompiled_algorithm_is_replaced) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  const kernel_id without_tanh = kernel_variant("lstm_sweep", "sweep_forward", CELL_DEFINES, false, false);
+  cr_assert(kernel_build(ctx, &without_tanh));
+  ctx->programs.items[0].id = kernel_variant("lstm_sweep", "sweep_forward", CELL_DEFINES, false, true);
+  const cleat_lstm_weights weights = {floats(ctx, SHAPE(GATES, 1), (float[]){9, 9, 9, 9}),
+                                      floats(ctx, SHAPE(GATES, 1), NULL), NULL, NULL};
+  EXPECT_VALUES(cleat_lstm(cleat_tape_create(ctx), floats(ctx, SHAPE(1, 1, 1), (float[]){9}), &weights, NULL, NULL),
+                1e-6, tanh(1));
+  cr_assert(strstr(cleat_warnings(ctx), "the sweep LSTM is wrong on") &&
+            ends_with(cleat_warnings(ctx), "the stepwise one takes over"));
 }
 
 Test(lstm, no_frames_and_no_sequences) {

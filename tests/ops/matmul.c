@@ -1,5 +1,5 @@
-
 #include "ops/product_check.h"
+#include "ops/tiling.h"
 #include "support/op_harness.h"
 
 SUITE(matmul);
@@ -36,13 +36,67 @@ Test(matmul, any_size_and_transposition) {
   for (int transposition = 0; transposition < 4; transposition++) check_matmul(7, 19, 1100, transposition);
 }
 
-Test(matmul, every_square_and_a_divided_sum) {
-  cleat_context *ctx = test_context(GPU_PRESET);
-  for (int side = 16; side <= 128; side *= 2) {
-    const product_plan plan = {ENGINE_NATIVE, side};
-    cr_assert(check_product(ctx, plan, 131, 67, 70) && check_product(ctx, plan, 5, 33, 4099), "%s", cleat_error(ctx));
+static void use_square(cleat_context *ctx, int side) {
+  for (int which = 0; which < PRODUCT_CLASSES; which++) ctx->preset.products[which].square = side;
+}
+
+Test(matmul, every_square_aligned_and_not) {
+  for (int side = 16, transposition = 0; side <= 128; side *= 2, transposition++) {
+    cleat_context *ctx = test_context(GPU_PRESET);
+    use_square(ctx, side);
+    check_matmul(131, 67, 70, transposition);
+    /* Its first use checks the aligned variant on the host. */
+    cleat_tensor *x = floats(ctx, SHAPE(8, 8), NULL);
+    cr_assert(cleat_matmul(cleat_tape_create(ctx), x, transposition & 1, x, transposition & 2), "%s", cleat_error(ctx));
   }
-  check_matmul(3, 2, 3001, 1);
+}
+
+Test(matmul, a_small_group_takes_more_sums_each) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  ctx->preset.shapes[FAMILY_MATMUL].group = 32;
+  use_square(ctx, 32);
+  check_matmul(37, 67, 70, 2);
+}
+
+Test(matmul, a_sum_divided_between_groups) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  ctx->device.cores = 40;
+  const tiling_request shallow = {3, 2, 1023, .may_divide = true}, deep = {3, 2, 9001, .may_divide = true};
+  cr_assert_eq(choose_tiling(ctx, FAMILY_MATMUL, shallow).parts, 1);
+  cr_assert_geq(choose_tiling(ctx, FAMILY_MATMUL, deep).parts, 16);
+  check_matmul(deep.m, deep.n, deep.k, 1);
+}
+
+Test(matmul, clblast_gets_what_fills_the_device_and_repays_padding) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  preset_use_engine(&ctx->preset, ENGINE_AUTO);
+  ctx->device.cores = 40;
+  ctx->preset.clblast.padded_from = 512;
+  ctx->trust.waived = true;
+  cr_assert_eq(plan_product(ctx, 512, 784, 128).engine, ENGINE_CLBLAST);
+  cr_assert_eq(plan_product(ctx, 1024, 1024, 1024).engine, ENGINE_CLBLAST);
+  cr_assert_eq(plan_product(ctx, 128, 512, 784).engine, ENGINE_NATIVE);
+  cr_assert_eq(plan_product(ctx, 3200, 1024, 128).engine, ENGINE_NATIVE);
+}
+
+/* Rounds a's values to 11 bits, as a matrix unit would. */
+static bool multiply_narrowly(cleat_context *ctx, product p, const void *method) {
+  (void)method;
+  float a[4 * 4];
+  buffer_read(ctx, p.a.memory, 0, sizeof a, a);
+  for (int i = 0; i < COUNT_OF(a); i++) {
+    int exponent;
+    const float fraction = frexpf(a[i], &exponent);
+    a[i] = ldexpf(roundf(ldexpf(fraction, 11)), exponent - 11);
+  }
+  buffer_write(ctx, p.a.memory, 0, sizeof a, a);
+  return multiply_matrices(ctx, p);
+}
+
+Test(matmul, the_check_sees_lost_precision) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cr_assert_not(probe_product(ctx, (product_probe){4, 4, 4, .multiply = multiply_narrowly}));
+  expect_error(ctx, "product of [4, 4] and [4, 4] is wrong");
 }
 
 Test(matmul, empty_operands) {
@@ -88,6 +142,13 @@ Test(dense, every_activation) {
     test.operands[2].contents = ABSENT;
     check_op(test);
   }
+}
+
+Test(dense, a_divided_gradient_with_its_activation_and_bias) {
+  test_context(GPU_PRESET)->device.cores = 40;
+  const cleat_activation activation = CLEAT_TANH;
+  check_op((op_case){"dense", apply_dense, dense_reference, &activation,
+                     .operands = {FLOATS(5001, 3), FLOATS(5, 3), FLOATS(5)}});
 }
 
 Test(dense, mismatches_name_both_shapes) {

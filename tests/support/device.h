@@ -48,4 +48,4 @@ void expect_alike(const cleat_tensor *tensor, const cleat_tensor *expected, doub
   "clblast_padded.MWG=64 clblast_padded.NWG=32 clblast_padded.KWG=1 clblast_padded.MDIMC=4 clblast_padded.NDIMC=8 "    \
   "clblast_padded.KWI=1 clblast_padded.VWM=8 clblast_padded.VWN=4 clblast_padded.GEMMK=1 clblast_padded.KREG=4"
 
-static inline bool clblast_has_its_oblong_fault(void) { return strverscmp(CLBLAST_VERSION, "1.6.3") < 0; }
+static inline bool clblast_has_its_oblong_fault(void) { return clblast_can_overrun(); }

@@ -128,8 +128,11 @@ def count_machine_code(vendor: str, variants: set[str], verbose: bool) -> list[C
     else:
         counts.append(Count(f"{name}: registers of the 64×64 product", max(k.registers for k in squares), 80))
     if vendor == "nvidia":
-        shares = ((100 * kernel.multiply_add_share, place_of(kernel)) for kernel in products)
-        counts.append(worst("NVIDIA: percent of multiply-adds in the product's loop", shares, 60, is_floor=True))
+        # An unaligned operand takes four times the loads.
+        for operands, length, least in (("aligned", 4, 60), ("unaligned", 1, 45)):
+            shares = ((100 * k.multiply_add_share, place_of(k)) for k in products if f"LENGTH={length}" in k.variant)
+            title = f"NVIDIA: percent of multiply-adds in the loop of an {operands} product"
+            counts.append(worst(title, shares, least, is_floor=True))
     return counts
 
 

@@ -1,14 +1,15 @@
 #include "trace.h"
 
+#include "base/hash.h"
 #include "interpose.h"
 
 #include <recurrence.h>
 #include <stdio.h>
 #include <time.h>
 
-bool trace_runs_kernels;
+bool trace_runs_kernels, trace_shares_programs;
 
-enum { NAME_CAPACITY = 64, MOST_EVENTS_A_STEP = 64 };
+enum { NAME_CAPACITY = 64, MOST_EVENTS_A_STEP = 64, MOST_SOURCES = 256 };
 
 /* Arguments are set just before their launch. Every product's first three are its sizes. */
 static int sizes[3];
@@ -59,6 +60,33 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kern
     return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size,
                                         local_work_size, num_events_in_wait_list, event_wait_list, event);
   return event ? clEnqueueMarkerWithWaitList(command_queue, 0, NULL, event) : CL_SUCCESS;
+}
+
+INTERPOSED cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                                const size_t *lengths, cl_int *errcode_ret) {
+  static struct {
+    uint64_t hash;
+    cl_program program;
+  } sources[MOST_SOURCES];
+  const uint64_t hash = hash_text(HASH_START, strings[0]);
+  int slot = 0;
+  while (slot < MOST_SOURCES && sources[slot].program && sources[slot].hash != hash) slot++;
+  if (!trace_shares_programs || slot == MOST_SOURCES)
+    return REAL(clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
+  if (!sources[slot].program)
+    sources[slot].program = REAL(clCreateProgramWithSource)(context, count, strings, lengths, NULL);
+  sources[slot].hash = hash;
+  *errcode_ret = clRetainProgram(sources[slot].program);
+  return sources[slot].program;
+}
+
+INTERPOSED cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                                 const char *options, void(CL_CALLBACK *pfn_notify)(cl_program, void *),
+                                 void *user_data) {
+  cl_build_status status = CL_BUILD_NONE;
+  clGetProgramBuildInfo(program, device_list[0], CL_PROGRAM_BUILD_STATUS, sizeof status, &status, NULL);
+  if (status == CL_BUILD_SUCCESS) return CL_SUCCESS;
+  return REAL(clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
 /* CLBlast asks for each program's binary, which makes PoCL compile every kernel in it to machine code. */

@@ -10,3 +10,6 @@
 
 /* Kernels are built but not run, unless this is set. Even then, one that repeats the last is not. */
 extern bool trace_runs_kernels;
+
+/* If no kernel will run, a source's first build can stand for all its variants, which saves most of the time. */
+extern bool trace_shares_programs;

@@ -55,6 +55,7 @@ int main(int argc, char **argv) {
   cleat_context *ctx = cleat_open(NULL);
   if (!ctx) return EXIT_FAILURE;
   ctx->trust.waived = true;
+  trace_shares_programs = !same_text(mode, "run");
   if (same_text(mode, "bench"))
     for (int i = 2; i < argc; i++) trace_step(ctx, argv[i], NULL, 0, false);
   else if (same_text(mode, "run") && argc > 2)
