@@ -1,8 +1,10 @@
 """Train the same models for 20 steps in cleat and in PyTorch, from the same weights, and compare the results.
 
-crosscheck.py [CLEAT] needs torch, numpy and safetensors.
+crosscheck.py [--limits] [CLEAT] needs torch, numpy and safetensors. --limits takes ragged cases on either side of each
+limit at which the gpu preset changes algorithm; run it with CLEAT_PRESET=gpu, or on a GPU.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -36,6 +38,7 @@ class Case:
     model_file: Settings
     data: Arrays
     loss: Callable[[nn.Module, Arrays], torch.Tensor] = classification_loss
+    in_double: bool = False  # PyTorch's own float32 CTC is too inexact on long sequences
 
 
 def classified(batch_size: int, *shape: int) -> Arrays:
@@ -93,6 +96,41 @@ def sequences_and_images() -> Iterator[Case]:
     yield Case("convolution", convolutional, adam, file, classified(16, 1, 28, 28))
 
 
+def ragged_pairs(shape: tuple[int, ...], frames: int, labels: int) -> Arrays:
+    """Batches of two examples, the first of full length, whose padding is zeros."""
+    lengths = torch.tensor([frames, frames * 2 // 3] * STEPS)
+    filled = torch.arange(frames) < lengths[:, None]
+    mask = filled[:, :, None] if len(shape) == 2 else filled[:, None, None, :]
+    return {
+        "inputs": torch.randn(2 * STEPS, *shape) * mask,
+        "targets": torch.randint(1, 10, (2 * STEPS, labels)),
+        "lengths": lengths,
+        "target_lengths": torch.tensor([labels, labels // 2] * STEPS),
+    }
+
+
+def line_loss(network: nn.Module, batch: Arrays) -> torch.Tensor:
+    frames = network[2](network[0](batch["inputs"]).flatten(1, 2).permute(2, 0, 1)).log_softmax(-1)
+    return F.ctc_loss(frames, batch["targets"], batch["lengths"], batch["target_lengths"], reduction="none").mean()
+
+
+def either_side_of_limits() -> Iterator[Case]:
+    adam, settings = partial(torch.optim.Adam, eps=1e-4), {"optimizer": {"rule": "adam", "eps": 1e-4}, "loss": "ctc"}
+    sizes = [(192, 9, 2), (193, 9, 2), (5, 256, 126), (5, 257, 127), (5, 400, 255), (5, 400, 256)]
+    for units, frames, labels in sizes:
+        network = nn.Sequential(nn.LSTM(3, units, batch_first=True, bidirectional=True), nn.Linear(2 * units, 10))
+        file = {"model": [{"type": "lstm", "units": units, "direction": "both"}, dense(10)], **settings}
+        name, data = f"{units} units, {frames} frames, {labels} labels", ragged_pairs((frames, 3), frames, labels)
+        yield Case(name, network, adam, file, data, sequence_loss, in_double=True)
+    # The first pair is either side of the shallow algorithm, and the second of a divided weight gradient.
+    for channels, taps, width in [(32, 1, 30), (11, 3, 30), (2, 3, 511), (2, 3, 512)]:
+        convolution = nn.Conv2d(channels, 17, (1, taps), padding=(0, taps // 2))
+        network = nn.Sequential(convolution, nn.Identity(), nn.Linear(17, 10))
+        layer = {"type": "conv2d", "filters": 17, "kernel": [1, taps], "padding": [0, taps // 2]}
+        name, data = f"{channels * taps} terms, {2 * width} positions", ragged_pairs((channels, 1, width), width, 4)
+        yield Case(name, network, adam, {"model": [layer, "columns", dense(10)], **settings}, data, line_loss, True)
+
+
 def train_in_cleat(cleat: str, case: Case, batch_size: int) -> Arrays:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -112,6 +150,9 @@ def train_in_cleat(cleat: str, case: Case, batch_size: int) -> Arrays:
 def largest_difference(cleat: str, case: Case) -> float:
     batch_size = len(case.data["inputs"]) // STEPS
     ours = train_in_cleat(cleat, case, batch_size)
+    if case.in_double:
+        case.network.double()
+        case.data["inputs"] = case.data["inputs"].double()
     optimizer = case.optimizer(case.network.parameters())
     for rows in torch.arange(STEPS * batch_size).split(batch_size):
         optimizer.zero_grad()
@@ -123,13 +164,15 @@ def largest_difference(cleat: str, case: Case) -> float:
 
 
 def main() -> None:
-    cleat = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent / "build/cleat"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cleat", nargs="?", type=Path, default=Path(__file__).resolve().parent.parent / "build/cleat")
+    parser.add_argument("--limits", action="store_true")
+    args = parser.parse_args()
     torch.manual_seed(0)
-    differences = {
-        case.name: largest_difference(str(cleat), case) for case in [*perceptrons(), *sequences_and_images()]
-    }
+    cases = list(either_side_of_limits()) if args.limits else [*perceptrons(), *sequences_and_images()]
+    differences = {case.name: largest_difference(str(args.cleat.resolve()), case) for case in cases}
     for name, difference in differences.items():
-        print(f"{name:24} {difference:.1e} {'ok' if difference <= TOLERANCE else 'FAILED'}")
+        print(f"{name:36} {difference:.1e} {'ok' if difference <= TOLERANCE else 'FAILED'}")
     sys.exit(not all(difference <= TOLERANCE for difference in differences.values()))
 
 

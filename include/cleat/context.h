@@ -31,7 +31,8 @@ CLEAT_API bool cleat_ok(const cleat_context *ctx);
 /* The first error's message, or "" if there is none. */
 CLEAT_API const char *cleat_error(const cleat_context *ctx);
 
-/* What has been worked around so far, a line each, or "": an unusable tuning file, or a kernel that gave a wrong result. */
+/* What has been worked around so far, a line each, or "": an unusable tuning file, or a kernel that gave a wrong
+ * result. */
 CLEAT_API const char *cleat_warnings(const cleat_context *ctx);
 
 /* Clears the error, resets every tape and discards pending gradients. Parameters and optimizer state are kept.

@@ -1,9 +1,9 @@
 /* Batch normalization, its activation and max pooling in one pass each way, under the gpu preset, for windows that
  * neither overlap nor are padded. The normalized image is never stored. The host defines what batchnorm.cl needs, and
- * TAPS_DOWN, TAPS_ACROSS, and IN_PAIRS if a window's rows can be moved as float2.
+ * TAPS_DOWN, TAPS_ACROSS, and IN_PAIRS if a window's rows can be moved in aligned pairs.
  *
- * A group takes a slice of a channel, and a work-item one cell at a time. For each window, `chosen` holds the tap that
- * won, or NO_TAP in padding, and `winners` its standardized input. */
+ * A group takes a slice of a channel, and a work-item one window at a time. For each window, `chosen` holds the tap
+ * that won, or NO_TAP in padding, and `winners` its standardized input. Those two are laid out by channel. */
 #include "common.cl"
 #include "functions.cl"
 #include "reduce.cl"
@@ -14,59 +14,50 @@
 #define TAPS (TAPS_DOWN * TAPS_ACROSS)
 #define NO_TAP 255
 
-typedef struct {
-  int first_input, output; /* offsets */
-  int rows, columns;       /* from the cell's corner to the plane's edges */
-  int filled_columns;      /* and to the example's padding */
-  bool is_window;
-} cell;
+#if IN_PAIRS
+/* One word of 64 bits, since a compiler may split the load of a float2. */
+#define PIECE_LENGTH 2
+typedef ulong piece;
+#define ELEMENT(word, e) as_float((uint)((word) >> 32 * (e)))
+#define PIECE_OF(elements) ((ulong)as_uint((elements)[1]) << 32 | as_uint((elements)[0]))
+#else
+#define PIECE_LENGTH 1
+typedef float piece;
+#define ELEMENT(word, e) (word)
+#define PIECE_OF(elements) (elements)[0]
+#endif
 
-#define CELLS_A_SLICE divide_up(pooled.examples *pooled.cells.value, layout.slices)
-#define FOR_CELLS(index)                                                                                               \
-  for (int channel = BLOCK, index = SLICE * CELLS_A_SLICE + LANE,                                                      \
-           index##_end = min((SLICE + 1) * CELLS_A_SLICE, pooled.examples * pooled.cells.value);                       \
+/* The group's slice of a channel's windows or pieces. It starts at a multiple of the group, which keeps reads aligned.
+ */
+#define FOR_GRID(index, grid)                                                                                          \
+  for (int channel = BLOCK, total = pooled.examples * (grid).area.value,                                               \
+           stretch = divide_up(total, layout.slices * GROUP) * GROUP, index = SLICE * stretch + LANE,                  \
+           index##_end = min((SLICE + 1) * stretch, total);                                                            \
        index < index##_end; index += GROUP)
-#define CELL_AT(index) find_cell(pooled, layout.channels, channel, index, lengths, HAS(lengths))
 
-INLINE cell find_cell(pooled_layout pooled, int channels, int channel, int index, global const int *lengths,
-                      bool ragged) {
-  const int example = quotient(index, pooled.cells), within_plane = index - example * pooled.cells.value;
-  const int i = quotient(within_plane, pooled.cells_across), j = within_plane - i * pooled.cells_across.value;
-  const int plane = example * channels + channel, top = i * TAPS_DOWN, left = j * TAPS_ACROSS;
-  const cell found = {(plane * pooled.height + top) * pooled.width + left,
-                      (plane * pooled.windows_down + i) * pooled.windows_across + j,
-                      pooled.height - top,
-                      pooled.width - left,
-                      (ragged ? lengths[example] : pooled.width) - left,
-                      i < pooled.windows_down && j < pooled.windows_across};
+typedef struct {
+  int example, plane, row, column;
+  int at; /* in the whole tensor */
+} grid_place;
+
+INLINE grid_place place_in(plane_grid grid, int index, int channels, int channel) {
+  const int example = quotient(index, grid.area), within_plane = index - example * grid.area.value;
+  const int plane = example * channels + channel, row = quotient(within_plane, grid.across);
+  const grid_place found = {example, plane, row, within_plane - row * grid.across.value,
+                            plane * grid.area.value + within_plane};
   return found;
 }
 
-INLINE void read_cell(float values[TAPS], global const float *x, cell at, int width) {
-  UNROLLED(tap, TAPS) values[tap] = 0.0f;
-  UNROLLED(u, TAPS_DOWN) {
-    global const float *row = x + at.first_input + u * width;
-#if IN_PAIRS
-    const float2 pair = u < at.rows ? *(global const float2 *)row : (float2)0.0f;
-    values[2 * u] = pair.s0;
-    values[2 * u + 1] = pair.s1;
-#else
-    UNROLLED(v, TAPS_ACROSS)
-      if (u < at.rows && v < at.columns) values[u * TAPS_ACROSS + v] = row[v];
-#endif
-  }
-}
+#define FILLED_WIDTH(place) (HAS(lengths) ? lengths[(place).example] : pooled.width)
+#define IS_WHOLE(window) (((window).column + 1) * TAPS_ACROSS <= FILLED_WIDTH(window))
 
-INLINE void write_cell(const float values[TAPS], global float *dx, cell at, int width) {
-  UNROLLED(u, TAPS_DOWN) {
-    global float *row = dx + at.first_input + u * width;
-#if IN_PAIRS
-    if (u < at.rows) *(global float2 *)row = (float2)(values[2 * u], values[2 * u + 1]);
-#else
-    UNROLLED(v, TAPS_ACROSS)
-      if (u < at.rows && v < at.columns) row[v] = values[u * TAPS_ACROSS + v];
-#endif
-  }
+INLINE void read_window(float values[TAPS], global const float *x, pooled_layout pooled, grid_place window) {
+  x += (window.plane * pooled.height + window.row * TAPS_DOWN) * pooled.width + window.column * TAPS_ACROSS;
+  UNROLLED(u, TAPS_DOWN)
+    UNROLLED(v, TAPS_ACROSS / PIECE_LENGTH) {
+      const piece found = ((global const piece *)(x + u * pooled.width))[v];
+      UNROLLED(e, PIECE_LENGTH) values[u * TAPS_ACROSS + v * PIECE_LENGTH + e] = ELEMENT(found, e);
+    }
 }
 
 KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slices), IN(float, given_mean),
@@ -81,23 +72,23 @@ KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slic
 #endif
   save_moments(m, moments, layout);
   const channel_terms c = terms_of(m, layout, weight, bias, eps);
-  FOR_CELLS(index) {
-    const cell at = CELL_AT(index);
-    if (!at.is_window) continue;
+  FOR_GRID(index, pooled.windows) {
+    const grid_place window = place_in(pooled.windows, index, layout.channels, channel);
+    const bool is_whole = IS_WHOLE(window);
     float inputs[TAPS], best = 0.0f, winner = 0.0f;
     int best_tap = NO_TAP;
-    read_cell(inputs, x, at, pooled.width);
+    read_window(inputs, x, pooled, window);
     UNROLLED(tap, TAPS) {
       const float standard = standardized(inputs[tap], c), value = output(standard, c);
-      const bool wins = at.filled_columns >= TAPS_ACROSS && (tap == 0 || value > best || value != value);
+      const bool wins = is_whole && (tap == 0 || value > best || value != value);
       best = wins ? value : best;
       winner = wins ? standard : winner;
       best_tap = wins ? tap : best_tap;
     }
-    y[at.output] = best;
+    y[window.at] = best;
     if (!HAS(chosen)) continue;
-    winners[at.output] = winner;
-    chosen[at.output] = best_tap;
+    winners[channel * total + index] = winner;
+    chosen[channel * total + index] = best_tap;
   }
 }
 
@@ -108,10 +99,11 @@ KERNEL sum_winners(NORMALIZED_INPUT, pooled_layout pooled, IN(float, moments), I
   SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(dy);
   const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
   float plain = 0.0f, weighted = 0.0f;
-  FOR_CELLS(index) {
-    const cell at = CELL_AT(index);
-    if (!at.is_window || at.filled_columns < TAPS_ACROSS) continue;
-    const float standard = winners[at.output], d = before_activation(output(standard, c), dy[at.output], ACTIVATION);
+  FOR_GRID(index, pooled.windows) {
+    const grid_place window = place_in(pooled.windows, index, layout.channels, channel);
+    if (!IS_WHOLE(window)) continue;
+    const float standard = winners[channel * total + index],
+                d = before_activation(output(standard, c), dy[window.at], ACTIVATION);
     plain += d;
     weighted += d * standard;
   }
@@ -132,19 +124,24 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
   POUR_AFFINE_GRADIENTS(c, plain, weighted);
   if (!HAS(dx)) return;
 
-  FOR_CELLS(index) {
-    const cell at = CELL_AT(index);
-    const int best_tap = at.is_window ? chosen[at.output] : NO_TAP;
-    const float gradient = at.is_window ? dy[at.output] : 0.0f;
-    float inputs[TAPS], results[TAPS];
-    read_cell(inputs, x, at, pooled.width);
-    UNROLLED(tap, TAPS) results[tap] = 0.0f;
-    if (dx_adds) read_cell(results, dx, at, pooled.width);
-    UNROLLED(tap, TAPS) {
-      const float standard = standardized(inputs[tap], c);
-      const float d = tap == best_tap ? before_activation(output(standard, c), gradient, ACTIVATION) : 0.0f;
-      if (tap % TAPS_ACROSS < at.filled_columns) results[tap] += input_gradient(d, standard, c, share, plain, weighted);
+  FOR_GRID(index, pooled.pieces) {
+    const grid_place place = place_in(pooled.pieces, index, layout.channels, channel);
+    const int column = place.column * PIECE_LENGTH, i = (uint)place.row / TAPS_DOWN, j = (uint)column / TAPS_ACROSS;
+    const bool is_pooled = i < pooled.windows_down && j < pooled.windows.across.value;
+    const int window = i * pooled.windows.across.value + j, area = pooled.windows.area.value;
+    const int first_tap = (place.row - i * TAPS_DOWN) * TAPS_ACROSS + column - j * TAPS_ACROSS;
+    const int best_tap = is_pooled ? chosen[(channel * pooled.examples + place.example) * area + window] : NO_TAP;
+    const float gradient = is_pooled ? dy[place.plane * area + window] : 0.0f;
+    const piece inputs = ((global const piece *)x)[place.at];
+    global piece *out = (global piece *)dx + place.at;
+    const piece so_far = dx_adds ? *out : 0;
+    float results[PIECE_LENGTH];
+    UNROLLED(e, PIECE_LENGTH) {
+      const float standard = standardized(ELEMENT(inputs, e), c);
+      const float d = first_tap + e == best_tap ? before_activation(output(standard, c), gradient, ACTIVATION) : 0.0f;
+      results[e] = ELEMENT(so_far, e);
+      if (column + e < FILLED_WIDTH(place)) results[e] += input_gradient(d, standard, c, share, plain, weighted);
     }
-    write_cell(results, dx, at, pooled.width);
+    *out = PIECE_OF(results);
   }
 }

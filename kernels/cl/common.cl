@@ -139,8 +139,8 @@ INLINE floatv at_least(floatv x, floatv low) { return x < low ? low : x; }
 INLINE floatv at_most(floatv x, floatv high) { return x > high ? high : x; }
 INLINE floatv within(floatv x, float limit) { return at_most(at_least(x, -limit), limit); }
 
-INLINE float quad_element(float4 quad, int i) {
-  return i == 0 ? quad.s0 : i == 1 ? quad.s1 : i == 2 ? quad.s2 : quad.s3;
+INLINE float quad_element(float4 four, int i) {
+  return i == 0 ? four.s0 : i == 1 ? four.s1 : i == 2 ? four.s2 : four.s3;
 }
 
 INLINE int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
@@ -169,17 +169,20 @@ INLINE int share_edge(int count, int which) {
 #if defined(CREW_SIZE) && CREW_SIZE < GROUP
 #define CREW CREW_SIZE
 #define CREW_LANE (LANE & (CREW - 1))
+#define CREW_INDEX (LANE / CREW)
 #else
 #define CREW GROUP
 #define CREW_LANE LANE
+#define CREW_INDEX 0
 #endif
 
-/* As FOR_SHARE. A crew that is left over repeats the last row with `spare` set, and must then write nothing. */
+/* As FOR_SHARE, with a row for each crew. A crew that is left over repeats the last row with `spare` set, and must then
+ * write nothing. The inner loop runs once, to declare the two. */
 #define FOR_CREWS(row, spare, count)                                                                                   \
-  for (int row##_next = share_edge(count, 0), row##_end = share_edge(count, 1), row, spare;                            \
-       row = min(row##_next + (LANE - CREW_LANE) / CREW, row##_end - 1),                                               \
-           spare = row##_next + (LANE - CREW_LANE) / CREW >= row##_end, row##_next < row##_end;                        \
-       row##_next += GROUP / CREW)
+  for (int first_row = share_edge(count, 0), end_row = share_edge(count, 1); first_row < end_row;                      \
+       first_row += GROUP / CREW)                                                                                      \
+    for (int wanted = first_row + CREW_INDEX, row = min(wanted, end_row - 1), spare = wanted >= end_row, once = 1;     \
+         once; once = 0)
 
 /* A crew's work-items divide a range between them, an element or a vector at a time. */
 #define FOR_LANES(i, count) for (int i = CREW_LANE; i < (count); i += CREW)

@@ -5,7 +5,8 @@
  *   INPUT_GRADIENT    channels   input positions    filters and taps
  *   WEIGHT_GRADIENT   filters    channels and taps  output positions, which may be divided into parts
  *
- * In the last, a row's own sum is the gradient of its bias, and the host defines ROW_SUMS. */
+ * The second takes the weight as [channels, filters, taps]. In the last, a row's own sum is the gradient of its bias,
+ * and the host defines ROW_SUMS. */
 #include "common.cl"
 #include "conv_window.cl"
 
@@ -13,7 +14,7 @@
 #include "product_span.cl"
 
 #define ALONG_TERMS(side) ((side) == LEFT || PASS == WEIGHT_GRADIENT)
-#define COSTLY_TERMS (PASS != FORWARD_PASS)
+#define COSTLY_TERMS (PASS == WEIGHT_GRADIENT)
 #define ENDING_LENGTH 1
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
   bool ragged, has_bias, has_row_sums, result_adds, row_sums_add;
 } operands;
 
-typedef reach line;
+typedef window_point line;
 typedef piece_values piece;
 
 INLINE piece_values values_of(int side, piece value) { return value; }
@@ -38,13 +39,11 @@ INLINE line starting_at(uint offset) {
   return start;
 }
 
-INLINE int filter_length(const operands *o) { return o->layout.input.planes * TAPS; }
-
 INLINE line find_line(const operands *o, int side, int index) {
   const conv_layout layout = o->layout;
   if (PASS == WEIGHT_GRADIENT)
     return side == LEFT ? starting_at((uint)index * layout.output.area.value) : tap_of(layout.input, index);
-  if (side == LEFT) return starting_at((uint)index * (PASS == FORWARD_PASS ? filter_length(o) : TAPS));
+  if (side == LEFT) return starting_at(index * (PASS == FORWARD_PASS ? layout.input : layout.output).planes * TAPS);
   if (PASS == FORWARD_PASS) {
     const position output = position_in(layout.output, index);
     return window_of(layout, output, filled_in(o, output.example));
@@ -58,7 +57,7 @@ INLINE line find_line(const operands *o, int side, int index) {
 /* The gradient of the output, if there is one, that reads an input position through a filter's tap. */
 INLINE float read_reader(const operands *o, line padded, uint term, bool wanted) {
   const image_layout output = o->layout.output;
-  const reach tap = tap_of(output, term % TAPS);
+  const window_point tap = tap_of(output, term % TAPS);
   const uint down = padded.row - tap.row, across = padded.column - tap.column;
   const uint row = down / STRIDE_DOWN, column = across / STRIDE_ACROSS;
   const bool on_stride = (down % STRIDE_DOWN == 0) & (across % STRIDE_ACROSS == 0);
@@ -70,14 +69,9 @@ INLINE float read_reader(const operands *o, line padded, uint term, bool wanted)
 INLINE piece fetch_piece(const operands *o, int side, line from, int shared_term, int own_term, bool wanted) {
   const conv_layout layout = o->layout;
   const uint term = shared_term + own_term;
-  if (PASS == FORWARD_PASS) {
-    if (side == LEFT) return wanted ? o->left[from.offset + term] : 0.0f;
-    return read_input(o->right, layout, from, tap_of(layout.input, term), wanted);
-  }
-  if (PASS == INPUT_GRADIENT) {
-    if (side == LEFT) return wanted ? o->left[from.offset + term / TAPS * filter_length(o) + term % TAPS] : 0.0f;
-    return read_reader(o, from, term, wanted);
-  }
+  if (PASS != WEIGHT_GRADIENT && side == LEFT) return wanted ? (o->left + shared_term)[from.offset + own_term] : 0.0f;
+  if (PASS == FORWARD_PASS) return read_input(o->right, layout, from, tap_of(layout.input, term), wanted);
+  if (PASS == INPUT_GRADIENT) return read_reader(o, from, term, wanted);
   const position output = position_in(layout.output, term);
   const uint in_first_plane = (uint)output.example * layout.output.example_stride + output.within_plane;
   if (side == LEFT) return wanted ? o->left[from.offset + in_first_plane] : 0.0f;
@@ -86,7 +80,7 @@ INLINE piece fetch_piece(const operands *o, int side, line from, int shared_term
 
 INLINE void finish_sums(const operands *o, int row, int column, float4 sums) {
   float sum = sums.s0;
-  int at = row * filter_length(o) + column;
+  int at = row * o->layout.input.planes * TAPS + column;
   if (PASS != WEIGHT_GRADIENT) {
     const image_layout image = PASS == FORWARD_PASS ? o->layout.output : o->layout.input;
     const position place = position_in(image, column);
@@ -104,9 +98,9 @@ INLINE void finish_row(const operands *o, int row, float sum) {
 #include "product_tile.cl"
 
 KERNEL convolve(int m, int n, int k, conv_layout layout, IN(int, lengths), IN(float, left), IN(float, right),
-                IN(float, bias), SINK(result), SINK(row_sums), int part_depth) {
+                IN(float, bias), SINK(result), SINK(row_sums), tile_grid grid) {
   local float4 room[TILE_ROOM];
-  const tile_span span = span_of(GROUP_INDEX, m, n, k, part_depth);
+  const tile_span span = span_of(GROUP_INDEX, grid, m, n, k);
   const operands o = {.layout = layout,
                       .left = SEEK(left),
                       .right = SEEK(right),

@@ -13,4 +13,4 @@ typedef struct {
   image_layout input, output;
 } conv_layout;
 
-typedef enum { FORWARD_PASS, INPUT_GRADIENT, WEIGHT_GRADIENT } conv_pass;
+typedef enum { FORWARD_PASS, INPUT_GRADIENT, WEIGHT_GRADIENT, CONV_PASSES } conv_pass;

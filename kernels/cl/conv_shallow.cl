@@ -25,12 +25,12 @@ KERNEL convolve_shallow(conv_layout layout, IN(int, lengths), IN(float, x), IN(f
 
   if (index >= layout.examples * output.area.value) return;
   const position place = position_in(output, index);
-  const reach first = window_of(layout, place, filled_columns(layout, lengths, HAS(lengths), place.example));
+  const window_point first = window_of(layout, place, filled_columns(layout, lengths, HAS(lengths), place.example));
   float4 sums[QUADS];
   UNROLLED(q, QUADS) sums[q] = block[terms * QUADS + q];
   for (int plane = 0; plane < layout.input.planes; plane++)
     UNROLLED(tap, TAPS) {
-      reach step = tap_of(layout.input, tap);
+      window_point step = tap_of(layout.input, tap);
       step.offset += plane * layout.input.area.value;
       const float value = read_input(x, layout, first, step, true);
       UNROLLED(q, QUADS) sums[q] += value * block[(plane * TAPS + tap) * QUADS + q];

@@ -22,29 +22,29 @@ typedef struct {
   uint offset;
   int row, column;
   int filled; /* of a first tap: the example's columns that are not padding */
-} reach;
+} window_point;
 
 INLINE int filled_columns(conv_layout layout, global const int *lengths, bool ragged, int example) {
   return ragged ? lengths[min(example, layout.examples - 1)] : layout.input.width.value;
 }
 
-INLINE reach window_of(conv_layout layout, position output, int filled) {
+INLINE window_point window_of(conv_layout layout, position output, int filled) {
   const int row = output.row * STRIDE_DOWN - layout.top_padding;
   const int column = output.column * STRIDE_ACROSS - layout.left_padding;
   const uint start = (uint)output.example * layout.input.example_stride;
-  const reach first = {start + (uint)row * layout.input.width.value + column, row, column, filled};
+  const window_point first = {start + (uint)row * layout.input.width.value + column, row, column, filled};
   return first;
 }
 
 /* Terms count the taps of one plane, then those of the next. */
-INLINE reach tap_of(image_layout image, uint term) {
+INLINE window_point tap_of(image_layout image, uint term) {
   const uint plane = term / TAPS, tap = term % TAPS;
   const int row = tap / TAPS_ACROSS * DILATION_DOWN, column = tap % TAPS_ACROSS * DILATION_ACROSS;
-  const reach step = {plane * image.area.value + (uint)row * image.width.value + column, row, column, 0};
+  const window_point step = {plane * image.area.value + (uint)row * image.width.value + column, row, column, 0};
   return step;
 }
 
-INLINE float read_input(global const float *x, conv_layout layout, reach first, reach step, bool wanted) {
+INLINE float read_input(global const float *x, conv_layout layout, window_point first, window_point step, bool wanted) {
   const uint row = first.row + step.row, column = first.column + step.column;
   return wanted & (row < layout.input.height) & (column < first.filled) ? x[first.offset + step.offset] : 0.0f;
 }

@@ -5,19 +5,34 @@
 #include "softmax_row.cl"
 #include "ctc_lattice.cl"
 
+/* A small integer is a denormal float, which only a CPU's vector moves are known to leave alone. */
+#if WIDTH == 1
+INLINE intv load_integers(global const int *p, int available) { return available > 0 ? *p : 0; }
+INLINE void store_integers(intv values, global int *p, int available) {
+  if (available > 0) *p = values;
+}
+#else
+INLINE intv load_integers(global const int *p, int available) {
+  return as_intv(load((global const float *)p, available));
+}
+INLINE void store_integers(intv values, global int *p, int available) {
+  store(as_floatv(values), (global float *)p, available);
+}
+#endif
+
 /* Fills the slots of a vector of labels, from the `first` of `count`. */
 INLINE void spell_labels(global const int *labels, int first, int count, global int *symbols, int slots) {
-  const intv own = as_intv(load((global const float *)labels + first, count - first)), place = first + PLACES;
+  const intv own = load_integers(labels + first, count - first), place = first + PLACES;
   intv next_same = 0, is_first = 1;
   for (int other = count - 1; other >= 0; other--) {
     const intv same = own == labels[other];
     next_same = same && other > place ? other + 1 : next_same;
     is_first = same && other < place ? 0 : is_first;
   }
-  global float *bits = (global float *)symbols + first + 1;
-  store(as_floatv(own), bits + SYMBOLS * slots, count - first);
-  store(as_floatv(next_same), bits + NEXT_SAME * slots, count - first);
-  store(as_floatv(is_first), bits + IS_FIRST * slots, count - first);
+  global int *own_slots = symbols + first + 1;
+  store_integers(own, own_slots + SYMBOLS * slots, count - first);
+  store_integers(next_same, own_slots + NEXT_SAME * slots, count - first);
+  store_integers(is_first, own_slots + IS_FIRST * slots, count - first);
 }
 
 /* Spells out the labels, which the host has checked, and finds each frame's softmax. */
@@ -50,8 +65,7 @@ INLINE floatv logits_of_slots(global const float *frame, global const int *symbo
 
 /* Whether a path may jump over each blank from `first` on. */
 INLINE intv may_skip(global const int *symbols, int first, int last) {
-  global const float *bits = (global const float *)symbols + first;
-  return as_intv(load(bits, last - first)) != as_intv(load(bits + 1, last - first));
+  return load_integers(symbols + first, last - first) != load_integers(symbols + first + 1, last - first);
 }
 
 /* One group for each sequence going forward, then one for each going backward, which is its mirror image. */

@@ -1,4 +1,6 @@
 /* A divisor that the host has prepared, since a GPU takes about twenty instructions to divide. */
+#ifndef DIVISOR_H
+#define DIVISOR_H
 
 typedef struct {
   int value;
@@ -16,4 +18,6 @@ static inline divisor divisor_of(int value) {
   const uint64_t excess = ((uint64_t)1 << shift) - by;
   return (divisor){value, (unsigned)((excess << 32) / by + 1), shift};
 }
+#endif
+
 #endif

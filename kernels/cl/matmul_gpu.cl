@@ -1,7 +1,7 @@
 /* c = activation(a b + bias) under the gpu preset. The host defines the tile, A_TRANSPOSED, B_TRANSPOSED and
  * PIECE_LENGTH, and for a gradient A_ACTIVATION and ROW_SUMS.
  *
- * With `part_depth` below k, c and the row sums are stacks of the sums' parts. */
+ * If the sums are divided, c and the row sums are stacks of their parts. */
 #include "common.cl"
 #include "functions.cl"
 #include "product_span.cl"
@@ -67,9 +67,9 @@ INLINE void finish_row(const operands *o, int row, float sum) {
 #include "product_tile.cl"
 
 KERNEL matmul(int m, int n, int k, IN(float, a), int a_stride, IN(float, a_output), IN(float, b), int b_stride, SINK(c),
-              int c_stride, IN(float, bias), int activation, SINK(row_sums), int part_depth) {
+              int c_stride, IN(float, bias), int activation, SINK(row_sums), tile_grid grid) {
   local float4 room[TILE_ROOM];
-  const tile_span span = span_of(GROUP_INDEX, m, n, k, part_depth);
+  const tile_span span = span_of(GROUP_INDEX, grid, m, n, k);
   const operands o = {.a = SEEK(a),
                       .a_output = SEEK(a_output),
                       .b = SEEK(b),

@@ -1,4 +1,5 @@
 /* Which piece of a product a group makes. It precedes the definitions that product_tile.cl asks for. */
+#include "tile_grid.h"
 
 enum { LEFT, RIGHT }; /* the factors, whose lines are the product's rows and its columns */
 
@@ -16,12 +17,10 @@ typedef struct {
   int begin, end;
 } tile_span;
 
-/* The groups go along a row of tiles, then down, then through the parts. */
-INLINE tile_span span_of(uint group, int m, int n, int k, int part_depth) {
-  const uint tiles_across = divide_up(n, TILE_WIDTH), tiles_down = divide_up(m, TILE_HEIGHT);
-  const uint band = group / tiles_across, part = band / tiles_down;
-  const int top = (band - part * tiles_down) * TILE_HEIGHT, left = (group - band * tiles_across) * TILE_WIDTH;
-  const int begin = part * part_depth;
-  const tile_span span = {top, left, m - top, n - left, part, begin, begin + min(part_depth, k - begin)};
+INLINE tile_span span_of(int group, tile_grid grid, int m, int n, int k) {
+  const int band = quotient(group, grid.across), part = quotient(band, grid.down);
+  const int top = (band - part * grid.down.value) * TILE_HEIGHT, left = (group - band * grid.across.value) * TILE_WIDTH;
+  const int begin = part * grid.part_depth;
+  const tile_span span = {top, left, m - top, n - left, part, begin, begin + min(grid.part_depth, k - begin)};
   return span;
 }

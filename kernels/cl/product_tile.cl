@@ -50,13 +50,14 @@
 /* The remainder changes nothing, but tells the compiler which bits can be set. */
 #define ITEM ((uint)LANE % GROUP)
 
-/* A piece's line (x) and term (y). Neighbouring work-items take neighbouring addresses: along terms, 32 bytes of each
- * of a few lines. A work-item's own pieces then share a line, or with COSTLY_TERMS a term. */
+/* A piece's line (x) and term (y). Neighbouring work-items take neighbouring addresses. Along terms they take 32 bytes
+ * of each line, and a work-item's own pieces share a line; with COSTLY_TERMS they take a slab's depth, and share a
+ * term. */
 INLINE int2 place_of(int side, uint number) {
-  if (!ALONG_TERMS(side)) return (int2)(number * PIECE_LENGTH % LINES(side), number * PIECE_LENGTH / LINES(side));
-  const uint run = 8 / PIECE_LENGTH, runs = SLAB_DEPTH / 8;
-  const uint bunch = COSTLY_TERMS ? 32 / run : LINES(side), bunches = number / run / bunch;
-  return (int2)(number / run % bunch + bunches / runs * bunch, (number % run + bunches % runs * run) * PIECE_LENGTH);
+  const uint element = number * PIECE_LENGTH;
+  if (!ALONG_TERMS(side)) return (int2)(element % LINES(side), element / LINES(side));
+  const uint run = COSTLY_TERMS ? SLAB_DEPTH : 8;
+  return (int2)(element / run % LINES(side), element % run + element / run / LINES(side) * run);
 }
 
 INLINE int2 own_place(int side, int i) { return place_of(side, ITEM) + place_of(side, i * GROUP); }
@@ -151,7 +152,7 @@ INLINE void multiply_tile(const operands *o, tile_span span, local float4 *room)
   UNROLLED(i, 4 * QUADS_DOWN)
     UNROLLED(j, QUADS_ACROSS) sums[i][j] = 0.0f;
   UNROLLED(i, MOST_PIECES) piece_sums[i] = 0.0f;
-  /* Only the first slab may be short, which spares the loop another. */
+  /* Only the first slab may be short, so the loop's fetches need no test of their terms. */
   const int first_depth = span.end > span.begin ? (span.end - span.begin - 1) % SLAB_DEPTH + 1 : 0;
   FOR_PIECES(side, i) {
     lines[side][i] = find_own_line(o, span, side, i);

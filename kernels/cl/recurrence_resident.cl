@@ -7,30 +7,6 @@
 /* Room for the terms of SEQUENCES products, and their padding. */
 #define STATE_QUADS ((GATES + 1) * GROUP / 4 + SEQUENCES * TERMS_IN_A_BLOCK)
 
-/* The weights become [directions, terms, group] quads, with zeros beyond the product's edges. A work-item moves half a
- * quad, and a few neighbours take one run of `weights`, so that both reads and writes fill whole sectors. */
-KERNEL pack_weights(IN(float, first_weights), IN(float, second_weights), resident_plan plan, int transposed,
-                    int group_shift, int directions, OUT(float2, packed)) {
-  SEEK(first_weights), SEEK(second_weights);
-  const int run_shift = transposed ? 1 : group_shift, halves = plan.terms << (group_shift + 1);
-  FOR_ELEMENTS(i, directions * halves) {
-    const int direction = i >= halves, number = (i - direction * halves) / 2, half_quad = i & 1;
-    const int within_block = number & ((TERMS_IN_A_BLOCK << group_shift) - 1);
-    const int run = within_block >> run_shift;
-    const int lane = (run / TERMS_IN_A_BLOCK << run_shift) + (number & ((1 << run_shift) - 1));
-    const int term = ((number - within_block) >> group_shift) + run % TERMS_IN_A_BLOCK;
-    const int slice = lane / plan.quads, row = slice * plan.terms + term;
-    global const float *weights = direction ? second_weights : first_weights;
-    float values[2];
-    UNROLLED(j, 2) {
-      const int column = (2 * half_quad + j - slice) * plan.quads + lane;
-      const int at = transposed ? column * plan.depth + row : row * plan.columns + column;
-      values[j] = row < plan.depth && column < plan.columns ? weights[at] : 0.0f;
-    }
-    packed[direction * halves + 2 * ((term << group_shift) + lane) + half_quad] = (float2)(values[0], values[1]);
-  }
-}
-
 /* A work-item's part in the product of each step. */
 typedef struct {
   resident_plan plan;
@@ -69,8 +45,8 @@ INLINE void multiply_state(const multiplier *m, local const float4 *state, local
     UNROLLED(block, KEPT_TERMS / TERMS_IN_A_BLOCK)
       if (block * TERMS_IN_A_BLOCK < m->plan.terms)
         UNROLLED(i, TERMS_IN_A_BLOCK / 4) {
-          const int quad = block * (TERMS_IN_A_BLOCK / 4) + i;
-          add_four_terms(sums, terms + quad, m->slots, m->kept + 4 * quad);
+          const int four = block * (TERMS_IN_A_BLOCK / 4) + i;
+          add_four_terms(sums, terms + four, m->slots, m->kept + 4 * four);
         }
     /* The loads are issued together. A loop that could end after any of them would wait for each in turn. */
     _Pragma("unroll 1") for (uint term = KEPT_TERMS; term < m->plan.terms; term += TERMS_TOGETHER) {

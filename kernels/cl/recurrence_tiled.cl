@@ -54,14 +54,15 @@ INLINE void finish_sums(const operands *o, int example, int column, float4 sums)
 /* Going backward, a step of -1 completes the gradient of the initial state. */
 KERNEL tiled_step(SEQUENCE_PARAMETERS(first_), GRADIENT_PARAMETERS(first_), IN(float, first_weights),
                   SEQUENCE_PARAMETERS(second_), GRADIENT_PARAMETERS(second_), IN(float, second_weights), OUT(float, y),
-                  int groups_a_direction, int step) {
+                  tile_grid grid, int step) {
   local float4 room[TILE_ROOM];
+  const int groups_a_direction = grid.across.value * grid.down.value;
   const int direction = GROUP_INDEX >= groups_a_direction, units = first_layout.units;
   const operands o = {direction ? SEQUENCES_OF(second_) : SEQUENCES_OF(first_),
                       direction ? GRADIENTS_OF(second_) : GRADIENTS_OF(first_),
                       direction ? SEEK(second_weights) : SEEK(first_weights), SEEK(y) + direction * units, step};
   const int columns = BACKWARD ? units : GATES * units;
   const int depth = !BACKWARD ? units : step + 1 < first_layout.frames ? GATES * units : 0;
-  multiply_tile(&o, span_of(GROUP_INDEX - direction * groups_a_direction, first_layout.batch, columns, depth, depth),
-                room);
+  const int tile = GROUP_INDEX - direction * groups_a_direction;
+  multiply_tile(&o, span_of(tile, grid, first_layout.batch, columns, depth), room);
 }

@@ -10,7 +10,6 @@ enum { MOST_TAPS = 16 }; /* a work-item holds a window in registers */
 typedef struct {
   batchnorm_node norm; /* whose `y` is the pooled result */
   window w;
-  pooled_layout layout;
   cleat_tensor *winners, *chosen;
 } pooled_node;
 
@@ -28,26 +27,30 @@ bool batchnorm_can_pool(const cleat_tensor *x, const cleat_batchnorm_options *op
 }
 
 /* `dx` may be NULL. */
-static kernel_id variant(const pooled_node *node, const cleat_tensor *dx, const char *name) {
-  const window *w = &node->w;
-  const bool in_pairs = w->across.taps == 2 && w->across.input % 2 == 0 && is_aligned_to(node->norm.x, 2) &&
-                        (!dx || is_aligned_to(dx, 2));
+static bool moves_pairs(const pooled_node *node, const cleat_tensor *dx) {
+  const window_axis across = node->w.across;
+  return across.taps == 2 && across.input % 2 == 0 && is_aligned_to(node->norm.x, 2) && (!dx || is_aligned_to(dx, 2));
+}
+
+static kernel_id variant(const pooled_node *node, bool in_pairs, const char *name) {
   kernel_id id = batchnorm_variant(&node->norm, "batchnorm_pooled", name);
-  append_text(id.defines, sizeof id.defines, " -DTAPS_DOWN=%d -DTAPS_ACROSS=%d -DIN_PAIRS=%d", w->down.taps,
-              w->across.taps, in_pairs);
+  append_text(id.defines, sizeof id.defines, " -DTAPS_DOWN=%d -DTAPS_ACROSS=%d -DIN_PAIRS=%d", node->w.down.taps,
+              node->w.across.taps, in_pairs);
   return id;
 }
 
-static pooled_layout lay_out(int examples, const window *w) {
-  const int cells_down = divide_up(w->down.input, w->down.taps),
-            cells_across = divide_up(w->across.input, w->across.taps);
-  return (pooled_layout){examples,
-                         w->down.input,
-                         w->across.input,
-                         w->down.output,
-                         w->across.output,
-                         divisor_of(cells_across),
-                         divisor_of(cells_down * cells_across)};
+static plane_grid grid_of(int rows, int columns) {
+  return (plane_grid){divisor_of(columns), divisor_of(rows * columns)};
+}
+
+static pooled_layout lay_out(const pooled_node *node, bool in_pairs) {
+  const window_axis down = node->w.down, across = node->w.across;
+  return (pooled_layout){node->norm.x->shape.dims[0],
+                         down.input,
+                         across.input,
+                         down.output,
+                         grid_of(down.output, across.output),
+                         grid_of(down.input, across.input / (in_pairs ? 2 : 1))};
 }
 
 static void pooled_backward(cleat_context *ctx, const void *saved) {
@@ -56,12 +59,14 @@ static void pooled_backward(cleat_context *ctx, const void *saved) {
   const sink dx = gradient_sink(norm->x), dbias = gradient_sink(norm->tensors.bias);
   const sink dweight = gradient_sink(norm->tensors.weight);
   const cleat_tensor *dy = gradient_of(norm->y);
+  const bool in_pairs = moves_pairs(node, dx.tensor);
+  const pooled_layout layout = lay_out(node, in_pairs);
   cleat_tensor *slices = slice_sums(norm);
-  launch(ctx, variant(node, dx.tensor, "sum_winners"), over_channels(norm),
-         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(node->layout), tensor_arg(norm->moments), tensor_arg(dy),
+  launch(ctx, variant(node, in_pairs, "sum_winners"), over_channels(norm),
+         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(layout), tensor_arg(norm->moments), tensor_arg(dy),
               tensor_arg(node->winners), tensor_arg(slices)));
-  launch(ctx, variant(node, dx.tensor, "unpool_and_normalize_backward"), over_channels(norm),
-         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(node->layout), tensor_arg(norm->moments), tensor_arg(dy),
+  launch(ctx, variant(node, in_pairs, "unpool_and_normalize_backward"), over_channels(norm),
+         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(layout), tensor_arg(norm->moments), tensor_arg(dy),
               tensor_arg(node->chosen), tensor_arg(slices), SINK_ARGS(dx), SINK_ARGS(dweight), SINK_ARGS(dbias)));
   tensor_release(slices);
 }
@@ -74,15 +79,16 @@ cleat_tensor *batchnorm_pooled(cleat_tape *tape, cleat_tensor *x, batchnorm_tens
   norm->sliced = true;
   norm->y = slide_window(tape, "maxpool", x, &node.w, norm->layout.channels);
   if (!norm->y) return NULL;
-  node.layout = lay_out(x->shape.dims[0], &node.w);
+  const bool in_pairs = moves_pairs(&node, NULL);
+  const pooled_layout layout = lay_out(&node, in_pairs);
   const tensor_list inputs = TENSORS(x, tensors.weight, tensors.bias);
   if (tape_records(tape, inputs)) {
     node.winners = tape_tensor(tape, norm->y->shape);
     node.chosen = tape_tensor(tape, SHAPE(divide_up(norm->y->count, ELEMENT_SIZE))); /* a byte each */
   }
   cleat_tensor *slices = measure_slices(norm);
-  launch(tape->ctx, variant(&node, NULL, "normalize_and_pool"), over_channels(norm),
-         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(node.layout), tensor_arg(slices), tensor_arg(tensors.running_mean),
+  launch(tape->ctx, variant(&node, in_pairs, "normalize_and_pool"), over_channels(norm),
+         ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(layout), tensor_arg(slices), tensor_arg(tensors.running_mean),
               tensor_arg(tensors.running_var), tensor_arg(norm->moments), tensor_arg(norm->y), tensor_arg(node.winners),
               tensor_arg(node.chosen)));
   tensor_release(slices);

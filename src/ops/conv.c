@@ -35,15 +35,31 @@ static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *n
   return choice;
 }
 
-/* An algorithm that fails its check gives way to the one that serves every case. */
-static const conv_algorithm *trusted_algorithm(cleat_tape *tape, const conv_node *node) {
+/* An algorithm that fails its check gives way to the one that serves every case. CONV_AUTO after an error. */
+static conv_choice trusted_algorithm(cleat_tape *tape, conv_node *node) {
   cleat_context *ctx = tape->ctx;
   const bool trains = tape_records(tape, TENSORS(node->x, node->weight, node->bias));
   const conv_choice choice = choose_algorithm(ctx, node);
-  if (node->y->count == 0 || conv_check(node, choice, trains)) return algorithms[choice];
-  if (choice == CONV_UNFOLDED || !context_fall_back(ctx, "the unfolded one takes over")) return NULL;
+  if (algorithms[choice]->choose_tiles) algorithms[choice]->choose_tiles(ctx, node);
+  if (node->y->count == 0 || conv_check(node, choice, trains)) return choice;
+  if (choice == CONV_UNFOLDED || !context_fall_back(ctx, "the unfolded one takes over")) return CONV_AUTO;
   ctx->preset.conv_algorithm = CONV_UNFOLDED;
   return trusted_algorithm(tape, node);
+}
+
+bool conv_begin(cleat_tape *tape, conv_node *node) {
+  node->count = node->x->shape.dims[0];
+  node->filters = node->weight->shape.dims[0];
+  node->channels = node->weight->shape.dims[1];
+  node->depth = node->weight->count / node->filters;
+  node->y = slide_window(tape, "conv2d", node->x, &node->w, node->filters);
+  return node->y != NULL;
+}
+
+cleat_tensor *conv_run(cleat_tape *tape, conv_node *node, conv_choice choice) {
+  algorithms[choice]->forward(tape, node);
+  return RECORD(tape, algorithms[choice]->backward, *node, TENSORS(node->x, node->weight, node->bias),
+                TENSORS(node->y));
 }
 
 cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
@@ -62,17 +78,8 @@ cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weig
 
   o.kernel[0] = dims[2];
   o.kernel[1] = dims[3];
-  conv_node node = {.x = x,
-                    .weight = weight,
-                    .bias = bias,
-                    .w = conv2d_window(&o),
-                    .count = x->shape.dims[0],
-                    .channels = dims[1],
-                    .filters = dims[0],
-                    .depth = weight->count / dims[0]};
-  node.y = slide_window(tape, "conv2d", x, &node.w, node.filters);
-  const conv_algorithm *algorithm = node.y ? trusted_algorithm(tape, &node) : NULL;
-  if (!algorithm) return NULL;
-  algorithm->forward(tape, &node);
-  return RECORD(tape, algorithm->backward, node, TENSORS(x, weight, bias), TENSORS(node.y));
+  conv_node node = {.x = x, .weight = weight, .bias = bias, .w = conv2d_window(&o)};
+  if (!conv_begin(tape, &node)) return NULL;
+  const conv_choice choice = trusted_algorithm(tape, &node);
+  return choice == CONV_AUTO ? NULL : conv_run(tape, &node, choice);
 }

@@ -1,24 +1,47 @@
 /* The ways to convolve. */
 #pragma once
 
+#include "ops/tiling.h"
 #include "ops/window.h"
+
+#include <conv_layout.h>
 
 typedef struct {
   cleat_tensor *x, *weight, *bias, *y;
   window w;
   int count, channels, filters;
-  int depth;              /* terms in each output's sum */
-  cleat_tensor *bordered; /* the direct way's copy of x */
+  int depth;                 /* terms in each output's sum */
+  cleat_tensor *bordered;    /* the direct way's copy of x */
+  tiling tiles[CONV_PASSES]; /* the implicit way's; only their shapes count */
 } conv_node;
 
 typedef struct {
   bool (*serves)(const cleat_context *ctx, const conv_node *node);
   void (*forward)(cleat_tape *tape, conv_node *node);
   backward_function *backward;
+  void (*choose_tiles)(const cleat_context *ctx, conv_node *node); /* may be NULL */
 } conv_algorithm;
 
 /* The first is for a CPU's usual windows, and the next two for a GPU. The last serves any case, preset and engine. */
 extern const conv_algorithm conv_direct, conv_shallow, conv_implicit, conv_unfolded;
 
-/* Tries the algorithm that `node` will take on a small case with the same window, the first time. */
+/* Copies [outer, inner, length] as [inner, outer, length], adding any `bias` along the outer axis. */
+void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to);
+
+/* Sets the sizes, and makes the result, of a node that has its operands and window. */
+bool conv_begin(cleat_tape *tape, conv_node *node);
+cleat_tensor *conv_run(cleat_tape *tape, conv_node *node, conv_choice choice);
+
+/* Tries the kernels that `node` will take, the first time, on a small case with the same window and tiles. */
 bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients);
+
+/* What the two algorithms for a GPU share. */
+#define WINDOW_DEFINES                                                                                                 \
+  "-DTAPS_DOWN=%d -DSTRIDE_DOWN=%d -DDILATION_DOWN=%d -DTAPS_ACROSS=%d -DSTRIDE_ACROSS=%d -DDILATION_ACROSS=%d"
+#define WINDOW_VALUES(w)                                                                                               \
+  (w).down.taps, (w).down.stride, (w).down.dilation, (w).across.taps, (w).across.stride, (w).across.dilation
+
+conv_layout conv_layout_of(const conv_node *node);
+bool implicit_serves(const cleat_context *ctx, const conv_node *node);
+void implicit_choose_tiles(const cleat_context *ctx, conv_node *node);
+void implicit_backward(cleat_context *ctx, const void *saved);

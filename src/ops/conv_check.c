@@ -4,20 +4,23 @@
 #include "ops/conv.h"
 #include "ops/op_probe.h"
 
+#include <string.h>
+
 enum { EXAMPLES = 2, FILTERS = 5, MOST_CHANNELS = 3, LONGEST_REACH = 16 };
 enum { INPUT, WEIGHT, BIAS };
 
 typedef struct {
   window w;
   int channels;
+  const conv_node *model; /* whose tiles it takes */
+  conv_choice choice;
 } conv_case;
 
 static cleat_tensor *apply(cleat_tape *tape, cleat_tensor *const *operands, const void *settings) {
-  const window *w = &((const conv_case *)settings)->w;
-  const cleat_conv2d_options options = {
-      sizeof options, .stride = {w->down.stride, w->across.stride}, .padding = {w->down.padding, w->across.padding},
-      .dilation = {w->down.dilation, w->across.dilation}, .kernel = {w->down.taps, w->across.taps}};
-  return cleat_conv2d(tape, operands[INPUT], operands[WEIGHT], operands[BIAS], &options);
+  const conv_case *c = settings;
+  conv_node node = {operands[INPUT], operands[WEIGHT], operands[BIAS], .w = c->w};
+  memcpy(node.tiles, c->model->tiles, sizeof node.tiles);
+  return conv_begin(tape, &node) ? conv_run(tape, &node, c->choice) : NULL;
 }
 
 static double correlate(const conv_case *c, const double *image, const double *filter, int row, int column) {
@@ -59,11 +62,14 @@ static window_axis shrink(window_axis axis, int outputs) {
 
 bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) {
   cleat_context *ctx = node->x->ctx;
-  char subject[64];
-  format_text(subject, sizeof subject, "the %s convolution%s", conv_algorithm_names[choice],
-              with_gradients ? " or its gradient" : "");
-  if (!trust_begin_check(ctx, subject)) return healthy(ctx);
-  const conv_case c = {{shrink(node->w.down, 2), shrink(node->w.across, 17)}, min_int(node->channels, MOST_CHANNELS)};
+  char kernels[256];
+  format_text(kernels, sizeof kernels, "conv %d %d " WINDOW_DEFINES, choice, with_gradients, WINDOW_VALUES(node->w));
+  for (int pass = 0; pass < (with_gradients ? CONV_PASSES : 1); pass++)
+    append_text(kernels, sizeof kernels, " %dx%d", node->tiles[pass].height, node->tiles[pass].width);
+  if (!trust_begin_check(ctx, kernels)) return healthy(ctx);
+
+  const conv_case c = {
+      {shrink(node->w.down, 2), shrink(node->w.across, 17)}, min_int(node->channels, MOST_CHANNELS), node, choice};
   const int32_t lengths[EXAMPLES] = {c.w.across.input - c.w.across.stride, c.w.across.input};
   const op_probe probe = {.operands = {[INPUT] = SHAPE(EXAMPLES, c.channels, c.w.down.input, c.w.across.input),
                                        [WEIGHT] = SHAPE(FILTERS, c.channels, c.w.down.taps, c.w.across.taps),
@@ -74,9 +80,8 @@ bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) 
                           .apply = apply,
                           .reference = reference,
                           .settings = &c};
-  const int chosen_before = ctx->preset.conv_algorithm;
-  ctx->preset.conv_algorithm = (int)choice;
+  char subject[64];
+  format_text(subject, sizeof subject, "the %s convolution", conv_algorithm_names[choice]);
   probe_op(ctx, &probe, subject);
-  ctx->preset.conv_algorithm = chosen_before;
-  return trust_end_check(ctx, subject);
+  return trust_end_check(ctx, kernels);
 }

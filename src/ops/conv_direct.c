@@ -95,4 +95,4 @@ static void backward(cleat_context *ctx, const void *saved) {
   tensor_release(dy);
 }
 
-const conv_algorithm conv_direct = {serves, forward, backward};
+const conv_algorithm conv_direct = {serves, forward, backward, NULL};

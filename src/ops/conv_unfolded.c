@@ -39,11 +39,10 @@ static cleat_tensor *unfold(const portion *part) {
   return patches;
 }
 
-static void swap_planes(const portion *part, argument from, const cleat_tensor *bias, int outer, int inner,
-                        argument to) {
-  cleat_context *ctx = part->node->x->ctx;
-  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_team_rows(outer * inner, part->positions),
-         ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(part->positions), to));
+void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to) {
+  const int outer = s.dims[0], inner = s.dims[1], length = s.dims[2];
+  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_team_rows(outer * inner, length),
+         ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(length), to));
 }
 
 static void forward(cleat_tape *tape, conv_node *node) {
@@ -53,7 +52,8 @@ static void forward(cleat_tape *tape, conv_node *node) {
     multiply_matrices(tape->ctx,
                       (product){node->filters, part.columns, node->depth, matrix_of(node->weight, node->depth),
                                 matrix_of(patches, part.columns), .c = matrix_of(out, part.columns)});
-    swap_planes(&part, tensor_arg(out), node->bias, node->filters, part.count, portion_arg(&part, node->y));
+    swap_planes(tape->ctx, tensor_arg(out), node->bias, SHAPE(node->filters, part.count, part.positions),
+                portion_arg(&part, node->y));
     tensor_release(patches);
     tensor_release(out);
   }
@@ -95,12 +95,13 @@ static void pour_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
 static void backward(cleat_context *ctx, const void *saved) {
   const conv_node *node = saved;
   const cleat_tensor *dy = gradient_of(node->y);
+  if (wants_gradient(node->bias)) pour_bias_gradient(node, dy);
   const sink dx = gradient_sink(node->x), dweight = gradient_sink(node->weight);
   if (node->count == 0 && !dweight.add) tensor_fill(dweight.tensor, 0);
-  if (wants_gradient(node->bias)) pour_bias_gradient(node, dy);
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
-    swap_planes(&part, portion_arg(&part, dy), NULL, part.count, node->filters, tensor_arg(by_filter));
+    swap_planes(ctx, portion_arg(&part, dy), NULL, SHAPE(part.count, node->filters, part.positions),
+                tensor_arg(by_filter));
     if (dweight.tensor) pour_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
     if (dx.tensor) pour_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
     tensor_release(by_filter);
@@ -112,4 +113,4 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
   return true;
 }
 
-const conv_algorithm conv_unfolded = {serves, forward, backward};
+const conv_algorithm conv_unfolded = {serves, forward, backward, NULL};

@@ -69,9 +69,8 @@ static void ctc_backward(cleat_context *ctx, const void *saved) {
               int_arg(length)));
 }
 
-static kernel_id path_kernel(cleat_context *ctx, const ctc_layout *layout) {
+static kernel_id path_kernel(cleat_context *ctx, const ctc_layout *layout, int blanks) {
   const kernel_id for_short = KERNEL("ctc_short", "sum_short_paths");
-  const int blanks = layout->slots - 1;
   const bool fits = ctx->preset.kind == PRESET_GPU && layout->batch > 0 && blanks <= group_size_of(ctx, for_short);
   return fits ? for_short : KERNEL("ctc", "sum_paths");
 }
@@ -83,7 +82,9 @@ static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const 
   const int blank = blank_class(o->blank, dims[2]);
   int longest;
   if (!check_labels(labels, dims[2], blank, &longest)) return;
-  const ctc_layout layout = {dims[0], dims[1], dims[2], longest + 2, blank};
+  /* On a GPU, each row of the lattice starts a sector of memory. */
+  const int slots = round_up(longest + 2, ctx->preset.kind == PRESET_GPU ? 8 : 1);
+  const ctc_layout layout = {dims[0], dims[1], dims[2], slots, blank};
   const kernel_shape *shaped = shape_for(ctx, FAMILY_CTC);
   const int rounds_a_frame = divide_up(layout.slots, shaped->group * shaped->width);
   if (!check_loop(ctx, "ctc", (int64_t)max_int(layout.frames, layout.slots) * rounds_a_frame)) return;
@@ -97,7 +98,7 @@ static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const 
   launch_on_rows(ctx, KERNEL("ctc", "prepare_sequences"), max_int(rows, layout.batch), widest,
                  ARGS(tensor_arg(logits), tensor_arg(logits->lengths), tensor_arg(labels), tensor_arg(labels->lengths),
                       int_arg(labels->shape.dims[1]), STRUCT_ARG(layout), tensor_arg(spelling), tensor_arg(terms)));
-  launch(ctx, path_kernel(ctx, &layout), in_groups(halves * layout.batch),
+  launch(ctx, path_kernel(ctx, &layout, longest + 1), in_groups(halves * layout.batch),
          ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
               float_arg(o->zero_infinity ? 0 : INFINITY), tensor_arg(node->losses), tensor_arg(possible)));
   launch_on_rows(ctx, KERNEL("ctc", "share_out"), node->gradient ? rows : 0, widest,

@@ -24,8 +24,10 @@ static bool products_do_all(const dense_node *node, int rows, int inputs, int un
 void pour_dense_gradients(const dense_node *node, const cleat_tensor *dy) {
   cleat_context *ctx = node->x->ctx;
   const int rows = count_rows(node->x), units = node->weight->shape.dims[0], inputs = node->weight->shape.dims[1];
-  const bool fused = products_do_all(node, rows, inputs, units);
   const sink dbias = gradient_sink(node->bias), dx = gradient_sink(node->x), dw = gradient_sink(node->weight);
+  /* Fusing writes the bias's gradient last, which is too late if it is also another operand's. */
+  const bool bias_is_shared = dbias.tensor && (dbias.tensor == dx.tensor || dbias.tensor == dw.tensor);
+  const bool fused = !bias_is_shared && products_do_all(node, rows, inputs, units);
   cleat_tensor *delta = fused ? NULL : sum_columns_before(dy, node->y, node->activation, dbias, rows, units);
   const matrix gradient = matrix_of(fused ? dy : delta, units);
   product for_input = {

@@ -33,22 +33,26 @@ static const lstm_algorithm *const algorithms[LSTM_ALGORITHMS] = {[LSTM_SWEEP] =
                                                                   [LSTM_TILED] = &lstm_tiled,
                                                                   [LSTM_STEPWISE] = &lstm_stepwise};
 
-static lstm_choice choose_algorithm(cleat_context *ctx, const lstm_pass *pass) {
-  lstm_choice choice = (lstm_choice)ctx->preset.lstm_algorithm;
-  if (choice != LSTM_AUTO && algorithms[choice]->serves(ctx, pass)) return choice;
-  choice = LSTM_AUTO + 1;
-  while (!algorithms[choice]->serves(ctx, pass)) choice++;
-  return choice;
+static bool try_algorithm(cleat_context *ctx, const lstm_node *node, lstm_choice choice, lstm_method *method) {
+  *method = (lstm_method){.choice = choice};
+  return algorithms[choice]->serves(ctx, node->passes, node->directions, method);
+}
+
+static void choose_method(cleat_context *ctx, const lstm_node *node, lstm_method *method) {
+  const lstm_choice preferred = (lstm_choice)ctx->preset.lstm_algorithm;
+  if (preferred != LSTM_AUTO && try_algorithm(ctx, node, preferred, method)) return;
+  lstm_choice choice = LSTM_AUTO + 1;
+  while (!try_algorithm(ctx, node, choice, method)) choice++;
 }
 
 /* An algorithm that fails its check gives way to the one that serves every case. */
-static const lstm_algorithm *trusted_algorithm(cleat_context *ctx, const lstm_pass *pass,
-                                               const cleat_lstm_options *options, bool trains) {
-  const lstm_choice choice = choose_algorithm(ctx, pass);
-  if (!has_steps(pass) || lstm_check(ctx, options, choice, trains)) return algorithms[choice];
-  if (choice == LSTM_STEPWISE || !context_fall_back(ctx, "the stepwise one takes over")) return NULL;
+static bool find_trusted_method(cleat_context *ctx, const lstm_node *node, const cleat_lstm_options *options,
+                                bool trains, lstm_method *method) {
+  choose_method(ctx, node, method);
+  if (!has_steps(node->passes) || lstm_check(ctx, options, method, trains)) return true;
+  if (method->choice == LSTM_STEPWISE || !context_fall_back(ctx, "the stepwise one takes over")) return false;
   ctx->preset.lstm_algorithm = LSTM_STEPWISE;
-  return trusted_algorithm(ctx, pass, options, trains);
+  return find_trusted_method(ctx, node, options, trains, method);
 }
 
 /* An algorithm that takes one direction at a time finds it still in cache. */
@@ -176,31 +180,39 @@ static bool check_input(cleat_tape *tape, const cleat_tensor *x, const cleat_lst
   (pass).weights.w_ih, (pass).weights.w_hh, (pass).weights.bias, (pass).weights.w_peep, (pass).initial.h,              \
       (pass).initial.c
 
-cleat_tensor *cleat_lstm(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights, cleat_lstm_state *states,
-                         const cleat_lstm_options *options) {
-  cleat_lstm_options o;
-  if (!check_input(tape, x, weights) || !options_adopt(&tape->ctx->error, &lstm_option_table, &o, options)) return NULL;
-  const int units = weights->w_hh->shape.dims[1], directions = count_directions(&o);
+cleat_tensor *lstm_run(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights, cleat_lstm_state *states,
+                       const cleat_lstm_options *options, const lstm_method *method) {
+  const int units = weights->w_hh->shape.dims[1], directions = count_directions(options);
   lstm_node node = {x, tape_tensor_like(tape, x, with_dim(x->shape, 2, directions * units)), .directions = directions};
   lstm_pass *passes = node.passes;
   for (int i = 0; i < directions; i++) {
     passes[i] = (lstm_pass){.layout = {x->shape.dims[0], x->shape.dims[1], units,
-                                       i == 1 || o.direction == CLEAT_REVERSE, directions * units},
-                            .cell_tanh = o.cell_activation == CLEAT_CELL_TANH,
+                                       i == 1 || options->direction == CLEAT_REVERSE, directions * units},
+                            .cell_tanh = options->cell_activation == CLEAT_CELL_TANH,
                             .y_offset = i * units,
                             .weights = weights[i],
                             .initial = states ? states[i] : (cleat_lstm_state){0},
                             .lengths = x->lengths};
-    if (!check_pass(tape, x, &passes[i], o.peepholes)) return NULL;
+    if (!check_pass(tape, x, &passes[i], options->peepholes)) return NULL;
   }
   const tensor_list inputs = TENSORS(x, PASS_INPUTS(passes[0]), PASS_INPUTS(passes[1]));
-  node.algorithm = node.y ? trusted_algorithm(tape->ctx, passes, &o, tape_records(tape, inputs)) : NULL;
-  if (!node.algorithm) return NULL;
+  lstm_method chosen;
+  if (!node.y || (!method && !find_trusted_method(tape->ctx, &node, options, tape_records(tape, inputs), &chosen)))
+    return NULL;
+  for (int i = 0; i < directions; i++) passes[i].method = method ? *method : chosen;
+  node.algorithm = algorithms[passes->method.choice];
   lstm_forward(tape, &node);
   for (int i = 0; states && i < directions; i++) states[i] = passes[i].final;
   cleat_tensor *y = RECORD(tape, lstm_backward, node, inputs,
                            TENSORS(node.y, passes[0].final.h, passes[0].final.c, passes[1].final.h, passes[1].final.c));
-  if (!y || o.output == CLEAT_OUTPUT_ALL) return y;
+  if (!y || options->output == CLEAT_OUTPUT_ALL) return y;
   return directions == 1 ? passes[0].final.h
                          : cleat_concatenate(tape, (cleat_tensor *[]){passes[0].final.h, passes[1].final.h}, 2, 1);
+}
+
+cleat_tensor *cleat_lstm(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights, cleat_lstm_state *states,
+                         const cleat_lstm_options *options) {
+  cleat_lstm_options o;
+  if (!check_input(tape, x, weights) || !options_adopt(&tape->ctx->error, &lstm_option_table, &o, options)) return NULL;
+  return lstm_run(tape, x, weights, states, &o, NULL);
 }

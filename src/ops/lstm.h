@@ -3,6 +3,7 @@
 
 #include "autograd/tape.h"
 #include "base/options.h"
+#include "ops/tiling.h"
 
 #include <cleat/lstm.h>
 #include <recurrence.h>
@@ -15,9 +16,19 @@ static inline int count_directions(const cleat_lstm_options *options) {
   return options->direction == CLEAT_BOTH ? 2 : 1;
 }
 
+/* An algorithm, and whatever else of a case is compiled into its kernels. */
+typedef struct {
+  lstm_choice choice;
+  int sequences;   /* in a resident group */
+  tiling tiles[2]; /* forward and backward; only their shapes count */
+  bool aligned;    /* whether tiles read float4 */
+  int probe_units; /* that a check needs to reach the same code, or 0 for a few */
+} lstm_method;
+
 /* One direction. lstm_cell.cl describes the tensors. */
 typedef struct {
   recurrence_layout layout;
+  lstm_method method;
   bool cell_tanh;
   int y_offset; /* of this direction's half */
   cleat_lstm_weights weights;
@@ -30,10 +41,11 @@ typedef struct {
   cleat_tensor *dgates, *dh, *dc, *dbias, *dpeep;
 } lstm_gradients;
 
-/* Each function takes `count` directions: one, unless the algorithm joins them. */
+/* The last two functions take `count` directions: one, unless the algorithm joins them. */
 typedef struct {
-  /* It may build a kernel, to learn how large a group the driver allows. */
-  bool (*serves)(cleat_context *ctx, const lstm_pass *pass);
+  /* If it serves the layer, whose directions are all given, it also fills in its part of the method. It may build a
+   * kernel, to learn how large a group the driver allows. */
+  bool (*serves)(cleat_context *ctx, const lstm_pass *passes, int directions, lstm_method *method);
 
   /* From the initial states and the input's projection in `gates` to the outputs and final states. */
   void (*forward)(const lstm_pass *passes, int count, cleat_tensor *y);
@@ -48,8 +60,12 @@ typedef struct {
 /* The first is for a CPU, and the next two for a GPU. The last serves any case, preset and engine. */
 extern const lstm_algorithm lstm_sweep, lstm_resident, lstm_tiled, lstm_stepwise;
 
-/* Tries an algorithm on a small case with the same kind of cell, the first time. */
-bool lstm_check(cleat_context *ctx, const cleat_lstm_options *options, lstm_choice choice, bool with_gradients);
+/* cleat_lstm on options that have been checked. It chooses the method if that is NULL. */
+cleat_tensor *lstm_run(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights, cleat_lstm_state *states,
+                       const cleat_lstm_options *options, const lstm_method *method);
+
+/* Tries a method's kernels, the first time, on a small case with the same kind of cell. */
+bool lstm_check(cleat_context *ctx, const cleat_lstm_options *options, const lstm_method *method, bool with_gradients);
 
 /* What the algorithms' launches share. */
 #define CELL_DEFINES "-DPEEPHOLES=%d -DCELL_TANH=%d"

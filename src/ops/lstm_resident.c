@@ -9,8 +9,8 @@ enum {
 };
 
 /* A group takes one sequence while there are cores to spare. Beyond that, more share each load of the weights. */
-static int sequences_a_group(const cleat_context *ctx, const lstm_pass *pass) {
-  const int directions = pass->layout.y_stride / pass->layout.units, asked = ctx->preset.resident_sequences;
+static int sequences_a_group(const cleat_context *ctx, const lstm_pass *pass, int directions) {
+  const int asked = ctx->preset.resident_sequences;
   const int wanted = asked ? asked : divide_up(pass->layout.batch * directions, ctx->device.cores);
   const int fitting = min_int(shape_for(ctx, FAMILY_LSTM)->group / pass->layout.units, MOST_SEQUENCES);
   int sequences = 1;
@@ -18,22 +18,24 @@ static int sequences_a_group(const cleat_context *ctx, const lstm_pass *pass) {
   return sequences;
 }
 
-static kernel_id variant(const cleat_context *ctx, const lstm_pass *pass, const char *name) {
+static kernel_id variant(const cleat_context *ctx, const lstm_pass *pass, int sequences, const char *name) {
   /* Only these two vendors are known to give a work-item over a hundred registers. */
   const bool has_registers = ctx->device.vendor == VENDOR_NVIDIA || ctx->device.vendor == VENDOR_AMD;
   const bool roomy = has_registers && ctx->device.kind != DEVICE_CPU;
   return kernel_variant("lstm_resident", name, CELL_DEFINES " -DSEQUENCES=%d -DKEPT_TERMS=%d -DTERMS_TOGETHER=%d",
-                        CELL_VALUES(pass), sequences_a_group(ctx, pass), roomy ? 32 : 0, roomy ? 8 : 4);
+                        CELL_VALUES(pass), sequences, roomy ? 32 : 0, roomy ? 8 : 4);
 }
 
-static bool serves(cleat_context *ctx, const lstm_pass *pass) {
+static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
   const preset *settings = &ctx->preset;
   const int units = pass->layout.units, limit = settings->resident_units ? settings->resident_units : USUAL_MOST_UNITS;
   if (settings->kind != PRESET_GPU || !has_steps(pass) || units > shape_for(ctx, FAMILY_LSTM)->group) return false;
   if (units > limit && settings->lstm_algorithm != LSTM_RESIDENT) return false;
-  const int cells = units * sequences_a_group(ctx, pass);
-  return cells <= group_size_of(ctx, variant(ctx, pass, "resident_forward")) &&
-         cells <= group_size_of(ctx, variant(ctx, pass, "resident_backward"));
+  method->sequences = sequences_a_group(ctx, pass, directions);
+  method->probe_units = units; /* which decide how much of the weights is streamed */
+  const int cells = units * method->sequences;
+  return cells <= group_size_of(ctx, variant(ctx, pass, method->sequences, "resident_forward")) &&
+         cells <= group_size_of(ctx, variant(ctx, pass, method->sequences, "resident_backward"));
 }
 
 /* What one of the two kernels needs. */
@@ -44,7 +46,7 @@ typedef struct {
   int groups, launches;
 } resident_run;
 
-static resident_plan plan_product(int group, int depth, int columns) {
+static resident_plan divide_step(int group, int depth, int columns) {
   const int quads = divide_up(columns, 4);
   const int terms = round_up(divide_up(depth, group / quads), TERMS_IN_A_BLOCK);
   return (resident_plan){depth, columns, quads, divide_up(depth, terms), terms};
@@ -53,15 +55,15 @@ static resident_plan plan_product(int group, int depth, int columns) {
 static resident_run prepare(const lstm_pass *passes, int count, bool forward) {
   cleat_context *ctx = passes->gates->ctx;
   const recurrence_layout *layout = &passes->layout;
-  const int units = layout->units;
-  resident_run run = {.kernel = variant(ctx, passes, forward ? "resident_forward" : "resident_backward"),
-                      .groups = count * divide_up(layout->batch, sequences_a_group(ctx, passes)),
+  const int units = layout->units, sequences = passes->method.sequences;
+  resident_run run = {.kernel = variant(ctx, passes, sequences, forward ? "resident_forward" : "resident_backward"),
+                      .groups = count * divide_up(layout->batch, sequences),
                       .launches = divide_up(layout->frames, STEPS_A_LAUNCH)};
   const int group = group_size_of(ctx, run.kernel);
   if (group == 0) return run;
-  run.plan = forward ? plan_product(group, units, GATES * units) : plan_product(group, GATES * units, units);
+  run.plan = forward ? divide_step(group, units, GATES * units) : divide_step(group, GATES * units, units);
   run.packed = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(count, run.plan.terms, group, 4));
-  launch(ctx, variant(ctx, passes, "pack_weights"), in_groups(2 * count * run.plan.terms),
+  launch(ctx, KERNEL("lstm_packing", "pack_weights"), in_groups(2 * count * run.plan.terms),
          ARGS(tensor_arg(passes[0].weights.w_hh), tensor_arg(passes[count - 1].weights.w_hh), STRUCT_ARG(run.plan),
               int_arg(forward), int_arg(__builtin_ctz((unsigned)group)), int_arg(count), tensor_arg(run.packed)));
   return run;

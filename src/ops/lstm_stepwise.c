@@ -7,8 +7,8 @@ static matrix rows_at(const recurrence_layout *layout, const cleat_tensor *tenso
   return advanced(matrix_of(tensor, layout->frames * width), frame_of(layout, step) * width);
 }
 
-static bool serves(cleat_context *ctx, const lstm_pass *pass) {
-  (void)ctx, (void)pass;
+static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
+  (void)ctx, (void)pass, (void)directions, (void)method;
   return true;
 }
 

@@ -2,7 +2,8 @@
 #include "base/numeric.h"
 #include "ops/lstm.h"
 
-static bool serves(cleat_context *ctx, const lstm_pass *pass) {
+static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
+  (void)directions, (void)method;
   return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && pass->layout.batch > 0;
 }
 

@@ -2,32 +2,42 @@
 #include "ops/lstm.h"
 #include "ops/tiling.h"
 
-static bool serves(cleat_context *ctx, const lstm_pass *pass) {
-  return ctx->preset.kind == PRESET_GPU && has_steps(pass) && GATES * pass->layout.units <= DEEPEST_PART;
-}
-
 /* The other factor is a tensor of the op's own, whose rows are as long. */
 static bool has_weights_in_quads(const lstm_pass *pass) {
   const int units = pass->layout.units;
   return is_in_quads(matrix_of(pass->weights.w_hh, units), units);
 }
 
+static tiling_request request_for(const lstm_pass *pass, int directions, bool backward) {
+  const int units = pass->layout.units, gates = GATES * units;
+  return (tiling_request){pass->layout.batch, backward ? units : gates, backward ? gates : units, .copies = directions};
+}
+
+static bool serves(cleat_context *ctx, const lstm_pass *passes, int directions, lstm_method *method) {
+  enum { ALIGNED_PROBE_UNITS = 20 };
+  if (ctx->preset.kind != PRESET_GPU || !has_steps(passes) || GATES * passes->layout.units > DEEPEST_PART) return false;
+  for (int backward = 0; backward < 2; backward++)
+    method->tiles[backward] = choose_tiling(ctx, FAMILY_LSTM, request_for(passes, directions, backward));
+  method->aligned = has_weights_in_quads(&passes[0]) && has_weights_in_quads(&passes[directions - 1]);
+  method->probe_units = ALIGNED_PROBE_UNITS + !method->aligned;
+  return true;
+}
+
 /* `y` is NULL going backward. */
 static void run_steps(const lstm_pass *passes, const lstm_gradients *d, int count, cleat_tensor *y, int steps) {
   cleat_context *ctx = passes->gates->ctx;
   const lstm_pass *last = &passes[count - 1];
-  const int units = passes->layout.units, gates = GATES * units;
-  const bool backward = !y, aligned = has_weights_in_quads(passes) && has_weights_in_quads(last);
-  const tiling_request request = {passes->layout.batch, backward ? units : gates, backward ? gates : units,
-                                  .copies = count};
+  const bool backward = !y, aligned = passes->method.aligned;
+  const tiling_request request = with_tile_of(request_for(passes, count, backward), passes->method.tiles[backward]);
   const tiling tiles = choose_tiling(ctx, FAMILY_LSTM, request);
+  const tile_grid numbering = grid_of(tiles, request.m, request.n);
   const kernel_id id =
       kernel_variant("lstm_tiled", "tiled_step", CELL_DEFINES " " TILING_DEFINES " -DPIECE_LENGTH=%d -DBACKWARD=%d",
                      CELL_VALUES(passes), TILING_VALUES(tiles), aligned ? 4 : 1, backward);
   launch_series(ctx, id, tiles.groups, steps, backward ? -1 : 1,
                 ARGS(SEQUENCE_ARGS(passes), GRADIENT_ARGS(passes, d), tensor_arg(passes->weights.w_hh),
                      SEQUENCE_ARGS(last), GRADIENT_ARGS(last, &d[count - 1]), tensor_arg(last->weights.w_hh),
-                     tensor_arg(y), int_arg(tiles.groups / count), int_arg(backward ? passes->layout.frames - 1 : 0)));
+                     tensor_arg(y), STRUCT_ARG(numbering), int_arg(backward ? passes->layout.frames - 1 : 0)));
 }
 
 static void forward(const lstm_pass *passes, int count, cleat_tensor *y) {

@@ -115,7 +115,9 @@ bool probe_op(cleat_context *ctx, const op_probe *probe, const char *subject) {
   /* Parameters count the backward passes since their last step, and this one is none of theirs. */
   const uint64_t passes = ctx->backward_passes;
   probe_run run = {.probe = probe, .tape = cleat_tape_create(ctx), .random = random_open(0, FOR_WEIGHTS, 0)};
-  if (run.tape && !op_agrees(&run)) error_set(&ctx->error, "%s is wrong on %s", subject, ctx->device.name);
+  if (run.tape && !op_agrees(&run))
+    error_set(&ctx->error, "%s%s is wrong on %s", subject, probe->with_gradients ? " or its gradient" : "",
+              ctx->device.name);
   cleat_tape_destroy(run.tape);
   ctx->backward_passes = passes;
   for (int i = 0; i < MOST_PROBE_OPERANDS; i++) free(run.values[i]);

@@ -40,10 +40,13 @@ static bool finish_product(cleat_context *ctx, product p) {
                      int_arg((int)p.activation), int_arg(p.m), int_arg(p.n)));
 }
 
+bool multiply_with_clblast(cleat_context *ctx, product p) {
+  return clblast_open(ctx) && clblast_multiply(ctx, p.m, p.n, p.k, p.a, p.b, p.c, p.add) && finish_product(ctx, p);
+}
+
 bool multiply_by(cleat_context *ctx, product p, product_plan plan) {
   /* Our own kernel also takes a product for whose padding CLBlast finds no room. */
-  if (plan.engine == ENGINE_CLBLAST && clblast_open(ctx) && clblast_multiply(ctx, p.m, p.n, p.k, p.a, p.b, p.c, p.add))
-    return finish_product(ctx, p);
+  if (plan.engine == ENGINE_CLBLAST && multiply_with_clblast(ctx, p)) return true;
   return ctx->preset.kind == PRESET_CPU ? multiply_in_registers(ctx, p) : multiply_in_tiles(ctx, p, plan.square);
 }
 

@@ -38,6 +38,9 @@ bool fuses_gradient_steps(cleat_context *ctx, int m, int n, int k);
 /* Multiplies on a given engine, whatever the preset says, and without first checking CLBlast. */
 bool multiply_by(cleat_context *ctx, product p, product_plan plan);
 
+/* False after an error, and also, with none, if the device has no room for its padding. */
+bool multiply_with_clblast(cleat_context *ctx, product p);
+
 /* Our own kernels, for the cpu preset and the gpu preset. */
 bool multiply_in_registers(cleat_context *ctx, product p);
 bool multiply_in_tiles(cleat_context *ctx, product p, int square);

@@ -129,8 +129,10 @@ bool probe_product(cleat_context *ctx, product_probe probe) {
   return probe_once(ctx, probe, true) && probe_once(ctx, probe, false);
 }
 
-static bool multiply_by_plan(cleat_context *ctx, product p, const void *plan) {
-  return multiply_by(ctx, p, *(const product_plan *)plan);
+static bool multiply_by_plan(cleat_context *ctx, product p, const void *method) {
+  const product_plan *plan = method;
+  if (plan->engine != ENGINE_CLBLAST) return multiply_by(ctx, p, *plan);
+  return multiply_with_clblast(ctx, p) || FAIL(&ctx->error, "%s has no room to check CLBlast", ctx->device.name);
 }
 
 enum { WIDEST_VECTOR = 8, ODD_OFFSET = 3 };
@@ -196,7 +198,8 @@ bool clblast_is_open(cleat_context *ctx) { return healthy(ctx) && (clblast_open(
 bool clblast_is_sound_for(cleat_context *ctx, int m, int n, int k) {
   if (!clblast_is_open(ctx)) return false;
   const clblast_path path = clblast_path_for(ctx, m, n, k);
-  if (ctx->clblast.checked[path] || ctx->trust.waived) return true;
+  /* A simulator would take hours over the check. */
+  if (ctx->clblast.checked[path] || ctx->trust.waived || ctx->device.checks_memory) return true;
   ctx->clblast.checked[path] = check_path(ctx, path);
   return ctx->clblast.checked[path] || give_up_clblast(ctx);
 }

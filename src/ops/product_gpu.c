@@ -1,4 +1,5 @@
 /* Our own product under the gpu preset. */
+#include "base/numeric.h"
 #include "ops/product_check.h"
 #include "ops/tiling.h"
 
@@ -18,23 +19,24 @@ static kernel_id variant(const product *p, tiling tiles) {
 static bool launch_tiles(cleat_context *ctx, product whole, tiling tiles) {
   const tiled_results results = tiled_results_begin(ctx, whole, tiles);
   const product p = results.written;
+  const tile_grid numbering = grid_of(tiles, p.m, p.n);
   launch(ctx, variant(&whole, tiles), in_groups(tiles.groups),
          ARGS(int_arg(p.m), int_arg(p.n), int_arg(p.k), view_arg(p.a.memory, p.a.offset), int_arg(p.a.stride),
               tensor_arg(p.a_output), view_arg(p.b.memory, p.b.offset), int_arg(p.b.stride), RESULT_ARGS(p),
-              SINK_ARGS(p.row_sums), int_arg(tiles.part_depth)));
+              SINK_ARGS(p.row_sums), STRUCT_ARG(numbering)));
   return tiled_results_end(ctx, &results);
 }
 
-/* A probe has two tiles each way, and so four groups for each part. */
-static bool multiply_probe(cleat_context *ctx, product p, const void *method) {
-  tiling tiles = *(const tiling *)method;
-  tiles.groups = 4 * tiles.parts;
-  return launch_tiles(ctx, p, tiles);
+static bool multiply_probe(cleat_context *ctx, product p, const void *tiles) {
+  return launch_tiles(ctx, p, *(const tiling *)tiles);
 }
 
-/* Tries the very variant that `p` needs, on ragged tiles and three slabs. */
+/* Tries the very variant that `p` needs, on two ragged tiles each way and three slabs. */
 static void check_variant(cleat_context *ctx, const product *p, tiling tiles) {
   const int excess = is_aligned(p) ? 4 : 3;
+  tiles.parts = min_int(tiles.parts, 2);
+  tiles.part_depth = (tiles.parts == 2 ? 2 : 3) * tiles.slab_depth;
+  tiles.groups = 2 * 2 * tiles.parts;
   const product_probe probe = {.m = tiles.height + excess,
                                .n = tiles.width + excess,
                                .k = 2 * tiles.slab_depth + excess,
@@ -45,15 +47,13 @@ static void check_variant(cleat_context *ctx, const product *p, tiling tiles) {
                                .engine = ENGINE_NATIVE,
                                .multiply = multiply_probe,
                                .method = &tiles};
-  tiles.parts = tiles.parts > 1 ? 2 : 1;
-  tiles.part_depth = tiles.parts > 1 ? 2 * tiles.slab_depth : probe.k;
   probe_product(ctx, probe);
 }
 
 bool multiply_in_tiles(cleat_context *ctx, product p, int square) {
   if (!healthy(ctx)) return false;
-  const tiling tiles =
-      choose_tiling(ctx, FAMILY_MATMUL, (tiling_request){p.m, p.n, p.k, .may_divide = true, .square = square});
+  const tiling tiles = choose_tiling(
+      ctx, FAMILY_MATMUL, (tiling_request){p.m, p.n, p.k, .may_divide = true, .height = square, .width = square});
   const kernel_id id = variant(&p, tiles);
   if (trust_begin_check(ctx, id.defines)) {
     check_variant(ctx, &p, tiles);

@@ -23,9 +23,9 @@ enum {
 enum { MULTIPLY_ADDS_A_CYCLE = 128, WORDS_A_CYCLE = 4, WAIT_FOR_SLAB = 300, ENDING = 400, LAUNCH = 5000 };
 
 static bool may_use(const cleat_context *ctx, int group, tiling_request request, const tile_shape *tile) {
-  if (request.square) return tile->height == request.square && tile->width == request.square;
-  /* Intel's registers are too few for more than 16 sums a work-item. */
-  const int most_sums = ctx->device.vendor == VENDOR_INTEL ? 16 : 64;
+  if (request.height) return tile->height == request.height && tile->width == request.width;
+  /* Intel's registers are too few for more than 16 sums a work-item, and so are a CPU's. */
+  const int most_sums = ctx->device.vendor == VENDOR_INTEL || ctx->device.kind == DEVICE_CPU ? 16 : 64;
   const bool fits = tile->height * tile->width <= max_int(most_sums * group, 16 * 16);
   return fits && (request.may_be_wide || tile->width <= tile->height);
 }
@@ -69,6 +69,10 @@ tiling choose_tiling(const cleat_context *ctx, kernel_family family, tiling_requ
   return best;
 }
 
+tile_grid grid_of(tiling tiles, int m, int n) {
+  return (tile_grid){divisor_of(divide_up(n, tiles.width)), divisor_of(divide_up(m, tiles.height)), tiles.part_depth};
+}
+
 tiled_results tiled_results_begin(cleat_context *ctx, product p, tiling tiles) {
   tiled_results results = {.whole = p, .written = p};
   if (tiles.parts == 1) return results;
@@ -85,12 +89,16 @@ tiled_results tiled_results_begin(cleat_context *ctx, product p, tiling tiles) {
 
 static void add_parts(cleat_context *ctx, product p, const cleat_tensor *parts) {
   enum { PARTS_A_LANE = 4, SUMS_IN_A_SECTOR = 8 };
-  const int count = parts->shape.dims[0], group = shape_for(ctx, FAMILY_MATMUL)->group;
-  int lanes_a_sum = 1;
-  while (2 * lanes_a_sum * PARTS_A_LANE <= count && 2 * lanes_a_sum * SUMS_IN_A_SECTOR <= group) lanes_a_sum *= 2;
-  launch(ctx, KERNEL("matmul", "add_parts"), in_groups(divide_up(p.m * (p.n + 1), group / lanes_a_sum)),
-         ARGS(tensor_arg(parts), int_arg(count), int_arg(lanes_a_sum), RESULT_ARGS(p), SINK_ARGS(p.row_sums),
-              int_arg(p.m), int_arg(p.n)));
+  const kernel_id id = KERNEL("matmul_parts", "add_parts");
+  const int count = parts->shape.dims[0], group = group_size_of(ctx, id);
+  if (group == 0) return;
+  int lanes = 1;
+  while (2 * lanes * PARTS_A_LANE <= count && 2 * lanes * SUMS_IN_A_SECTOR <= group) lanes *= 2;
+  const int sums = p.m * p.n + (p.row_sums.tensor ? p.m : 0);
+  const divisor columns = divisor_of(p.n);
+  launch(ctx, id, in_groups(divide_up(sums, group / lanes)),
+         ARGS(tensor_arg(parts), int_arg(count), int_arg(lanes), RESULT_ARGS(p), SINK_ARGS(p.row_sums), int_arg(p.m),
+              STRUCT_ARG(columns)));
 }
 
 bool tiled_results_end(cleat_context *ctx, const tiled_results *results) {

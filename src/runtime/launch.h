@@ -60,8 +60,8 @@ bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds);
 /* Does nothing, and builds nothing, for no work or after an error. */
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count);
 
-/* Launches a kernel once for each of `steps` values of its last argument, an int, which `arguments` ends with the first
- * of. The other arguments are set only once. */
+/* Launches a kernel `steps` times. Its last argument is an int, to which `stride` is added each time; the others are
+ * set only once. */
 bool launch_series(cleat_context *ctx, kernel_id id, int groups, int steps, int stride, const argument *arguments,
                    int count);
 

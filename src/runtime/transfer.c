@@ -28,7 +28,7 @@ void staging_close(cleat_context *ctx) {
 }
 
 /* Mapping waits for the queue, so a slot leaves room for batches that vary in size. */
-static void pin_slot(cleat_context *ctx, struct staging_slot *slot, size_t size) {
+static bool pin_slot(cleat_context *ctx, struct staging_slot *slot, size_t size) {
   size_t capacity = SMALLEST_PINNED;
   while (capacity < 2 * size && capacity < LARGEST_PINNED_PIECE) capacity *= 2;
   cl_int status;
@@ -36,7 +36,9 @@ static void pin_slot(cleat_context *ctx, struct staging_slot *slot, size_t size)
   if (status == CL_SUCCESS)
     slot->memory =
         clEnqueueMapBuffer(ctx->queue, slot->pinned, CL_TRUE, CL_MAP_WRITE, 0, capacity, 0, NULL, NULL, &status);
-  if (check_call(ctx, status, "pinning memory for uploads")) slot->capacity = capacity;
+  slot->capacity = capacity;
+  if (status != CL_SUCCESS) empty_slot(ctx, slot);
+  return status == CL_SUCCESS;
 }
 
 static struct staging_slot *next_slot(cleat_context *ctx, size_t size) {
@@ -45,13 +47,11 @@ static struct staging_slot *next_slot(cleat_context *ctx, size_t size) {
   if (!settle_event(ctx, &slot->upload)) return NULL;
   if (slot->capacity >= size) return slot;
   empty_slot(ctx, slot);
-  if (pins_memory(ctx)) {
-    pin_slot(ctx, slot, size);
-  } else {
-    slot->memory = allocate(&ctx->error, size, 1);
-    slot->capacity = slot->memory ? size : 0;
-  }
-  return slot->capacity ? slot : NULL;
+  /* Ordinary memory is only slower, so it stands in if the driver will pin no more. */
+  if (pins_memory(ctx) && pin_slot(ctx, slot, size)) return slot;
+  slot->memory = allocate(&ctx->error, size, 1);
+  slot->capacity = slot->memory ? size : 0;
+  return slot->memory ? slot : NULL;
 }
 
 bool buffer_write(cleat_context *ctx, const buffer *to, size_t offset, size_t size, const void *from) {

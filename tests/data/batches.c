@@ -45,7 +45,8 @@ Test(batches, a_prefetched_batch_is_dropped_if_another_is_wanted) {
   setenv("CLEAT_LOAD_THREADS", "3", true);
   cleat_context *ctx = test_context(CPU_PRESET);
   ctx->device.kind = DEVICE_DISCRETE_GPU; /* so that uploads go through pinned memory */
-  cleat_batches *batches = cleat_batches_create(cleat_dataset_from_arrays(ctx, "n.npy", "n.npy", CLEAT_FLOAT32), 1, false);
+  cleat_batches *batches =
+      cleat_batches_create(cleat_dataset_from_arrays(ctx, "n.npy", "n.npy", CLEAT_FLOAT32), 1, false);
   const int positions[] = {0, 1, 4, 0, 5};
   for (int i = 0; i < COUNT_OF(positions); i++) {
     batches->position = positions[i];

@@ -100,12 +100,21 @@ Test(conv2d, a_miscompiled_algorithm_is_replaced) {
   cr_assert_str_eq(shallow->id.name, "convolve_shallow");
   /* The kernel for no dilation now stands for a dilation of 2. */
   strstr(shallow->id.defines, "DILATION_ACROSS=1")[strlen("DILATION_ACROSS=")] = '2';
-  trust_forget(&ctx->trust);
   cleat_conv2d_options options;
   cleat_conv2d_options_init(&options);
   options.dilation[1] = 2;
   EXPECT_VALUES(cleat_conv2d(tape, x, w, NULL, &options), 0, 5);
   cr_assert(strstr(cleat_warnings(ctx), "the shallow convolution is wrong on"), "%s", cleat_warnings(ctx));
+}
+
+Test(conv2d, a_weight_that_is_also_the_bias_gets_both_gradients) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *bias = cleat_watch(tape, floats(ctx, SHAPE(1), (float[]){3}));
+  cleat_tensor *weight = cleat_reshape(tape, bias, 4, (int[]){1, 1, 1, 1});
+  cleat_tensor *x = floats(ctx, SHAPE(1, 1, 1, 2), (float[]){1, 4});
+  cleat_backward(tape, cleat_sum(tape, cleat_conv2d(tape, x, weight, bias, NULL)));
+  EXPECT_VALUES(cleat_gradient(bias), 0, 7);
 }
 
 Test(conv2d, unfolding_in_portions_agrees_with_the_direct_way) {

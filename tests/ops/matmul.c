@@ -151,6 +151,17 @@ Test(dense, a_divided_gradient_with_its_activation_and_bias) {
                      .operands = {FLOATS(5001, 3), FLOATS(5, 3), FLOATS(5)}});
 }
 
+Test(dense, an_input_that_is_also_the_bias_gets_both_gradients) {
+  for (configuration which = CPU_PRESET; which <= GPU_PRESET; which++) {
+    cleat_context *ctx = test_context(which);
+    cleat_tape *tape = cleat_tape_create(ctx);
+    cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(2), (float[]){1, 2}));
+    cleat_tensor *weight = cleat_watch(tape, floats(ctx, SHAPE(2, 2), (float[]){1, 2, 3, 4}));
+    cleat_backward(tape, cleat_sum(tape, cleat_dense(tape, x, weight, x, CLEAT_IDENTITY)));
+    EXPECT_VALUES(cleat_gradient(x), 0, 5, 7);
+  }
+}
+
 Test(dense, mismatches_name_both_shapes) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
