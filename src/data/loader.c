@@ -60,16 +60,18 @@ static int claim(int64_t *end, int64_t count) {
 static bool place_sections(loader *l) {
   error_state *err = &l->dataset->ctx->error;
   batch_section *sections[] = {&l->inputs, &l->targets};
-  const int present = l->targets.source ? 2 : 1;
   int64_t end = 0;
-  for (int i = 0; i < present; i++)
-    if (sections[i]->source->contents != HOLDS_INTEGERS)
+  for (int i = 0; i < COUNT_OF(sections); i++) {
+    const field *source = sections[i]->source;
+    if (source && source->contents != HOLDS_INTEGERS)
       sections[i]->values = claim(&end, shape_count(sections[i]->shape));
+  }
   l->first_integer = (int)end;
-  for (int i = 0; i < present; i++) {
-    if (sections[i]->source->contents == HOLDS_INTEGERS)
+  for (int i = 0; i < COUNT_OF(sections); i++) {
+    const field *source = sections[i]->source;
+    if (source && source->contents == HOLDS_INTEGERS)
       sections[i]->values = claim(&end, shape_count(sections[i]->shape));
-    if (sections[i]->source->lengths) sections[i]->lengths = claim(&end, l->request.count);
+    if (source && source->lengths) sections[i]->lengths = claim(&end, l->request.count);
   }
   if (end > MAX_ELEMENTS)
     return FAIL(err, "a batch of shape %s is too large, with its targets: the limit is %d elements",

@@ -31,7 +31,7 @@ static double logistic(double x) { return 1 / (1 + exp(-x)); }
 
 static void take_step(const lstm_case *layer, double *const *weights, const double *x, double *h, double *c) {
   const int units = layer->units;
-  double z[GATES][MOST_UNITS];
+  double z[GATES][MOST_UNITS] = {{0}};
   for (int row = 0; row < GATES * units; row++) {
     double sum = weights[BIAS][row];
     for (int k = 0; k < INPUTS; k++) sum += weights[W_IH][row * INPUTS + k] * x[k];

@@ -37,7 +37,7 @@ tile_grid grid_of(tiling tiles, int m, int n);
 
 /* Whether stored rows of `length` can be read as float4. An application's own buffer may start anywhere. */
 static inline bool is_in_quads(matrix m, int length) {
-  return m.memory->life != BUFFER_BORROWED && m.offset % 4 == 0 && m.stride % 4 == 0 && length % 4 == 0;
+  return m.memory && m.memory->life != BUFFER_BORROWED && m.offset % 4 == 0 && m.stride % 4 == 0 && length % 4 == 0;
 }
 
 /* Where a tiled kernel writes: straight to the product's results, or to parts of them. */

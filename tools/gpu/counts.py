@@ -1,4 +1,4 @@
-"""Count what is known to slow a GPU, with no GPU, and fail if a count is past its limit. tools/gpu-counts.sh runs it."""
+"""Count what is known to slow a GPU, with no GPU, and fail past a limit. tools/gpu-counts.sh runs it."""
 
 import argparse
 import os
@@ -141,7 +141,7 @@ def count_machine_code(vendor: str, variants: set[str], verbose: bool) -> list[C
 
 
 def count_coalescing(verbose: bool) -> list[Count]:
-    """CTC's kernels follow what an earlier one wrote, so every group of theirs must run, on a sixteenth of the batch."""
+    """CTC's kernels follow what an earlier one wrote, so all their groups must run, on a sixteenth of the batch."""
     ctc_kernels = {"prepare_sequences", "sum_short_paths", "share_out"}
     names = [name for name in COSTS if name != "ctc"]
     large: list[tuple[str, Traffic]] = []

@@ -48,7 +48,7 @@ def convolution_bytes(launches: list[Traffic]) -> int:
 
 
 def least_convolution_bytes(batch: int, height: int, width: int, first_filters: int, second_filters: int) -> int:
-    """Each pass of two 3 by 3 convolutions touches an input, a weight and an output. The first has no input gradient."""
+    """Each pass of two 3 by 3 convolutions touches an input, a weight and an output. The first has only two passes."""
     positions = batch * height * width
     first = positions * (1 + first_filters) + 9 * first_filters
     second = positions // 4 * (first_filters + second_filters) + 9 * first_filters * second_filters
