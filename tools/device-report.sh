@@ -40,7 +40,7 @@ section() {
 
 # Prints a line "NAME MILLISECONDS" for each workload of a section.
 times_in() {
-  awk '$3 == "ms" { print $1, $2 }' "$work/$1"
+  awk '$3 == "ms" && $5 == "launches" { print $1, $2 }' "$work/$1"
 }
 
 # A row for each workload, and a column for each run.

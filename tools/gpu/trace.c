@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
-bool trace_runs_kernels, trace_shares_programs;
+bool trace_runs_kernels, trace_shares_programs, trace_sleeps;
 
 enum { NAME_CAPACITY = 64, MOST_EVENTS_A_STEP = 64, MOST_SOURCES = 256 };
 
@@ -22,6 +22,11 @@ static struct {
 
 static void note_event(const cl_event *event) {
   if (event && step_events.count < MOST_EVENTS_A_STEP) step_events.items[step_events.count++] = *event;
+}
+
+static void end_step(void) {
+  step_events.count = 0;
+  if (trace_sleeps) nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
 }
 
 static double multiply_adds_of(const char *kernel) {
@@ -52,7 +57,7 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kern
   size_t work_items = 1;
   for (cl_uint axis = 0; axis < work_dim; axis++) work_items *= global_work_size[axis];
   printf("launch %s %zu %.0f %.6f\n", name, work_items, multiply_adds_of(name), thread_seconds());
-  if (strcmp(name, "update") == 0) step_events.count = 0;
+  if (strcmp(name, "update") == 0) end_step();
 
   const bool repeats = kernel == last_kernel && strcmp(name, "tiled_step") == 0;
   last_kernel = kernel;

@@ -13,3 +13,6 @@ extern bool trace_runs_kernels;
 
 /* If no kernel will run, a source's first build can stand for all its variants, which saves most of the time. */
 extern bool trace_shares_programs;
+
+/* If set, each step ends with a sleep, so that the loading threads have the time that a device would give them. */
+extern bool trace_sleeps;

@@ -46,6 +46,7 @@ static void trace_selftest(cleat_context *ctx) {
 
 /* For the same reason, it ends by finding no loss. */
 static void trace_training(cleat_context *ctx, const char *model_file, const char *folder) {
+  trace_sleeps = true;
   cleat_train(ctx, model_file, folder, &(cleat_train_options){sizeof(cleat_train_options), .overwrite = true});
   if (strstr(cleat_error(ctx), "had a finite loss")) cleat_clear_error(ctx);
 }
