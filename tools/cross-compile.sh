@@ -7,7 +7,9 @@ source tools/packages.sh
 
 install_packages clang
 build release gpu-tracer
-variants=$(DISGUISE=nvidia CLEAT_MATMUL=native build/gpu-tracer selftest | sed -n 's/^variant \(.*[^ ]\) *$/\1/p' | sort -u)
+variants=$(for engine in native clblast; do
+  DISGUISE=nvidia CLEAT_MATMUL=$engine build/gpu-tracer selftest
+done | sed -n 's/^variant \(.*[^ ]\) *$/\1/p' | sort -u)
 # The last two are parts of other files.
 unbuilt=(conv_direct.cl lstm_sweep.cl matmul_cpu.cl recurrence_resident.cl recurrence_tiled.cl)
 missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${unbuilt[@]}")) || true

@@ -63,7 +63,8 @@ INLINE float read_reader(const operands *o, line padded, uint term, bool wanted)
   const bool on_stride = (down % STRIDE_DOWN == 0) & (across % STRIDE_ACROSS == 0);
   const bool inside = (row < output.height) & (column < output.width.value);
   const uint at = padded.offset + term / TAPS * output.area.value + row * output.width.value + column;
-  return wanted & on_stride & inside ? o->right[at] : 0.0f;
+  const bool is_read = wanted & on_stride & inside;
+  return is_read ? o->right[at] : 0.0f;
 }
 
 INLINE piece fetch_piece(const operands *o, int side, line from, int shared_term, int own_term, bool wanted) {

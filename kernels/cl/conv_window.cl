@@ -46,5 +46,6 @@ INLINE window_point tap_of(image_layout image, uint term) {
 
 INLINE float read_input(global const float *x, conv_layout layout, window_point first, window_point step, bool wanted) {
   const uint row = first.row + step.row, column = first.column + step.column;
-  return wanted & (row < layout.input.height) & (column < first.filled) ? x[first.offset + step.offset] : 0.0f;
+  const bool is_read = wanted & (row < layout.input.height) & (column < first.filled);
+  return is_read ? x[first.offset + step.offset] : 0.0f;
 }
