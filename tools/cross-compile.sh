@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compiles every kernel variant that the self-test builds under the gpu preset with clang, for its warnings.
+# Compiles every kernel variant that the self-test builds under the gpu preset for AMD, NVIDIA and SPIR, with clang.
 # tools/gpu-counts.sh goes on to the vendors' machine code.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,7 +17,10 @@ if [[ $missed ]]; then
   echo "The self-test builds no kernel of: ${missed//$'\n'/ }" >&2
   exit 1
 fi
-(cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
-  clang -cl-std=CL1.2 -cl-single-precision-constant -Werror -Wno-constant-logical-operand \
-  -S -emit-llvm -o /dev/null -target spir64 <<<"$variants")
-echo "$(wc -l <<<"$variants") variants compiled"
+for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
+  # shellcheck disable=SC2086 # a target is several words
+  (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
+    clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -Wno-constant-logical-operand \
+    -S -o /dev/null -target $target <<<"$variants")
+  echo "${target%% *}: $(wc -l <<<"$variants") variants compiled"
+done

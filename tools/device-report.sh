@@ -75,6 +75,7 @@ if ((failures)); then
   exit 1
 fi
 section "Self-test" "$CLEAT" selftest
+section "Self-test without CLBlast" env CLEAT_MATMUL=native "$CLEAT" selftest
 section "Self-test on CLBlast" env CLEAT_MATMUL=clblast "$CLEAT" selftest
 section "Default engines" "$CLEAT" bench --profile
 section "Native engine" env CLEAT_MATMUL=native "$CLEAT" bench

@@ -91,8 +91,8 @@ failures=0
 attempt() {
   local start=$SECONDS verdict=passed
   CLEAT_PRESET=$2 CLEAT_MATMUL=$3 CLEAT_SETTINGS=${4:-} check "$1" >log 2>&1 || verdict=FAILED
-  # cleat is right to fall back from a CLBlast that is wrong, but then that engine has not been run.
-  grep -q 'take over from CLBlast' log && verdict=FAILED
+  # cleat is right to fall back from an engine or algorithm that is wrong, but then that one has not been run.
+  grep -qE 'takes? over' log && verdict=FAILED
   printf '%-9s %-4s %-8s %-22s %s in %d s\n' "$1" "$2" "$3" "${4:-}" "$verdict" $((SECONDS - start))
   [[ $verdict == passed ]] && return
   grep -v 'warnings\? generated' log | tail -30

@@ -40,6 +40,15 @@ static void use_square(cleat_context *ctx, int side) {
   for (int which = 0; which < PRODUCT_CLASSES; which++) ctx->preset.products[which].square = side;
 }
 
+Test(matmul, every_square_and_a_divided_sum) {
+  cleat_context *ctx = test_context(GPU_PRESET);
+  for (int side = 16; side <= 128; side *= 2) {
+    const product_plan plan = {ENGINE_NATIVE, side};
+    cr_assert(check_product(ctx, plan, 131, 67, 70) && check_product(ctx, plan, 5, 33, 4099), "%s", cleat_error(ctx));
+  }
+  check_matmul(3, 2, 3001, 1);
+}
+
 Test(matmul, every_square_aligned_and_not) {
   for (int side = 16, transposition = 0; side <= 128; side *= 2, transposition++) {
     cleat_context *ctx = test_context(GPU_PRESET);
