@@ -26,8 +26,8 @@ def output_of(*command: object, **variables: str) -> str:
     return done.stdout
 
 
-def cleat_step(cleat: Path, name: str, *options: str, **variables: str) -> dict[str, Any]:
-    return json.loads(output_of(cleat, "bench", "--json", name, *options, **variables))[name]
+def cleat_step(cleat: Path, name: str, *options: str) -> dict[str, Any]:
+    return json.loads(output_of(cleat, "bench", "--json", name, *options))[name]
 
 
 class Peer:

@@ -34,9 +34,8 @@
 #define SLAB_START(side) ((side) == LEFT ? 0 : SLAB_DEPTH * PITCH(LEFT))
 #define SLAB_PAIR (SLAB_DEPTH * (PITCH(LEFT) + PITCH(RIGHT)))
 
-/* With room for two pairs of slabs, one is filled while the other is read, which saves a barrier. */
-#define ALTERNATES (2 * SLAB_PAIR * 4 <= 32 * 1024)
-#define SLAB_ROOM (ALTERNATES ? 2 * SLAB_PAIR : SLAB_PAIR)
+/* One pair of slabs is filled while another is read, which saves a barrier. */
+#define SLAB_ROOM (2 * SLAB_PAIR)
 #define TILE_ROOM (SLAB_ROOM > 16 * GROUP ? SLAB_ROOM / 4 : 4 * GROUP) /* in float4 */
 
 #define PIECES(side) (LINES(side) * SLAB_DEPTH / PIECE_LENGTH)
@@ -160,9 +159,8 @@ INLINE void multiply_tile(const operands *o, tile_span span, local float4 *room)
   }
 
   int next = span.begin + first_depth, turn = 0;
-  for (bool goes_on = first_depth > 0; goes_on; next += SLAB_DEPTH, turn ^= ALTERNATES ? SLAB_PAIR : 0) {
+  for (bool goes_on = first_depth > 0; goes_on; next += SLAB_DEPTH, turn ^= SLAB_PAIR) {
     local float *slabs = (local float *)room + turn;
-    if (!ALTERNATES) local_barrier();
     FOR_PIECES(side, i) {
       const piece_values values = values_of(side, coming[side][i]);
       stage(slabs, side, i, values);

@@ -54,7 +54,7 @@ static window_axis shrink(window_axis axis, int outputs) {
   axis.taps = min_int(axis.taps, LONGEST_REACH);
   axis.stride = min_int(axis.stride, LONGEST_REACH);
   axis.dilation = min_int(axis.dilation, LONGEST_REACH);
-  const int reach = axis.dilation * (axis.taps - 1);
+  const int reach = reach_of(axis);
   axis.padding = min_int(axis.padding, reach);
   axis.input = reach + 1 + (outputs - 1) * axis.stride;
   return axis;

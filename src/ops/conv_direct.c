@@ -10,8 +10,6 @@ typedef struct {
   cl_int channels, pitch, area, top, left;
 } bordered;
 
-static int reach_of(window_axis axis) { return axis.dilation * (axis.taps - 1); }
-
 /* The input's gradient is a correlation too, of the output's gradient within a border this wide. */
 static int gradient_border(window_axis axis) { return reach_of(axis) - axis.padding; }
 

@@ -16,19 +16,20 @@ static kernel_id variant(const product *p, tiling tiles) {
                         p->row_sums.tensor != NULL);
 }
 
-static bool launch_tiles(cleat_context *ctx, product whole, tiling tiles) {
+static bool launch_tiles(cleat_context *ctx, kernel_id id, product whole, tiling tiles) {
   const tiled_results results = tiled_results_begin(ctx, whole, tiles);
   const product p = results.written;
   const tile_grid numbering = grid_of(tiles, p.m, p.n);
-  launch(ctx, variant(&whole, tiles), in_groups(tiles.groups),
+  launch(ctx, id, in_groups(tiles.groups),
          ARGS(int_arg(p.m), int_arg(p.n), int_arg(p.k), view_arg(p.a.memory, p.a.offset), int_arg(p.a.stride),
               tensor_arg(p.a_output), view_arg(p.b.memory, p.b.offset), int_arg(p.b.stride), RESULT_ARGS(p),
               SINK_ARGS(p.row_sums), STRUCT_ARG(numbering)));
   return tiled_results_end(ctx, &results);
 }
 
-static bool multiply_probe(cleat_context *ctx, product p, const void *tiles) {
-  return launch_tiles(ctx, p, *(const tiling *)tiles);
+static bool multiply_probe(cleat_context *ctx, product p, const void *method) {
+  const tiling *tiles = method;
+  return launch_tiles(ctx, variant(&p, *tiles), p, *tiles);
 }
 
 /* Tries the very variant that `p` needs, on two ragged tiles each way and three slabs. */
@@ -59,5 +60,5 @@ bool multiply_in_tiles(cleat_context *ctx, product p, int square) {
     check_variant(ctx, &p, tiles);
     trust_end_check(ctx, id.defines);
   }
-  return launch_tiles(ctx, p, tiles);
+  return launch_tiles(ctx, id, p, tiles);
 }

@@ -7,6 +7,7 @@ typedef struct {
   double efficiency; /* the share of a core's peak that its inner loop can reach */
 } tile_shape;
 
+/* Two pairs of slabs must fit in the 32 KB of local memory that every device has. */
 static const tile_shape tile_shapes[] = {
     {128, 128, 8, 0.75}, {128, 64, 16, 0.68}, {64, 64, 16, 0.58}, {32, 128, 16, 0.5},
     {16, 256, 8, 0.4},   {32, 32, 32, 0.45},  {16, 16, 64, 0.3},

@@ -18,7 +18,7 @@ bool check_images(cleat_tape *tape, const char *op, const cleat_tensor *x) {
 
 /* Host and device each work out their own copy, which saves an upload in the middle of a step. */
 static cleat_tensor *map_lengths(cleat_tape *tape, cleat_tensor *lengths, window_axis axis) {
-  const int reach = axis.dilation * (axis.taps - 1);
+  const int reach = reach_of(axis);
   if (axis.stride == 1 && 2 * axis.padding == reach) return lengths;
   const int32_t *before = tensor_integers(lengths);
   cleat_tensor *mapped = tape_keep(tape, tensor_new(tape->ctx, CLEAT_INT32, lengths->shape));

@@ -15,6 +15,9 @@ extern const option_table conv2d_option_table, maxpool_option_table;
 window conv2d_window(const cleat_conv2d_options *options);
 window maxpool_window(const cleat_maxpool_options *options);
 
+/* From a window's first tap to its last. */
+static inline int reach_of(window_axis axis) { return axis.dilation * (axis.taps - 1); }
+
 /* How many windows fit along `length` positions. */
 int windows_within(window_axis axis, int length);
 
