@@ -51,13 +51,19 @@ INLINE grid_place place_in(plane_grid grid, int index, int channels, int channel
 #define FILLED_WIDTH(place) (HAS(lengths) ? lengths[(place).example] : pooled.width)
 #define IS_WHOLE(window) (((window).column + 1) * TAPS_ACROSS <= FILLED_WIDTH(window))
 
+/* Every other row of windows reads its lower row first. Its upper row then lies beside its neighbour's, so a narrow
+ * image's requests are twice as long. */
 INLINE void read_window(float values[TAPS], global const float *x, pooled_layout pooled, grid_place window) {
   x += (window.plane * pooled.height + window.row * TAPS_DOWN) * pooled.width + window.column * TAPS_ACROSS;
-  UNROLLED(u, TAPS_DOWN)
-    UNROLLED(v, TAPS_ACROSS / PIECE_LENGTH) {
-      const piece found = ((global const piece *)(x + u * pooled.width))[v];
-      UNROLLED(e, PIECE_LENGTH) values[u * TAPS_ACROSS + v * PIECE_LENGTH + e] = ELEMENT(found, e);
+  const bool upwards = window.row % 2 == 0;
+  UNROLLED(v, TAPS_ACROSS / PIECE_LENGTH) {
+    piece found[TAPS_DOWN];
+    UNROLLED(u, TAPS_DOWN) found[u] = ((global const piece *)(x + (upwards ? TAPS_DOWN - 1 - u : u) * pooled.width))[v];
+    UNROLLED(u, TAPS_DOWN) {
+      const piece own = upwards ? found[TAPS_DOWN - 1 - u] : found[u];
+      UNROLLED(e, PIECE_LENGTH) values[u * TAPS_ACROSS + v * PIECE_LENGTH + e] = ELEMENT(own, e);
     }
+  }
 }
 
 KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slices), IN(float, given_mean),

@@ -8,7 +8,6 @@ typedef void work_function(void *job, int first, int end);
 
 typedef struct workers workers;
 
-/* With no threads, a job is done by whoever waits for it. */
 workers *workers_create(error_state *err, int threads);
 
 /* The last job must have been waited for. */

@@ -102,7 +102,7 @@ int group_size_of(cleat_context *ctx, kernel_id id) {
 }
 
 bool launch_on_rows(cleat_context *ctx, kernel_id id, int rows, int length, const argument *arguments, int count) {
-  enum { CREW_SIZE = 16, LONGEST_FOR_A_CREW = 8 * CREW_SIZE };
+  enum { CREW_SIZE = 32, LONGEST_FOR_A_CREW = 4 * CREW_SIZE };
   const int group = shape_for(ctx, family_of(id.file))->group;
   if (group <= CREW_SIZE || length > LONGEST_FOR_A_CREW)
     return launch(ctx, id, over_rows(rows, length), arguments, count);

@@ -26,7 +26,7 @@ using namespace oclgrind;
 constexpr size_t WARP_SIZE = 32, SECTOR_BYTES = 32;
 
 struct Totals {
-  size_t groups, bytes, words_stored, sectors, fewest_sectors, divisions;
+  size_t groups, words_stored, sectors, fewest_sectors, divisions;
 };
 
 // One load or store in the source.
@@ -77,9 +77,8 @@ public:
 
   void kernelEnd(const KernelInvocation *launch) override {
     log << launch->getKernel()->getName() << ' ' << launch->getNumGroups().x << ' ' << totals.groups << ' '
-        << totals.bytes << ' ' << SECTOR_BYTES * (sectors_read.size() + sectors_written.size()) << ' '
-        << totals.words_stored << ' ' << totals.sectors << ' ' << totals.fewest_sectors << ' ' << totals.divisions
-        << std::endl;
+        << SECTOR_BYTES * (sectors_read.size() + sectors_written.size()) << ' ' << totals.words_stored << ' '
+        << totals.sectors << ' ' << totals.fewest_sectors << ' ' << totals.divisions << std::endl;
   }
 
 private:
@@ -88,7 +87,6 @@ private:
     Site &site = sites[item->getCurrentInstruction()];
     site.size = size;
     site.requests[{lane / WARP_SIZE, site.executions[lane]++}].push_back(address);
-    totals.bytes += size;
     touched.insert(address / SECTOR_BYTES);
     touched.insert((address + size - 1) / SECTOR_BYTES);
   }

@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -40,10 +40,6 @@ REDUCTIONS = {
     "prepare_sequences",
 }
 
-# These miss the aim of 1.3 sectors. Their rows are shorter than a request, and the next request takes the rest of each
-# sector from cache.
-SHORT_ROWS = {"`normalize_and_pool` in `cnn`", "`share_out` in `ctc`"}
-
 
 @dataclass
 class Count:
@@ -52,12 +48,18 @@ class Count:
     limit: float
     where: str = ""
     is_floor: bool = False
+    tolerated: float | None = None  # for a count that is known to miss its limit: how far it may go
+
+    def reaches(self, bound: float) -> bool:
+        return self.value >= bound if self.is_floor else self.value <= bound
 
     def holds(self) -> bool:
-        return self.value >= self.limit if self.is_floor else self.value <= self.limit
+        return self.reaches(self.limit if self.tolerated is None else self.tolerated)
 
     def row(self) -> list[str]:
         limit = f"{'at least' if self.is_floor else 'at most'} {self.limit:g}"
+        if self.holds() and not self.reaches(self.limit):
+            limit += f": **missed**. The check fails at {self.tolerated:g}."
         return [self.title, f"{round(self.value, 2):g}", limit, self.where]
 
 
@@ -132,11 +134,10 @@ def count_machine_code(vendor: str, variants: set[str], verbose: bool) -> list[C
     else:
         counts.append(Count(f"{name}: registers of the 64×64 product", max(k.registers for k in squares), 80))
     if vendor == "nvidia":
-        # An unaligned operand takes four times the loads.
-        for operands, length, least in (("aligned", 4, 60), ("unaligned", 1, 40)):
+        for operands, length, tolerated in (("aligned", 4, None), ("unaligned", 1, 40)):
             shares = ((100 * k.multiply_add_share, place_of(k)) for k in products if f"LENGTH={length}" in k.variant)
             title = f"NVIDIA: percent of multiply-adds in the loop of an {operands} product"
-            counts.append(worst(title, shares, least, is_floor=True))
+            counts.append(replace(worst(title, shares, 60, is_floor=True), tolerated=tolerated))
     return counts
 
 
@@ -155,16 +156,7 @@ def count_coalescing(verbose: bool) -> list[Count]:
     if verbose:
         print(*sorted(set(sectors)), *sorted(set(divisions)), sep="\n", file=sys.stderr)
     return [
-        worst(
-            "Sectors over the fewest, in a launch that moves over 1 MB",
-            (s for s in sectors if s[1] not in SHORT_ROWS),
-            1.3,
-        ),
-        worst(
-            "The same in two kernels with short rows, which miss that limit",
-            (s for s in sectors if s[1] in SHORT_ROWS),
-            1.5,
-        ),
+        worst("Sectors over the fewest, in a launch that moves over 1 MB", sectors, 1.3),
         worst("Integer divisions for each word stored, in such a launch", divisions, 2),
     ]
 

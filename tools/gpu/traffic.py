@@ -15,7 +15,6 @@ class Traffic:
     kernel: str
     groups_launched: int
     groups_run: int
-    bytes_requested: int
     distinct_bytes: int
     words_stored: int
     sectors: int
