@@ -2,7 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "data/augment.h"
+#include "inputs/lines/augment.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Keeping the copies of a model on a team's ranks in step. The team may be NULL. */
 #pragma once
 
-#include "train/job.h"
+#include "job/job.h"
 #include "train/team.h"
 
 /* Neighbouring parameters whose gradients are reduced together. */

@@ -1,12 +1,12 @@
 /* What a run adds to a checkpoint: its history, and what it was a run of. */
-#include "train/train.h"
+#include "train/run.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "io/description.h"
 #include "runtime/settings.h"
-#include "train/checkpoint.h"
+#include "store/checkpoint.h"
 
 #include <math.h>
 

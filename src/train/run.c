@@ -1,5 +1,5 @@
 /* Starting and ending a run. */
-#include "train/train.h"
+#include "train/run.h"
 
 #include "base/clock.h"
 #include "base/numeric.h"

@@ -1,7 +1,7 @@
 /* An epoch's loss, added up on the device so that a step never waits for it. */
 #pragma once
 
-#include "nn/model.h"
+#include "model/model.h"
 
 /* As in train.cl. */
 typedef struct {

@@ -4,7 +4,7 @@
  * answers each line with the seconds a step of each of its probes. */
 #pragma once
 
-#include "train/job.h"
+#include "job/job.h"
 
 #define TRIAL_READY "ready"
 

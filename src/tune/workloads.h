@@ -1,7 +1,7 @@
 /* The workloads of docs/performance.md, on random data that is already on the device. */
 #pragma once
 
-#include "train/job.h"
+#include "job/job.h"
 
 #include <cleat/cleat.h>
 

@@ -1,5 +1,5 @@
 #include "data/batches.h"
-#include "data/lines.h"
+#include "inputs/lines/lines.h"
 #include "io/safetensors.h"
 #include "support/files.h"
 

@@ -1,10 +1,10 @@
 /* libFuzzer's target: the first byte chooses a reader of users' files, and the rest is the file. */
 #include "base/text.h"
-#include "data/table.h"
+#include "inputs/table/table.h"
 #include "io/description.h"
 #include "io/image.h"
 #include "io/unicode.h"
-#include "train/checkpoint.h"
+#include "store/checkpoint.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

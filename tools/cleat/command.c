@@ -1,8 +1,8 @@
 #include "command.h"
 
+#include "model/inference.h"
+#include "model/saved.h"
 #include "ops/product_check.h"
-#include "train/inference.h"
-#include "train/saved_model.h"
 
 #include <math.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
-#include "nn/model.h"
+#include "model/model.h"
 
 #include <popt.h>
 #include <stdio.h>

@@ -2,12 +2,12 @@
 #include "command.h"
 
 #include "base/text.h"
-#include "data/lines.h"
-#include "data/source.h"
-#include "data/table.h"
+#include "inputs/arrays/arrays.h"
+#include "inputs/lines/lines.h"
+#include "inputs/table/table.h"
 #include "io/unicode.h"
-#include "train/conform.h"
-#include "train/evaluate.h"
+#include "model/evaluate.h"
+#include "model/prepare.h"
 
 static int as_json;
 static char *target_lengths;

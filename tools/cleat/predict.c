@@ -4,11 +4,11 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "data/lines.h"
-#include "data/source.h"
-#include "data/table.h"
+#include "inputs/arrays/arrays.h"
+#include "inputs/lines/lines.h"
+#include "inputs/table/table.h"
 #include "io/image.h"
-#include "train/conform.h"
+#include "model/prepare.h"
 
 #include <math.h>
 #include <string.h>

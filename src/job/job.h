@@ -1,0 +1,36 @@
+/* Everything that a model file asks for, loaded, built and checked. */
+#pragma once
+
+#include "base/notice.h"
+#include "data/batches.h"
+#include "model/model.h"
+
+#include <cleat/optimizer.h>
+
+typedef struct {
+  size_t size;
+  int epochs, batch_size, seed, accumulate;
+  bool shuffle, reestimate_batchnorm;
+  int patience; /* 0 is off */
+  enum { MONITOR_LOSS, MONITOR_METRIC } monitor;
+  double checkpoint_minutes;
+} job_settings;
+
+typedef struct {
+  cleat_context *ctx;
+  const tree *file; /* the caller's */
+  job_settings settings;
+  selection train, valid; /* `valid.count` is 0 without validation data */
+  model *model;
+  cleat_optimizer *optimizer;
+} job;
+
+/* `init` is a safetensors file to start from, or NULL. Close the job whether or not this succeeds. */
+bool job_open(cleat_context *ctx, const tree *file, const char *init, const listener *notices, job *j);
+void job_close(job *j);
+
+/* The steps of job_open. This one also builds the model. */
+bool job_load_data(job *j, const listener *notices);
+
+/* Builds the optimizer from the file's `optimizer` mapping, which may be NULL, and the layers' own. */
+bool job_create_optimizer(job *j, const tree *given);

@@ -1,0 +1,45 @@
+#include "losses/edits.h"
+
+#include "base/numeric.h"
+
+bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
+                edit_list *edits) {
+  const int64_t stride = (int64_t)got_length + 1;
+  int *distances = NEW(err, int, (wanted_length + 1) * stride);
+  if (!distances) return false;
+  for (int i = 0; i <= wanted_length; i++)
+    for (int j = 0; j <= got_length; j++) {
+      int *here = distances + i * stride + j;
+      *here = i == 0 || j == 0
+                  ? i + j
+                  : min_int(here[-stride - 1] + (wanted[i - 1] != got[j - 1]), min_int(here[-stride], here[-1]) + 1);
+    }
+  for (int i = wanted_length, j = got_length; i > 0 || j > 0;) {
+    const int *here = distances + i * stride + j;
+    const bool paired = i > 0 && j > 0 && *here == here[-stride - 1] + (wanted[i - 1] != got[j - 1]);
+    const bool deleted = !paired && i > 0 && (j == 0 || *here == here[-stride] + 1);
+    const edit step = {paired || deleted ? wanted[--i] : NO_SYMBOL, deleted ? NO_SYMBOL : got[--j], 1};
+    if (step.wanted != step.got && !APPEND(err, *edits, step)) break;
+  }
+  free(distances);
+  return !err->failed;
+}
+
+static int commonest_first(const void *a, const void *b) {
+  const edit *first = a, *second = b;
+  if (first->count != second->count) return second->count - first->count;
+  return first->wanted != second->wanted ? first->wanted - second->wanted : first->got - second->got;
+}
+
+void rank_edits(edit_list *edits) {
+  if (edits->count == 0) return;
+  qsort(edits->items, (size_t)edits->count, sizeof(edit), commonest_first);
+  edit *last = edits->items;
+  for (const edit *next = last + 1; next < edits->items + edits->count; next++)
+    if (next->wanted == last->wanted && next->got == last->got)
+      last->count += next->count;
+    else
+      *++last = *next;
+  edits->count = (int)(last - edits->items) + 1;
+  qsort(edits->items, (size_t)edits->count, sizeof(edit), commonest_first);
+}

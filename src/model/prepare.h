@@ -1,0 +1,11 @@
+/* Checking a data set against a model before any of it runs, so that an error can name the example. */
+#pragma once
+
+#include "base/notice.h"
+#include "data/dataset.h"
+#include "model/model.h"
+
+/* Also gives the targets the type, shape and lengths that the model's loss takes. */
+bool conform_dataset(const model *m, cleat_dataset *dataset, const listener *notices);
+
+target_summary summarize_targets(const objective *goal, const cleat_dataset *dataset);

@@ -1,0 +1,169 @@
+#include "train/run.h"
+
+#include "base/clock.h"
+#include "base/numeric.h"
+#include "model/evaluate.h"
+#include "model/saved.h"
+
+/* Each report waits for the device, so there are only a few a second. */
+static const double seconds_between_reports = 0.25;
+
+/* Replicas on unlike devices drift apart by rounding. */
+enum { STEPS_BETWEEN_ALIGNMENTS = 100 };
+
+bool read_tally(const run *r, loss_tally *tally) {
+  const cleat_team *team = r->options.team;
+  if (!cleat_read(r->tally, tally, ELEMENTS_IN(loss_tally)) || !team) return healthy(r->job.ctx);
+  double sums[] = {tally->loss.total, tally->weight.total, tally->bad_batches};
+  team_add_up(r->job.ctx, team, sums, COUNT_OF(sums));
+  *tally = (loss_tally){{(float)sums[0], 0}, {(float)sums[1], 0}, (int)sums[2], tally->first_bad_batch};
+  return healthy(r->job.ctx);
+}
+
+static bool read_progress(const run *r, cleat_progress *now) {
+  loss_tally tally;
+  if (!read_tally(r, &tally)) return false;
+  now->seconds = r->seconds;
+  now->loss = tally.weight.total > 0 ? (double)tally.loss.total / tally.weight.total : NAN;
+  if (tally.bad_batches == 0 || r->history.counts_nonfinite) return true;
+  if (tally.first_bad_batch == 0)
+    return FAIL(&r->job.ctx->error, "another rank's loss became NaN or infinite in epoch %d", now->epoch);
+  return FAIL(&r->job.ctx->error,
+              "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
+              "or set the optimizer's `nonfinite: skip`",
+              now->epoch, tally.first_bad_batch);
+}
+
+static bool checkpoint_is_due(const run *r) {
+  return seconds_now() - r->saved_at >= 60 * r->job.settings.checkpoint_minutes;
+}
+
+/* Tells the caller how far the run is, and saves if it is time. Returns whether every rank may go on. */
+static bool report(run *r, const cleat_progress *now) {
+  const cleat_train_options *o = &r->options;
+  double votes[] = {o->progress && !o->progress(o->user, now), checkpoint_is_due(r)};
+  if (!team_add_up(r->job.ctx, o->team, votes, COUNT_OF(votes))) return false;
+  const bool stops = votes[0] > 0, saves = (stops || votes[1] > 0) && !now->epoch_ended;
+  return (!saves || run_save(r)) && !stops;
+}
+
+/* `x` is NULL if this rank's part of the batch is empty. Returns whether a step was taken and a report should follow.
+ */
+static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, bool wants_report) {
+  const job *j = &r->job;
+  const objective *goal = &j->model->goal;
+  const int batch = divide_up(r->batches->position, j->settings.batch_size);
+  const bool ends_step = batch % j->settings.accumulate == 0 || r->batches->position == j->train.count;
+  const batch_share own = x ? objective_share(goal, targets) : (batch_share){0, 0};
+  double all[] = {own.factor, wants_report};
+  if (!team_add_up(j->ctx, r->options.team, all, COUNT_OF(all))) return false;
+
+  cleat_tensor *loss = x ? objective_loss(r->tape, goal, model_apply(r->tape, j->model, x), targets) : NULL;
+  tally_add(r->tally, loss, own, batch);
+  if (loss) r->replicas.examples += x->shape.dims[0];
+  const bool summed = goal->kind != CTC && goal->options.reduction == CLEAT_SUM;
+  replicas_backward(&r->replicas, r->tape, loss, summed ? 1 : own.factor / fmax(all[0], 1), ends_step);
+  if (ends_step && cleat_optimizer_step(j->optimizer)) replicas_align_after(&r->replicas, STEPS_BETWEEN_ALIGNMENTS);
+  cleat_tape_reset(r->tape);
+  return ends_step && all[1] > 0;
+}
+
+/* Returns whether it reached the epoch's end. */
+static bool run_batches(run *r, cleat_progress *now) {
+  const bool resumes_after_last_batch = r->batches->position >= now->examples;
+  if (resumes_after_last_batch && !read_progress(r, now)) return false;
+  double since = seconds_now(), quiet_time = 0; /* the first step is reported at once */
+  for (cleat_tensor *x, *targets;
+       r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets);) {
+    const bool wants_report = seconds_now() - since >= quiet_time || checkpoint_is_due(r);
+    if (!learn_from_batch(r, x, targets, wants_report) && r->batches->position < now->examples) continue;
+    cleat_finish(r->job.ctx);
+    r->seconds += seconds_now() - since;
+    now->examples_done = r->batches->position;
+    if (!read_progress(r, now) || !report(r, now)) return false;
+    since = seconds_now(), quiet_time = seconds_between_reports;
+  }
+  if (isnan(now->loss))
+    error_set(&r->job.ctx->error, "no batch of epoch %d had a finite loss on any target", now->epoch);
+  return healthy(r->job.ctx);
+}
+
+static bool validate(const run *r, epoch_record *record) {
+  const job *j = &r->job;
+  evaluation result = {0};
+  if (j->valid.count > 0) evaluate(j->model, &j->valid, j->settings.batch_size, r->options.team, &result);
+  free(result.confusions.items);
+  record->valid_loss = result.loss;
+  record->valid_metric = result.metric;
+  return healthy(j->ctx);
+}
+
+static int best_epoch(const run *r) { return history_best(&r->history, r->job.settings.monitor == MONITOR_METRIC); }
+
+static bool out_of_patience(const run *r) {
+  return r->job.settings.patience && r->history.epochs.count - best_epoch(r) >= r->job.settings.patience;
+}
+
+static bool write_results(const run *r) {
+  error_state *err = &r->job.ctx->error;
+  char *const *paths = r->folder.paths;
+  const int epoch = r->history.epochs.count;
+  if (!leads(r)) return true;
+  if (!model_save(r->job.model, paths[MODEL_FILE])) return false;
+  if (best_epoch(r) == epoch) model_save(r->job.model, paths[BEST_FILE]);
+  if (best_epoch(r) == 0) remove(paths[BEST_FILE]); /* of a run that this one has overwritten */
+  return !err->failed && history_write_metrics(err, &r->history, paths[METRICS_FILE]) &&
+         history_write_curves(err, &r->history, paths[CURVES_FILE]);
+}
+
+static bool reestimate(run *r) {
+  r->batches->position = 0;
+  r->replicas.examples = part_of(r->job.settings.batch_size, r->batches->part, r->batches->parts).count;
+  return reestimate_statistics(r->job.model, r->batches) && replicas_align(&r->replicas);
+}
+
+/* Validates, and adds the results to the history and to `now`. */
+static bool record_epoch(run *r, cleat_progress *now) {
+  epoch_record record = {now->epoch, now->seconds, now->loss,
+                         .nonfinite_steps = cleat_optimizer_nonfinite_steps(r->job.optimizer)};
+  for (int i = 0; i < r->history.epochs.count; i++)
+    record.nonfinite_steps -= r->history.epochs.items[i].nonfinite_steps;
+  if (!validate(r, &record)) return false;
+  now->epoch_ended = true, now->nonfinite_steps = record.nonfinite_steps;
+  now->metric = r->history.metric, now->valid_loss = record.valid_loss, now->valid_metric = record.valid_metric;
+  return APPEND(&r->job.ctx->error, r->history.epochs, record);
+}
+
+/* The checkpoint comes last, so a run that is killed here does all of this again. */
+static bool end_epoch(run *r, cleat_progress *now) {
+  const bool reestimates = r->job.settings.reestimate_batchnorm, last = now->epoch == now->epochs;
+  if (!replicas_align_after(&r->replicas, 1)) return false;
+  /* A folder with a model and no checkpoint could not be resumed. */
+  if (!r->has_checkpoint && !run_save(r)) return false;
+  if (reestimates && last && !reestimate(r)) return false;
+  if (!record_epoch(r, now)) return false;
+  /* Only validation reveals that a run stops early. */
+  if (reestimates && !last && out_of_patience(r) && !reestimate(r)) return false;
+  if (!write_results(r)) return false;
+  r->batches->epoch = now->epoch, r->batches->position = 0, r->seconds = 0;
+  return tensor_fill(r->tally, 0) && run_save(r);
+}
+
+static bool is_finished(const run *r) {
+  return r->history.epochs.count >= r->job.settings.epochs || out_of_patience(r);
+}
+
+cleat_run_status run_epochs(run *r) {
+  const job *j = &r->job;
+  if (is_finished(r))
+    notify(&r->notices, "the run has already ended; raise `%s` to go on", out_of_patience(r) ? "patience" : "epochs");
+  if (is_finished(r) && !file_exists(r->folder.paths[MODEL_FILE])) write_results(r);
+  for (bool goes_on = true; goes_on && !is_finished(r);) {
+    cleat_progress now = {r->history.epochs.count + 1, j->settings.epochs, r->batches->position,
+                          .examples = j->train.count};
+    goes_on = run_batches(r, &now) && end_epoch(r, &now) && report(r, &now);
+    if (healthy(j->ctx) && out_of_patience(r))
+      notify(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
+  }
+  return !healthy(j->ctx) ? CLEAT_RUN_FAILED : is_finished(r) ? CLEAT_RUN_FINISHED : CLEAT_RUN_STOPPED;
+}
