@@ -6,6 +6,24 @@
 
 CLEAT_BEGIN_DECLARATIONS
 
+typedef enum {
+  CLEAT_FILE,       /* or a folder */
+  CLEAT_FLOATS,     /* an array of float, with examples on its first axis */
+  CLEAT_INTEGERS,   /* the same of int32_t */
+  CLEAT_BYTES,      /* the same of uint8_t, which as inputs are divided by 255 */
+  CLEAT_TABLE_TEXT, /* a table as UTF-8, ending with a zero byte */
+  CLEAT_GREY_IMAGE  /* uint8_t [height, width], with 0 for black and 255 for white */
+} cleat_source_form;
+
+/* Data in a file, as in {.name = "x.npy"}, or in memory. */
+typedef struct {
+  const char *name; /* a file's path; for memory, what messages and answers call it, or NULL */
+  cleat_source_form form;
+  const void *data;
+  int rank; /* of an array or image, whose elements lie row by row */
+  const int *dims;
+} cleat_source;
+
 typedef struct cleat_dataset cleat_dataset;
 typedef struct cleat_batches cleat_batches;
 

@@ -1,8 +1,9 @@
-/* Predicting with a model that cleat trained, with its preprocessing and decoding. */
+/* Predicting and evaluating with a model that cleat trained, with its preprocessing and decoding. */
 #ifndef CLEAT_MODEL_H
 #define CLEAT_MODEL_H
 
-#include <cleat/context.h>
+#include <cleat/ctc.h>
+#include <cleat/data.h>
 
 CLEAT_BEGIN_DECLARATIONS
 
@@ -16,9 +17,70 @@ CLEAT_API void cleat_model_destroy(cleat_model *model);
 /* `notice` hears of what is worked around in the input, such as missing values or unseen categories. It may be NULL. */
 CLEAT_API void cleat_model_listen(cleat_model *model, void (*notice)(void *user, const char *message), void *user);
 
-/* Each of these answers some examples, in place of the last call's, and returns how many: 0 after an error. */
+typedef struct {
+  size_t size;
+  int batch_size;                     /* examples at a time: 32 */
+  int beam_width;                     /* for CTC; 0 decodes as the model's loss says */
+  bool outputs_only;                  /* leaves predictions undecoded, with no text or values */
+  const cleat_source *lengths;        /* of one array's sequences, or NULL */
+  const cleat_source *target_lengths; /* likewise */
+} cleat_predict_options;
 
-/* A file of the kind that the model was trained on: a table, an array, or one PNG of a text line. */
+CLEAT_API void cleat_predict_options_init_sized(cleat_predict_options *options, size_t size);
+#define cleat_predict_options_init(options) cleat_predict_options_init_sized(options, sizeof *(options))
+
+/* Only the library makes these, so later releases may add fields. */
+typedef struct {
+  const char *text;  /* as cleat predict prints it: the class, the values or the transcript */
+  double confidence; /* from 0 to 1; NaN for a regression */
+  int count;
+  const double *values; /* class numbers, quantities or CTC's labels */
+  size_t output_count;
+  const float *outputs; /* of the last layer */
+  int output_rank;
+  const int *output_dims;
+  const char *source;                 /* the input's name, or the file within it */
+  int index;                          /* of the example there; -1 if that is a whole file or image */
+  const char *problem;                /* NULL, or why there is no answer. Then only `source` and `index` are set. */
+  bool is_named;                      /* whether `text` is a class's name or a transcript, and not just the values */
+  const double *confidences;          /* of each value; NULL for a regression */
+  const cleat_transcript *transcript; /* NULL but for CTC */
+  const char *const *symbols;         /* the text of each of its labels, if `is_named` */
+} cleat_prediction;
+
+/* Returns whether to go on. The prediction lasts until then. */
+typedef bool cleat_prediction_function(void *user, const cleat_prediction *prediction);
+
+/* Hands `take` each example's answer, in order, as `cleat predict` prints them. An input or example that cannot be
+ * answered gives a prediction with a `problem`, and is no error. `options` may be NULL. */
+CLEAT_API bool cleat_predict(cleat_model *model, const cleat_source *inputs, int count,
+                             const cleat_predict_options *options, cleat_prediction_function *take, void *user);
+
+/* A character or a label, or "" for one that was inserted or left out. */
+typedef struct {
+  const char *wanted, *got;
+  int count;
+} cleat_confusion;
+
+/* Only the library makes these, so later releases may add fields. */
+typedef struct {
+  int examples;
+  double loss;
+  const char *metric_name; /* such as "accuracy" */
+  double metric;
+  int confusion_count;
+  const cleat_confusion *confusions; /* commonest first; NULL but for CTC */
+} cleat_evaluation;
+
+/* As `cleat eval`. `targets` is NULL for a table or a folder of lines, which hold their own. The result lasts until the
+ * next evaluation with the model, and is NULL after an error. `options` may be NULL. */
+CLEAT_API const cleat_evaluation *cleat_evaluate(cleat_model *model, const cleat_source *inputs,
+                                                 const cleat_source *targets, const cleat_predict_options *options);
+
+/* Shorter forms of cleat_predict, for which any problem is an error.
+ * Each of these answers some examples, in place of the last call's, and returns how many: 0 after an error. */
+
+/* A file of the kind that the model was trained on: a table, an array, a text line or a folder of them. */
 CLEAT_API int cleat_predict_file(cleat_model *model, const char *path);
 
 /* The UTF-8 text of a table, with a header if the training table had one. */
@@ -29,16 +91,6 @@ CLEAT_API int cleat_predict_floats(cleat_model *model, const float *values, int 
 
 /* One text line of any size, row by row, with 0 for black and 255 for white. */
 CLEAT_API int cleat_predict_line(cleat_model *model, const uint8_t *grey, int width, int height);
-
-/* Only the library makes these, so later releases may add fields. */
-typedef struct {
-  const char *text;  /* as cleat predict prints it: the class, the values or the transcript */
-  double confidence; /* from 0 to 1; NaN for a regression */
-  int count;
-  const double *values; /* class numbers, quantities or CTC's labels */
-  size_t output_count;
-  const float *outputs; /* of the last layer */
-} cleat_prediction;
 
 /* One example's answer, until the next call on the model. An index out of range is an error. */
 CLEAT_API const cleat_prediction *cleat_prediction_at(cleat_model *model, int index);

@@ -1,14 +1,6 @@
 /* An epoch's loss, added up on the device so that a step never waits for it. */
 #include "common.cl"
-
-typedef struct {
-  float total, lost_digits; /* Kahan's, for epochs of millions of batches */
-} long_sum;
-
-typedef struct {
-  long_sum loss, weight;
-  int bad_batches, first_bad_batch;
-} loss_tally;
+#include "tally.h"
 
 INLINE void add_to(global long_sum *sum, float value) {
   const float term = value - sum->lost_digits, total = sum->total + term;

@@ -45,8 +45,10 @@ bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_t
   tape->rewinding = true;
   for (int i = tape->nodes.count - 1; i >= 0 && tape_ready(tape); i--) {
     run_node(tape->ctx, &tape->nodes.items[i]);
+    tape->nodes_left = i;
     if (tape->after_node) tape->after_node(tape->watcher);
   }
+  tape->nodes_left = 0;
   tape->rewinding = false;
   return tape_ready(tape) && check_nothing_pending(tape);
 }

@@ -72,7 +72,7 @@ bool tape_records(const cleat_tape *tape, tensor_list inputs) {
 }
 
 static bool add_node(cleat_tape *tape, backward_function *backward, const void *saved, size_t saved_size,
-                     tensor_list results) {
+                     tensor_list inputs, tensor_list results) {
   error_state *err = &tape->ctx->error;
   tape_node node = {.backward = backward, .saved = allocate(err, 1, saved_size)};
   if (!node.saved) return false;
@@ -81,6 +81,9 @@ static bool add_node(cleat_tape *tape, backward_function *backward, const void *
     node.results[i] = results.items[i];
     if (node.results[i]) node.results[i]->needs_gradient = true;
   }
+  node.first_input = tape->tensors.count;
+  for (int i = 0; i < inputs.count; i++) tape_keep(tape, tensor_retain(inputs.items[i]));
+  node.input_count = tape->tensors.count - node.first_input;
   if (APPEND(err, tape->nodes, node)) return true;
   free(node.saved);
   return false;
@@ -88,9 +91,17 @@ static bool add_node(cleat_tape *tape, backward_function *backward, const void *
 
 cleat_tensor *tape_record(cleat_tape *tape, backward_function *backward, const void *saved, size_t saved_size,
                           tensor_list inputs, tensor_list results) {
-  if (tape_ready(tape) && tape_records(tape, inputs) && add_node(tape, backward, saved, saved_size, results))
-    for (int i = 0; i < inputs.count; i++) tape_keep(tape, tensor_retain(inputs.items[i]));
+  if (tape_ready(tape) && tape_records(tape, inputs)) add_node(tape, backward, saved, saved_size, inputs, results);
   return tape_ready(tape) ? results.items[0] : NULL;
+}
+
+bool tape_may_add_to(const cleat_tape *tape, const cleat_tensor *tensor) {
+  for (const tape_node *node = tape->nodes.items; node && node < tape->nodes.items + tape->nodes_left; node++)
+    for (int i = 0; i < node->input_count; i++) {
+      const cleat_tensor *input = tape->tensors.items[node->first_input + i];
+      if (input == tensor || input->gradient_owner == tensor) return true;
+    }
+  return false;
 }
 
 bool check_operand(cleat_tape *tape, const char *op, const char *name, const cleat_tensor *x, cleat_type type) {

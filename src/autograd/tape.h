@@ -14,6 +14,7 @@ typedef struct {
   backward_function *backward;
   void *saved;
   cleat_tensor *results[MAX_RESULTS];
+  int first_input, input_count; /* among the tape's tensors */
 } tape_node;
 
 struct cleat_tape {
@@ -23,6 +24,7 @@ struct cleat_tape {
   bool rewinding; /* a backward pass is running, and may call a user's function */
   LIST(cleat_tensor *) tensors;
   LIST(tape_node) nodes;
+  int nodes_left;                    /* that a backward pass has yet to run */
   void (*after_node)(void *watcher); /* in a backward pass; may be NULL */
   void *watcher;
   cleat_tensor *one; /* the gradient of a loss with respect to itself */
@@ -57,6 +59,9 @@ cleat_tensor *tape_record(cleat_tape *tape, backward_function *backward, const v
                           tensor_list inputs, tensor_list results);
 #define RECORD(tape, backward, saved, inputs, results)                                                                 \
   tape_record(tape, backward, &(saved), sizeof(saved), inputs, results)
+
+/* Whether the backward pass that is running may still add to a tensor's gradient. */
+bool tape_may_add_to(const cleat_tape *tape, const cleat_tensor *tensor);
 
 /* Checks that an op may run, and that an operand is present, on the tape's context and of the right type. */
 bool check_operand(cleat_tape *tape, const char *op, const char *name, const cleat_tensor *x, cleat_type type);

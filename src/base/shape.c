@@ -41,3 +41,15 @@ shape_label label_shape(shape s) {
   append_text(label.text, sizeof label.text, "]");
   return label;
 }
+
+static shape without_ones(shape s) {
+  shape squeezed = {0};
+  for (int axis = 0; axis < s.rank; axis++)
+    if (s.dims[axis] != 1) squeezed.dims[squeezed.rank++] = s.dims[axis];
+  return squeezed;
+}
+
+bool same_elements(shape a, shape b) {
+  if (same_shape(without_ones(a), without_ones(b))) return true;
+  return shape_count(a) == shape_count(b) && (a.rank == 1 || b.rank == 1);
+}

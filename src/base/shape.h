@@ -38,6 +38,9 @@ bool fit_shape(shape *s, int64_t count);
 
 bool same_shape(shape a, shape b);
 
+/* Whether they differ only by axes of size 1, or one is the other flattened. */
+bool same_elements(shape a, shape b);
+
 typedef struct {
   char text[13 * MAX_RANK + 3];
 } shape_label;

@@ -120,7 +120,7 @@ tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind
   return tree_add(err, parent, key, branch) ? branch : NULL;
 }
 
-bool tree_spell_out(error_state *err, tree *node) {
+bool tree_expand_shorthand(error_state *err, tree *node) {
   if (node->kind != TREE_SCALAR) return true;
   double number;
   if (*node->text && !parse_number(node->text, &number) && !tree_add_text(err, node, "type", node->text)) return false;
@@ -145,7 +145,7 @@ static tree **step_into(error_state *err, tree *node, const char *step, const ch
     if (!item) error_set(err, "%s: the list has no item with the name or position \"%s\"", origin, step);
     return item;
   }
-  if (!tree_spell_out(err, node)) return NULL;
+  if (!tree_expand_shorthand(err, node)) return NULL;
   if (!tree_get(node, step)) tree_add(err, node, step, tree_create(err, TREE_MAPPING, NULL, origin));
   return find_entry(node, step);
 }

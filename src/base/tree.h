@@ -35,7 +35,7 @@ bool tree_read_reals(error_state *err, const tree *parent, const char *key, doub
 tree *tree_add_branch(error_state *err, tree *parent, const char *key, tree_kind kind);
 
 /* Turns the shorthand `relu` into `{type: relu}`, and a number into `{}`. Leaves a list or a mapping as it is. */
-bool tree_spell_out(error_state *err, tree *node);
+bool tree_expand_shorthand(error_state *err, tree *node);
 
 /* Takes `value` and puts it at a dotted path. A step into a list is a position or an item's `name`. */
 bool tree_set_path(error_state *err, tree *root, const char *path, tree *value);

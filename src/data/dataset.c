@@ -9,6 +9,8 @@ cleat_dataset *dataset_create(cleat_context *ctx) {
   cleat_dataset *dataset = healthy(ctx) ? NEW(&ctx->error, cleat_dataset, 1) : NULL;
   if (!dataset) return NULL;
   dataset->ctx = ctx;
+  static const example_wording plain_wording = {.labels = "labels", .remedy = ""};
+  dataset->wording = &plain_wording;
   dataset->references = 1;
   context_own(ctx, &dataset->held, dataset, destroy_held);
   return dataset;
@@ -25,22 +27,34 @@ void dataset_release(cleat_dataset *dataset) {
   field_clear(&dataset->inputs);
   field_clear(&dataset->targets);
   field_clear(&dataset->texts);
-  path_list_clear(&dataset->names);
+  path_list_clear(&dataset->files);
   free(dataset->skipped);
-  free(dataset->least_widths);
+  free(dataset->least_lengths);
   free(dataset);
+}
+
+cleat_dataset *dataset_if_healthy(cleat_dataset *dataset) {
+  if (!dataset || healthy(dataset->ctx)) return dataset;
+  cleat_dataset_destroy(dataset);
+  return NULL;
 }
 
 int cleat_dataset_count(const cleat_dataset *dataset) { return dataset ? dataset->count : 0; }
 
-bool dataset_read_field(cleat_dataset *dataset, field *f, const char *path, field_contents contents) {
+example_origin dataset_origin(const cleat_dataset *dataset, int example) {
+  if (example < dataset->files.count) return (example_origin){dataset->files.items[example], -1};
+  return (example_origin){dataset->inputs.source, example};
+}
+
+bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents) {
   error_state *err = &dataset->ctx->error;
+  const char *name = source_name(source);
   array_file file;
-  if (!array_file_read(err, path, &file) || !field_from_array(err, f, path, file, contents)) return false;
+  if (!source_read_array(err, source, &file) || !field_from_array(err, f, name, file, contents)) return false;
   const int count = file.array.shape.dims[0];
   if (dataset->count == 0) dataset->count = count;
   return count == dataset->count ||
-         FAIL(err, "%s has %d examples, but %s has %d", path, count, dataset->inputs.source, dataset->count);
+         FAIL(err, "%s has %d examples, but %s has %d", name, count, dataset->inputs.source, dataset->count);
 }
 
 bool dataset_make_labels(cleat_dataset *dataset) {
@@ -68,8 +82,8 @@ cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs,
                                          cleat_type target_type) {
   if (healthy(ctx) && (!inputs || !targets)) error_set(&ctx->error, "cleat_dataset_from_arrays: a path is NULL");
   cleat_dataset *dataset = dataset_create(ctx);
-  if (dataset && dataset_read_field(dataset, &dataset->inputs, inputs, HOLDS_PIXELS) &&
-      dataset_read_field(dataset, &dataset->targets, targets,
+  if (dataset && dataset_read_field(dataset, &dataset->inputs, &(cleat_source){.name = inputs}, HOLDS_PIXELS) &&
+      dataset_read_field(dataset, &dataset->targets, &(cleat_source){.name = targets},
                          target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS)) {
     /* Labels are often stored as a column. */
     if (target_type == CLEAT_INT32 && shape_count(dataset->targets.example) == 1)

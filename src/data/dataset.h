@@ -3,11 +3,30 @@
 
 #include "base/folder.h"
 #include "data/field.h"
-
-#include <cleat/data.h>
+#include "data/source.h"
 
 /* Beyond this a float no longer holds every whole number. */
 enum { LARGEST_LABEL = 1 << 24 };
+
+/* An example's random distortion depends only on these. */
+typedef struct {
+  uint64_t seed;
+  int epoch, example;
+} distortion;
+
+/* Both run on the loading threads. */
+typedef struct {
+  int (*length)(const cleat_dataset *dataset, distortion which);
+  /* Writes the distorted example, with zeros for padding. */
+  void (*write)(const cleat_dataset *dataset, distortion which, int padded_length, float *values);
+} augmentation;
+
+/* How messages speak of examples that are too short. */
+typedef struct {
+  const char *labels;    /* what their labels are called */
+  const char *remedy;    /* for too few frames */
+  const char *no_frames; /* why one gets no answer at all; NULL if an empty answer will do */
+} example_wording;
 
 struct cleat_dataset {
   cleat_context *ctx;
@@ -15,22 +34,35 @@ struct cleat_dataset {
   int references;
   int count;
   field inputs, targets; /* of which the targets may be absent */
+  field texts;           /* the targets as they were written, with any symbols that have no class; may be absent */
+  path_list files;       /* one for each example, or none if they share the inputs' source */
   bool *skipped;         /* examples that cannot be used; may be NULL */
-
-  /* Of text lines */
-  path_list names;
-  field texts;       /* code points, in the order of the page */
-  int unreadable;    /* files that were left out */
-  int guessed_texts; /* transcriptions that were not Unicode */
-  bool augment;
-  int32_t *least_widths; /* that augmentation may shrink each line to */
+  int unreadable;        /* examples that were left out as the set was read */
+  const example_wording *wording;
+  const augmentation *augmentation; /* NULL for none */
+  int32_t *least_lengths;           /* that augmentation may shrink each example to */
 };
 
 cleat_dataset *dataset_create(cleat_context *ctx);
 void dataset_release(cleat_dataset *dataset);
 
+/* How a reader ends: it gives the set back, or after an error destroys it and gives NULL. Accepts NULL. */
+cleat_dataset *dataset_if_healthy(cleat_dataset *dataset);
+
+typedef struct {
+  const char *source;
+  int index; /* -1 if the example is all of its source */
+} example_origin;
+
+example_origin dataset_origin(const cleat_dataset *dataset, int example);
+
+/* The texts if it has them, and otherwise the targets. */
+static inline const field *dataset_written_targets(const cleat_dataset *dataset) {
+  return field_is_present(&dataset->texts) ? &dataset->texts : &dataset->targets;
+}
+
 /* Reads an array into one of the set's fields. The first one fixes the count of examples, and the rest must agree. */
-bool dataset_read_field(cleat_dataset *dataset, field *f, const char *path, field_contents contents);
+bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents);
 
 /* Converts targets that were read as floats. Each must be a whole number. */
 bool dataset_make_labels(cleat_dataset *dataset);

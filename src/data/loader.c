@@ -2,7 +2,6 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "inputs/lines/augment.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -35,7 +34,7 @@ static distortion distortion_of(const loader *l, int position) {
 }
 
 static int length_of(const loader *l, const batch_section *section, int position) {
-  if (is_distorted(l, section)) return augmented_width(l->dataset, distortion_of(l, position));
+  if (is_distorted(l, section)) return l->dataset->augmentation->length(l->dataset, distortion_of(l, position));
   return section->source->lengths[l->request.examples[position]];
 }
 
@@ -86,7 +85,7 @@ static void fill_example(const loader *l, const batch_section *section, int posi
   const shape example = without_batch(section->shape);
   int32_t *values = l->words.items + section->values + position * shape_count(example);
   if (is_distorted(l, section))
-    augment_line(l->dataset, distortion_of(l, position), last_dim(example), (float *)values);
+    l->dataset->augmentation->write(l->dataset, distortion_of(l, position), last_dim(example), (float *)values);
   else
     field_gather(section->source, l->request.examples[position], example, values);
   if (section->source->lengths) l->words.items[section->lengths + position] = length_of(l, section, position);

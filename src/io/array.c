@@ -31,10 +31,12 @@ bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size) 
   return true;
 }
 
-array array_over_floats(shape s, const float *values) {
-  return (array){
-      {ELEMENT_FLOAT, sizeof(float), HOST_IS_BIG_ENDIAN}, s, (size_t)shape_count(s), (const uint8_t *)values, false};
+array array_over(element_kind kind, size_t element_size, shape s, const void *values) {
+  const element_type type = {kind, element_size, HOST_IS_BIG_ENDIAN};
+  return (array){.type = type, .shape = s, .count = (size_t)shape_count(s), .data = values};
 }
+
+array array_over_floats(shape s, const float *values) { return array_over(ELEMENT_FLOAT, sizeof(float), s, values); }
 
 uint64_t read_unsigned(const uint8_t *data, size_t size, bool big_endian) {
   uint64_t value = 0;

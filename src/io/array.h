@@ -30,6 +30,8 @@ bool array_attach(error_state *err, array *a, const uint8_t *data, size_t size);
 /* Adds an axis, after checking the rank and the size. */
 bool array_add_axis(error_state *err, array *a, int64_t size);
 
+/* Over memory in the host's byte order. */
+array array_over(element_kind kind, size_t element_size, shape s, const void *values);
 array array_over_floats(shape s, const float *values);
 
 double array_get(const array *a, size_t index);

@@ -2,142 +2,71 @@
 #include "job/job.h"
 
 #include "base/text.h"
-#include "inputs/arrays/arrays.h"
-#include "inputs/lines/alphabet.h"
-#include "inputs/lines/lines.h"
-#include "inputs/table/table.h"
 #include "model/prepare.h"
 
-enum { FEW_CLASSES = 100 };
+static const tree *data_entry(const job *j, const char *key) { return tree_get(tree_get(j->file, "data"), key); }
 
-static tree *describe_model(error_state *err, const tree *file, const cleat_dataset *train) {
+/* 0 unless the validation data is a fraction of the training data. */
+static bool read_held_out(error_state *err, const tree *entry, double *fraction) {
+  static const option fraction_option = {.name = "valid", .type = OPTION_REAL, .range = BELOW_ONE};
+  static const char *const nothing[] = {"", "~", "null", NULL};
+  *fraction = 0;
+  if (!entry || entry->kind != TREE_SCALAR || find_word(nothing, entry->text) >= 0) return true;
+  return option_read(err, &fraction_option, fraction, entry);
+}
+
+static bool read_needs(error_state *err, const tree *file, input_needs *needs) {
+  input_layout layout;
+  if (!graph_read_layout(err, tree_get(file, "model"), &layout)) return false;
+  objective goal;
+  const bool is_read = read_described_loss(err, file, &goal);
+  if (is_read) *needs = objective_needs(&goal, layout);
+  objective_clear(&goal);
+  return is_read;
+}
+
+/* A resume compares descriptions as text, so `input` takes its place first, though it is filled in later. */
+static tree *begin_description(error_state *err, const tree *file) {
   tree *description = tree_create(err, TREE_MAPPING, NULL, file->origin);
-  tree *input = tree_add_branch(err, description, "input", TREE_MAPPING),
-       *sizes = tree_add_branch(err, input, "shape", TREE_LIST);
-  tree_add_text(err, input, "bytes", train->inputs.contents == HOLDS_PIXELS ? "true" : "false");
-  for (int axis = 0; axis < train->inputs.example.rank; axis++)
-    tree_add_int(err, sizes, NULL, train->inputs.example.dims[axis]);
+  tree_add_branch(err, description, "input", TREE_MAPPING);
   tree_add(err, description, "model", tree_copy(err, tree_get(file, "model")));
   tree_add(err, description, "loss", tree_copy(err, tree_get(file, "loss")));
   return description;
 }
 
-/* The alphabet goes into the description, and gives the last layer its size. */
-static bool describe_alphabet(error_state *err, tree *description, const cleat_dataset *lines, const objective *goal,
-                              target_summary *targets) {
-  if (goal->kind != CTC) return FAIL_AT(err, tree_get(description, "loss"), "text lines need the loss ctc");
-  char *characters = alphabet_collect(err, &lines->texts, lines->count);
-  alphabet known = {0};
-  if (characters && tree_add_text(err, description, "alphabet", characters) && alphabet_of(err, description, &known))
-    *targets = (target_summary){.largest = known.first_class + known.characters.count - 1};
-  free(known.characters.items);
-  free(characters);
-  return !err->failed;
-}
-
-/* Checks the source's keys too. The caller frees the path. */
-static char *table_path(error_state *err, const tree *source) {
-  static const char *const keys[] = {"table", "target", "ignore", "categorical", "missing", "header", NULL};
-  return check_keys(err, source, keys) ? tree_path(err, tree_require(err, source, "table", TREE_SCALAR)) : NULL;
-}
-
-/* 0 unless the validation data is a fraction of the training data. */
-static double held_out_fraction(error_state *err, const tree *source) {
-  static const option fraction_option = {.name = "valid", .type = OPTION_REAL, .range = BELOW_ONE};
-  double fraction = 0;
-  if (source && source->kind == TREE_SCALAR && find_word((const char *[]){"", "~", "null", NULL}, source->text) < 0)
-    option_read(err, &fraction_option, &fraction, source);
-  return fraction;
-}
-
-/* The caller owns `*learnt`, the schema. */
-static cleat_dataset *load_training_table(cleat_context *ctx, const tree *data, loss_kind loss, const listener *notices,
-                                          tree **learnt) {
-  error_state *err = &ctx->error;
-  const tree *source = tree_get(data, "train");
-  const double fraction = held_out_fraction(err, tree_get(data, "valid"));
-  char *path = table_path(err, source);
-  table t = {0};
-  table_schema schema = {0};
-  *learnt = path && !err->failed && table_open(&t, err, path, NULL, notices)
-                ? table_fit(&t, source, loss, ctx->seed, fraction)
-                : NULL;
-  cleat_dataset *dataset = *learnt && schema_read(err, *learnt, &schema) ? table_encode(ctx, &t, &schema, true) : NULL;
-  free(schema.inputs.items);
-  table_close(&t);
-  free(path);
-  return dataset;
-}
-
-static cleat_dataset *load_validation_table(const model *m, const tree *source, const listener *notices) {
-  error_state *err = &m->ctx->error;
-  const tree *stored = tree_get(m->description, "table"), *target = tree_get(source, "target");
-  if (!stored || !tree_get(source, "table")) {
-    FAIL_AT(err, source, "the training and validation data must both be tables, or neither");
-    return NULL;
-  }
-  char *path = table_path(err, source);
-  table_schema schema;
-  if (schema_read(err, stored, &schema) && target && tree_expect(err, target, TREE_SCALAR))
-    schema.target.name = target->text;
-  if (tree_get(source, "missing") && check_word_list(err, tree_get(source, "missing")))
-    schema.missing = tree_get(source, "missing");
-  cleat_dataset *dataset = err->failed ? NULL : dataset_from_table(m->ctx, path, NULL, &schema, true, notices);
-  free(schema.inputs.items);
-  free(path);
-  return dataset;
-}
-
-static bool load_training_set(job *j, const listener *notices) {
+static bool load_training_set(job *j, double held_out, const listener *notices) {
   error_state *err = &j->ctx->error;
-  const tree *file = j->file;
-  input_kind takes;
-  objective goal;
-  if (!layers_take(err, tree_get(file, "model"), &takes) || !objective_read(err, tree_get(file, "loss"), &goal))
-    return false;
-  const tree *source = tree_get(tree_get(file, "data"), "train");
-  if (tree_get(source, "lines") && takes != TAKES_IMAGES)
-    return FAIL_AT(err, tree_get(file, "model"),
-                   "text lines are images, so the model must begin with conv2d, maxpool or columns");
-  tree *schema = NULL;
-  cleat_dataset *train = j->train.dataset =
-      tree_get(source, "table") ? load_training_table(j->ctx, tree_get(file, "data"), goal.kind, notices, &schema)
-                                : dataset_from_description(j->ctx, source, takes, DEFAULT_LINE_HEIGHT, notices);
-  tree *description = train ? describe_model(err, file, train) : NULL;
-  if (schema) tree_add(err, description, "table", schema);
-  if (!train) return false;
-  target_summary targets = {0};
-  if (field_is_present(&train->targets))
-    targets = summarize_targets(&goal, train);
-  else if (!err->failed)
-    describe_alphabet(err, description, train, &goal, &targets);
-  j->model = model_create(j->ctx, description, &targets);
-  if (j->model && goal.kind == CROSS_ENTROPY &&
-      targets.largest >= train->count * shape_count(targets.example) + FEW_CLASSES)
-    notify(notices, "%s: its largest label, %d, makes more classes than it has labels", train->targets.source,
-           targets.largest);
-  return j->model && conform_dataset(j->model, train, notices) && select_all(train, &j->train);
+  fit_request request = {.entry = data_entry(j, "train"),
+                         .held_out = held_out,
+                         .layers = tree_get(j->file, "model"),
+                         .loss = tree_get(j->file, "loss")};
+  if (!read_needs(err, j->file, &request.needs)) return false;
+  tree *description = begin_description(err, j->file);
+  cleat_dataset *train = err->failed ? NULL : input_fit(j->ctx, &request, description, notices);
+  j->train.dataset = train;
+  j->model = model_create(j->ctx, description, train);
+  if (!j->model) return false;
+  const objective *goal = &j->model->goal;
+  if (goal->type->review_targets) goal->type->review_targets(goal, train, notices);
+  return prepare_dataset(j->model, train, notices) && select_all(train, &j->train);
 }
 
-static bool load_validation_set(job *j, const listener *notices) {
-  error_state *err = &j->ctx->error;
-  const tree *source = tree_get(tree_get(j->file, "data"), "valid");
-  if (!source) return true;
-  if (source->kind == TREE_SCALAR) {
-    const double fraction = held_out_fraction(err, source);
-    return fraction == 0 ? !err->failed
-                         : selection_split(&j->train, fraction, &j->valid) || FAIL_WITHIN(err, "%s", source->origin);
-  }
-  const model *m = j->model;
-  cleat_dataset *valid = j->valid.dataset =
-      tree_get(source, "table") || tree_get(m->description, "table")
-          ? load_validation_table(m, source, notices)
-          : dataset_from_description(j->ctx, source, m->takes, m->line_height ? m->line_height : DEFAULT_LINE_HEIGHT,
-                                     notices);
-  if (valid && valid->augment) return FAIL_AT(err, tree_get(source, "augment"), "augment is only for training data");
-  return valid && conform_dataset(j->model, valid, notices) && select_all(valid, &j->valid);
+static bool load_validation_set(job *j, const tree *entry, const listener *notices) {
+  const input_source source = {.entry = entry, .with_targets = true};
+  cleat_dataset *valid = input_load(j->ctx, &j->model->input, source, notices);
+  j->valid.dataset = valid;
+  if (!valid) return false;
+  if (valid->augmentation)
+    return FAIL_AT(&j->ctx->error, tree_get(entry, "augment"), "augment is only for training data");
+  return prepare_dataset(j->model, valid, notices) && select_all(valid, &j->valid);
 }
 
 bool job_load_data(job *j, const listener *notices) {
-  return load_training_set(j, notices) && load_validation_set(j, notices);
+  error_state *err = &j->ctx->error;
+  const tree *valid = data_entry(j, "valid");
+  double held_out;
+  if (!read_held_out(err, valid, &held_out) || !load_training_set(j, held_out, notices)) return false;
+  if (valid && valid->kind != TREE_SCALAR) return load_validation_set(j, valid, notices);
+  if (!valid || held_out == 0) return true;
+  return selection_split(&j->train, held_out, &j->valid) || FAIL_WITHIN(err, "%s", valid->origin);
 }

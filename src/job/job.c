@@ -1,8 +1,6 @@
 #include "job/job.h"
 
 #include "base/text.h"
-
-#include "losses/ctc.h"
 #include "model/saved.h"
 
 static const char *const monitor_names[] = {"loss", "metric", NULL};
@@ -21,22 +19,23 @@ static const option_table job_option_table = OPTION_TABLE("the model file", job_
 
 static bool read_settings(error_state *err, const tree *file, job_settings *settings) {
   options_init(&job_option_table, settings, sizeof *settings);
-  return options_read(err, &job_option_table, settings, file,
-                      (const char *[]){"data", "model", "loss", "optimizer", NULL}) &&
-         tree_require(err, file, "data", TREE_MAPPING) && tree_require(err, file, "model", TREE_LIST) &&
-         (tree_get(file, "loss") || FAIL_AT(err, file, "the key \"loss\" is missing")) &&
-         check_keys(err, tree_get(file, "data"), (const char *[]){"train", "valid", NULL}) &&
-         tree_require(err, tree_get(file, "data"), "train", TREE_MAPPING);
+  static const char *const sections[] = {"data", "model", "loss", "optimizer", NULL};
+  if (!options_read(err, &job_option_table, settings, file, sections)) return false;
+  const tree *data = tree_require(err, file, "data", TREE_MAPPING);
+  if (!data || !tree_require(err, file, "model", TREE_LIST)) return false;
+  if (!tree_get(file, "loss")) return FAIL_AT(err, file, "the key \"loss\" is missing");
+  return check_keys(err, data, (const char *[]){"train", "valid", NULL}) &&
+         tree_require(err, data, "train", TREE_MAPPING);
 }
 
 /* Probabilities in place of logits would train badly and predict wrongly. */
 static bool check_ends_in_logits(const model *m) {
-  const tree *last = model_entry(m, m->layers.count - 1);
+  const tree *last = graph_output_node(&m->net)->entry;
   const tree *ending = tree_get(last, tree_get(last, "activation") ? "activation" : "type");
-  if (m->goal.kind == SQUARED_ERROR || find_word((const char *[]){"softmax", "sigmoid", NULL}, ending->text) < 0)
+  if (!m->goal.type->takes_logits || find_word((const char *[]){"softmax", "sigmoid", NULL}, ending->text) < 0)
     return true;
   return FAIL_AT(&m->ctx->error, ending, "%s takes logits and applies its own %s, so remove this last one",
-                 objective_name(&m->goal), ending->text);
+                 m->goal.type->name, ending->text);
 }
 
 static bool check_trainable(const job *j, const tree *file) {
@@ -46,7 +45,7 @@ static bool check_trainable(const job *j, const tree *file) {
   if (model_count_trained(m) == 0) return FAIL_AT(err, tree_get(file, "model"), "the model has nothing to train");
   if (j->settings.patience && j->valid.count == 0)
     return FAIL_AT(err, tree_get(file, "patience"), "patience needs validation data");
-  if (m->needs_pairs && (j->settings.batch_size == 1 || j->train.count == 1))
+  if (graph_needs_two_examples(&m->net) && (j->settings.batch_size == 1 || j->train.count == 1))
     return FAIL_AT(err, file, "batchnorm needs at least 2 examples in a batch to find a variance; raise batch_size");
   return true;
 }
@@ -55,9 +54,11 @@ bool job_open(cleat_context *ctx, const tree *file, const char *init, const list
   *j = (job){.ctx = ctx, .file = file};
   if (!read_settings(&ctx->error, file, &j->settings)) return false;
   cleat_seed(ctx, (uint64_t)j->settings.seed);
-  return job_load_data(j, notices) && check_trainable(j, file) &&
-         report_untrained_characters(j->model, &j->train, notices) &&
-         (!init || model_start_from(j->model, init, notices)) && job_create_optimizer(j, tree_get(file, "optimizer"));
+  if (!job_load_data(j, notices) || !check_trainable(j, file)) return false;
+  const encoding *input = &j->model->input;
+  if (input->type->review_training && !input->type->review_training(input, &j->train, notices)) return false;
+  if (init && !model_start_from(j->model, init, notices)) return false;
+  return job_create_optimizer(j, tree_get(file, "optimizer"));
 }
 
 void job_close(job *j) {

@@ -47,7 +47,7 @@ static bool set_all(job *j, const tree *mapping, int first, int count, bool for_
 }
 
 /* `optimizer: adamw` names a rule or variant, and `cosine_steps: all` means the length of the run. */
-static tree *spelled_out(const job *j, const tree *given) {
+static tree *expand_shorthands(const job *j, const tree *given) {
   error_state *err = &j->ctx->error;
   const bool named = given && given->kind == TREE_SCALAR;
   tree *mapping =
@@ -82,15 +82,15 @@ static bool check_partners(error_state *err, const tree *mapping, const cleat_op
 bool job_create_optimizer(job *j, const tree *given) {
   error_state *err = &j->ctx->error;
   const model *m = j->model;
-  tree *mapping = spelled_out(j, given);
+  tree *mapping = expand_shorthands(j, given);
   cleat_optimizer_options options;
   if (!err->failed && recipe_read(err, &options, mapping, (const char *[]){"rule", "variant", vectors_key, NULL}) &&
       check_partners(err, mapping, &options))
     j->optimizer = cleat_optimizer_create(m->params, &options);
   bool ok = j->optimizer && set_all(j, tree_get(mapping, vectors_key), 0, m->params->all.count, true);
-  for (int i = 0; ok && i < m->layers.count; i++) {
-    const cleat_layer *layer = m->layers.items[i];
-    if (layer) ok = set_all(j, tree_get(model_entry(m, i), "optimizer"), layer->first_param, layer->param_count, false);
+  for (int i = 0; ok && i < m->net.nodes.count; i++) {
+    const graph_node *node = &m->net.nodes.items[i];
+    ok = set_all(j, tree_get(node->entry, "optimizer"), node->layer->first_param, node->layer->param_count, false);
   }
   if (ok && !optimizer_check_complete(j->optimizer)) ok = FAIL_WITHIN(err, "%s", mapping->origin);
   tree_destroy(mapping);

@@ -1,53 +1,28 @@
-#include "losses/ctc.h"
-
-#include "base/text.h"
-#include "inputs/lines/alphabet.h"
+/* The outputs are a sequence of frames, and the target a shorter sequence of labels. */
 #include "ops/ctc.h"
+#include "base/numeric.h"
+#include "base/text.h"
+#include "losses/targets.h"
 
-static bool note_unknown(error_state *err, code_points *unknown, int32_t character) {
-  for (int i = 0; i < unknown->count; i++)
-    if (unknown->items[i] == character) return true;
-  return APPEND(err, *unknown, character);
+#include <cleat/ops.h>
+#include <math.h>
+
+static cleat_blank blank_of(const objective *goal) {
+  const cleat_ctc_options *options = goal->options;
+  return options->blank;
 }
 
-typedef struct {
-  char text[ERROR_CAPACITY / 2];
-} character_list;
+static bool blank_first(const objective *goal) { return blank_of(goal) == CLEAT_BLANK_FIRST; }
 
-/* As many as fit. */
-static character_list list_characters(const code_points *characters) {
-  character_list list = {""};
-  for (int i = 0; i < characters->count && strlen(list.text) + 2 * sizeof(character_label) < sizeof list.text; i++)
-    append_text(list.text, sizeof list.text, " %s", label_character(characters->items[i]).text);
-  return list;
+static int units_for(const objective *goal, const cleat_dataset *train, int output_rank) {
+  (void)output_rank;
+  const int up_to_largest = largest_label(train, NAN) + 1;
+  return max_int(blank_first(goal) ? up_to_largest : up_to_largest + 1, 2);
 }
 
-/* A character outside the alphabet has no class, so the loss leaves it out. The error rate does not. */
-static bool spell_texts(const model *m, cleat_dataset *lines, const listener *notices) {
-  error_state *err = &m->ctx->error;
-  alphabet known;
-  code_points unknown = {0};
-  int unknown_uses = 0;
-  if (alphabet_of(err, m->description, &known))
-    field_begin_ragged(err, &lines->targets, lines->texts.source, HOLDS_INTEGERS, SHAPE(1), lines->count);
-  for (int line = 0; line < lines->count && !err->failed; line++) {
-    const int32_t *text = field_integers(&lines->texts, line);
-    int32_t *labels = field_append(err, &lines->targets, line, lines->texts.lengths[line]), count = 0;
-    for (int i = 0; labels && i < lines->texts.lengths[line]; i++) {
-      const int label = alphabet_class(&known, text[i]);
-      if (label >= 0)
-        labels[count++] = label;
-      else
-        unknown_uses += note_unknown(err, &unknown, text[i]);
-    }
-    lines->targets.lengths[line] = count;
-  }
-  if (unknown.count)
-    notify(notices, "%s: the alphabet lacks %d of its characters, and their %d uses count as errors:%s",
-           lines->texts.source, unknown.count, unknown_uses, list_characters(&unknown).text);
-  free(known.characters.items);
-  free(unknown.items);
-  return !err->failed;
+static bool check_output(error_state *err, shape output) {
+  return output.rank == 2 ||
+         FAIL(err, "ctc needs the output to be a sequence [T, classes], not %s", SHAPE_TEXT(output));
 }
 
 /* Without lengths of their own, label sequences end where negative padding begins. */
@@ -68,79 +43,143 @@ static bool measure_labels(cleat_dataset *dataset) {
   return lengths != NULL;
 }
 
-static bool check_labels(const model *m, const cleat_dataset *dataset, int classes) {
-  const int first = m->goal.ctc.blank == CLEAT_BLANK_FIRST, last = classes - 2 + first;
+static bool check_labels(const target_needs *needs, const cleat_dataset *dataset) {
+  const int classes = last_dim(needs->output);
+  const int first = blank_first(needs->goal) ? 1 : 0;
+  const int last = first + classes - 2;
   int example;
   double label;
   return !field_find_outlier(&dataset->targets, dataset->count, (value_range){first, last, first}, &example, &label) ||
-         FAIL(&m->ctx->error,
+         FAIL(&dataset->ctx->error,
               "%s: example %d has the label %g, outside %d to %d; class %d is the blank, and padding must be -1 or "
               "beyond target_lengths",
-              dataset->targets.source, example, label, first, last, blank_class(m->goal.ctc.blank, classes));
+              dataset->targets.source, example, label, first, last, blank_class(blank_of(needs->goal), classes));
 }
 
-/* The narrowest that a line can become, by bisection, and still have the frames that it needs. */
-static int least_width(const model *m, int width, int needed) {
-  int too_narrow = 0;
-  while (width - too_narrow > 1) {
-    const int middle = (too_narrow + width) / 2;
-    *(model_map_length(m, middle) >= needed ? &width : &too_narrow) = middle;
+/* The shortest that an example can become, by bisection, and still have the frames that it needs. */
+static int least_length(const graph *net, int length, int needed) {
+  int too_short = 0;
+  while (length - too_short > 1) {
+    const int middle = (too_short + length) / 2;
+    if (graph_map_length(net, middle) >= needed)
+      length = middle;
+    else
+      too_short = middle;
   }
-  return width;
+  return length;
 }
 
-static bool skip_short(const model *m, cleat_dataset *dataset, int full_frames, const listener *notices) {
-  error_state *err = &m->ctx->error;
-  const int32_t *widths = dataset->inputs.lengths;
+static int count_frames(const target_needs *needs, const cleat_dataset *dataset, int example) {
+  const int32_t *lengths = dataset->inputs.lengths;
+  const int frames = lengths ? graph_map_length(needs->net, lengths[example]) : NO_LENGTH;
+  return frames == NO_LENGTH ? needs->output.dims[0] : frames;
+}
+
+static void report_short(const target_needs *needs, const cleat_dataset *dataset, int example, int needed) {
+  const example_origin origin = dataset_origin(dataset, example);
+  char name[ERROR_CAPACITY];
+  if (origin.index < 0)
+    format_text(name, sizeof name, "%s", origin.source);
+  else
+    format_text(name, sizeof name, "example %d of %s", origin.index, dataset->targets.source);
+  notify(needs->notices, "skipped %s: %d frames cannot hold its %d %s, which need %d%s", name,
+         count_frames(needs, dataset, example), dataset->targets.lengths[example], dataset->wording->labels, needed,
+         dataset->wording->remedy);
+}
+
+static bool skip_short(const target_needs *needs, cleat_dataset *dataset) {
+  error_state *err = &dataset->ctx->error;
   dataset->skipped = NEW(err, bool, dataset->count);
-  dataset->least_widths = NEW(err, int32_t, dataset->count);
+  dataset->least_lengths = NEW(err, int32_t, dataset->count);
+  if (err->failed) return false;
   int kept = 0;
-  for (int i = 0; i < dataset->count && !err->failed; i++) {
-    const int mapped = widths ? model_map_length(m, widths[i]) : NO_LENGTH,
-              frames = mapped == NO_LENGTH ? full_frames : mapped;
-    const int labels = dataset->targets.lengths[i],
-              needed = frames_needed(field_integers(&dataset->targets, i), labels);
-    dataset->skipped[i] = frames < needed;
-    kept += frames >= needed;
-    if (widths && dataset->augment) dataset->least_widths[i] = least_width(m, widths[i], needed);
-    if (frames < needed && dataset->names.count)
-      notify(notices,
-             "skipped %s: %d frames cannot hold its %d characters, which need %d; a model with less pooling or a "
-             "greater height gives more",
-             dataset->names.items[i], frames, labels, needed);
-    else if (frames < needed)
-      notify(notices, "skipped example %d of %s: %d frames cannot hold its %d labels, which need %d", i,
-             dataset->targets.source, frames, labels, needed);
+  for (int i = 0; i < dataset->count; i++) {
+    const int needed = frames_needed(field_integers(&dataset->targets, i), dataset->targets.lengths[i]);
+    dataset->skipped[i] = count_frames(needs, dataset, i) < needed;
+    if (dataset->skipped[i])
+      report_short(needs, dataset, i, needed);
+    else
+      kept++;
+    if (dataset->augmentation) dataset->least_lengths[i] = least_length(needs->net, dataset->inputs.lengths[i], needed);
   }
+  const char *source = dataset->inputs.source;
   const int total = dataset->count + dataset->unreadable;
-  if (kept == 0)
-    return FAIL(err, "%s: all %d of its examples were skipped, so none is left", dataset->inputs.source, total);
-  if (kept < total) notify(notices, "%s: skipped %d of %d examples", dataset->inputs.source, total - kept, total);
-  return !err->failed;
+  if (kept == 0) return FAIL(err, "%s: all %d of its examples were skipped, so none is left", source, total);
+  if (kept < total) notify(needs->notices, "%s: skipped %d of %d examples", source, total - kept, total);
+  return true;
 }
 
-bool conform_transcripts(const model *m, cleat_dataset *dataset, shape output, const listener *notices) {
-  return (dataset->texts.lengths ? spell_texts(m, dataset, notices) : measure_labels(dataset)) &&
-         check_labels(m, dataset, last_dim(output)) && skip_short(m, dataset, output.dims[0], notices);
+static bool prepare_targets(const target_needs *needs, cleat_dataset *dataset) {
+  return measure_labels(dataset) && check_labels(needs, dataset) && skip_short(needs, dataset);
 }
 
-bool report_untrained_characters(const model *m, const selection *train, const listener *notices) {
-  error_state *err = &m->ctx->error;
-  const field *targets = &train->dataset->targets;
-  alphabet known;
-  code_points untrained = {0};
-  bool *trained = alphabet_of(err, m->description, &known) && known.characters.count
-                      ? NEW(err, bool, known.characters.count + 1)
-                      : NULL;
-  for (const int *line = train->examples; trained && line < train->examples + train->count; line++)
-    for (int i = 0; i < targets->lengths[*line]; i++) trained[field_integers(targets, *line)[i]] = true;
-  for (int i = 0; trained && i < known.characters.count; i++)
-    if (!trained[i + known.first_class]) note_unknown(err, &untrained, known.characters.items[i]);
-  if (untrained.count)
-    notify(notices, "%s: these characters occur only in lines that are not trained on, and so count as errors:%s",
-           targets->source, list_characters(&untrained).text);
-  free(trained);
-  free(untrained.items);
-  free(known.characters.items);
-  return !err->failed;
+static cleat_tensor *apply(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets) {
+  return cleat_mean(tape, cleat_ctc(tape, outputs, targets, goal->options));
 }
+
+static batch_weight weigh(const objective *goal, const cleat_tensor *targets) {
+  (void)goal;
+  const int examples = targets->shape.dims[0];
+  return (batch_weight){.factor = examples, .weight = examples};
+}
+
+static bool read_frames(const decoder *d, const example_output *output, cleat_transcript *transcript) {
+  const cleat_ctc_options *own = d->goal->options;
+  cleat_ctc_options options = *own;
+  if (d->beam_width) options.beam_width = d->beam_width;
+  return transcribe(d->err, output->values, output->shape.dims[0], output->shape.dims[1], &options, transcript);
+}
+
+/* The caller frees them. */
+static int32_t *wanted_symbols(const decoder *d, const cleat_dataset *dataset, int example) {
+  const field *written = dataset_written_targets(dataset);
+  const int32_t *given = field_integers(written, example);
+  int32_t *symbols = NEW(d->err, int32_t, written->lengths[example]);
+  for (int i = 0; symbols && i < written->lengths[example]; i++)
+    symbols[i] = written == &dataset->targets ? encoding_symbol_of(d->input, given[i]) : given[i];
+  return symbols;
+}
+
+/* An output that is not finite reads as nothing. */
+static bool add_score(const decoder *d, const cleat_dataset *dataset, const example_output *output, score *so_far) {
+  const int wanted_length = dataset_written_targets(dataset)->lengths[output->example];
+  int32_t *wanted = wanted_symbols(d, dataset, output->example);
+  cleat_transcript got = {0};
+  if (output_is_finite(output)) read_frames(d, output, &got);
+  if (!d->err->failed) {
+    for (int i = 0; i < got.length; i++) got.labels[i] = encoding_symbol_of(d->input, got.labels[i]);
+    find_edits(d->err, wanted, wanted_length, got.labels, got.length, &so_far->confusions);
+  }
+  transcript_clear(&got);
+  free(wanted);
+  so_far->sum = so_far->confusions.count;
+  so_far->count += wanted_length;
+  return !d->err->failed;
+}
+
+static bool decode(const decoder *d, const example_output *output, answer *decoded) {
+  const cleat_transcript *transcript = &decoded->transcript;
+  if (!read_frames(d, output, &decoded->transcript)) return false;
+  if (!answer_begin(d->err, transcript->length, true, decoded)) return false;
+  for (int i = 0; i < transcript->length; i++)
+    answer_set(decoded, i, transcript->labels[i], transcript->confidences[i]);
+  if (transcript->length == 0) decoded->confidence = exp(transcript->log_prob);
+  return true;
+}
+
+const loss_type ctc_loss = {
+    .name = "ctc",
+    .metric = "cer",
+    .takes_logits = true,
+    .targets = TARGET_LABEL_SEQUENCES,
+    .options = &ctc_option_table,
+    .units_for = units_for,
+    .prepare_targets = prepare_targets,
+    .apply = apply,
+    .weigh = weigh,
+    .add_score = add_score,
+    .decode = decode,
+    .transcribes = true,
+    .blank_first = blank_first,
+    .check_output = check_output,
+};

@@ -3,60 +3,73 @@
 #include "base/numeric.h"
 #include "base/text.h"
 #include "ops/ctc.h"
-#include "ops/lengths.h"
-#include "ops/loss.h"
 
-#include <cleat/ops.h>
+#include <math.h>
 
-static const char *const loss_names[] = {"cross_entropy", "binary_cross_entropy", "mse", "ctc", NULL};
-static const char *const metric_names[] = {"accuracy", "accuracy", "rmse", "cer"};
+#define LOSS_TYPES(X) X(cross_entropy) X(binary_cross_entropy) X(mse) X(ctc)
 
-const char *objective_name(const objective *goal) { return loss_names[goal->kind]; }
-const char *objective_metric(const objective *goal) { return metric_names[goal->kind]; }
+#define DECLARE_LOSS_TYPE(name) extern const loss_type name##_loss;
+LOSS_TYPES(DECLARE_LOSS_TYPE)
 
-bool objective_read(error_state *err, const tree *entry, objective *read) {
+#define LOSS_TYPE_ROW(name) &name##_loss,
+static const loss_type *const loss_types[] = {LOSS_TYPES(LOSS_TYPE_ROW)};
+
+static const loss_type *find_type(error_state *err, const tree *name) {
+  const char *names[COUNT_OF(loss_types) + 1] = {0};
+  for (int i = 0; i < COUNT_OF(loss_types); i++) names[i] = loss_types[i]->name;
+  const int found = find_word(names, name->text);
+  if (found >= 0) return loss_types[found];
+  fail_unknown(err, "loss", name->text, names);
+  error_prefix(err, "%s", name->origin);
+  return NULL;
+}
+
+bool objective_read(error_state *err, const tree *entry, objective *goal) {
+  *goal = (objective){0};
   const tree *name = entry->kind == TREE_SCALAR ? entry : tree_require(err, entry, "type", TREE_SCALAR);
-  if (!name) return false;
-  const int kind = find_word(loss_names, name->text);
-  if (kind < 0) return fail_unknown(err, "loss", name->text, loss_names) || FAIL_WITHIN(err, "%s", name->origin);
-  read->kind = (loss_kind)kind;
-  cleat_loss_options_init(&read->options);
-  cleat_ctc_options_init(&read->ctc);
-  const char *const others[] = {"type", NULL};
+  const loss_type *type = name ? find_type(err, name) : NULL;
+  if (!type) return false;
+  *goal = (objective){type, allocate(err, 1, type->options->size)};
+  if (!goal->options) return false;
+  options_init(type->options, goal->options, type->options->size);
   if (entry == name) return true;
-  if (kind == CTC) return options_read(err, &ctc_option_table, &read->ctc, entry, others);
   const tree *ignored = tree_get(entry, "ignore_index");
-  if (ignored && kind != CROSS_ENTROPY) return FAIL_AT(err, ignored, "%s does not use ignore_index", name->text);
-  return options_read(err, &loss_option_table, &read->options, entry, others);
+  if (ignored && type->targets != TARGET_CLASSES)
+    return FAIL_AT(err, ignored, "%s does not use ignore_index", type->name);
+  return options_read(err, type->options, goal->options, entry, (const char *[]){"type", NULL});
 }
 
-bool objective_takes_labels(const objective *goal, shape targets, int output_rank) {
-  return goal->kind == CROSS_ENTROPY && (targets.rank < output_rank || last_dim(targets) == 1);
+void objective_clear(objective *goal) { free(goal->options); }
+
+input_needs objective_needs(const objective *goal, input_layout layout) {
+  const loss_type *type = goal->type;
+  return (input_needs){.layout = layout,
+                       .targets = type->targets,
+                       .blank_first = type->blank_first && type->blank_first(goal),
+                       .loss_name = type->name};
 }
 
-int objective_units(const objective *goal, shape targets, int largest_target, int output_rank) {
-  if (goal->kind == CTC) return max_int(largest_target + 1 + (goal->ctc.blank == CLEAT_BLANK_LAST), 2);
-  if (objective_takes_labels(goal, targets, output_rank)) return max_int(largest_target + 1, 2);
-  return (int)shape_product(targets, output_rank - 1, targets.rank);
+bool output_is_finite(const example_output *output) {
+  return all_finite(output->values, (int)shape_count(output->shape));
 }
 
-cleat_tensor *objective_loss(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets) {
-  switch (goal->kind) {
-  case CROSS_ENTROPY: return cleat_cross_entropy(tape, outputs, targets, &goal->options);
-  case BINARY_CROSS_ENTROPY: return cleat_binary_cross_entropy(tape, outputs, targets, &goal->options);
-  case CTC: return cleat_mean(tape, cleat_ctc(tape, outputs, targets, &goal->ctc));
-  default: return cleat_mse(tape, outputs, targets, &goal->options);
-  }
+bool answer_begin(error_state *err, int count, bool has_confidences, answer *a) {
+  a->count = count;
+  a->values = NEW(err, double, count);
+  a->confidences = has_confidences ? NEW(err, double, count) : NULL;
+  a->confidence = NAN;
+  if (has_confidences) a->confidence = count == 0 ? 1 : 0;
+  return !err->failed;
 }
 
-batch_share objective_share(const objective *goal, const cleat_tensor *targets) {
-  const int examples = targets->shape.dims[0];
-  if (goal->kind == CTC) return (batch_share){examples, examples};
-  if (goal->options.reduction == CLEAT_SUM) return (batch_share){1, examples};
-  const int32_t *labels = targets->type == CLEAT_INT32 ? tensor_integers(targets) : NULL;
-  const int32_t *lengths = targets->lengths ? tensor_integers(targets->lengths) : NULL;
-  int scored = count_filled(targets);
-  for (int i = 0; labels && i < targets->count; i++)
-    scored -= labels[i] == goal->options.ignore_index && !is_padding(targets->shape, lengths, targets->length_axis, i);
-  return (batch_share){scored, scored};
+void answer_set(answer *a, int index, double value, double confidence) {
+  a->values[index] = value;
+  a->confidences[index] = confidence;
+  a->confidence += confidence / a->count;
+}
+
+void answer_clear(answer *a) {
+  free(a->values);
+  free(a->confidences);
+  transcript_clear(&a->transcript);
 }

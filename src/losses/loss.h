@@ -1,39 +1,98 @@
-/* A model file's loss: which one, and what it expects of the targets. */
+/* A model file's losses: what each expects of the targets, how it is measured, and how its outputs are read. */
 #pragma once
 
-#include "autograd/tape.h"
-#include "base/tree.h"
+#include "inputs/input.h"
+#include "losses/edits.h"
+#include "nn/graph.h"
 
 #include <cleat/ctc.h>
-#include <cleat/loss.h>
 
-typedef enum { CROSS_ENTROPY, BINARY_CROSS_ENTROPY, SQUARED_ERROR, CTC } loss_kind;
+typedef struct loss_type loss_type;
 
+/* A loss with its options. */
 typedef struct {
-  loss_kind kind;
-  cleat_loss_options options;
-  cleat_ctc_options ctc;
+  const loss_type *type;
+  void *options;
 } objective;
 
-/* From a name, or a mapping of `type` and options. */
-bool objective_read(error_state *err, const tree *entry, objective *read);
-
-const char *objective_name(const objective *goal);
-
-/* "accuracy" and so on. */
-const char *objective_metric(const objective *goal);
-
-/* Whether examples' targets of this shape are class labels, and not one value for each of the outputs. */
-bool objective_takes_labels(const objective *goal, shape targets, int output_rank);
-
-/* The size of the outputs' last axis that such targets call for. */
-int objective_units(const objective *goal, shape targets, int largest_target, int output_rank);
-
-cleat_tensor *objective_loss(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets);
+/* The model that targets are prepared for. */
+typedef struct {
+  const objective *goal;
+  const graph *net;
+  shape output; /* of one example */
+  const listener *notices;
+} target_needs;
 
 /* Over many batches, the sum of loss * factor divided by the sum of weight is a loss that no batch size changes. */
 typedef struct {
   double factor, weight;
-} batch_share;
+  bool is_sum; /* so that the losses of a batch's parts simply add up */
+} batch_weight;
 
-batch_share objective_share(const objective *goal, const cleat_tensor *targets);
+typedef struct {
+  int example;
+  const float *values;
+  shape shape; /* without padding */
+} example_output;
+
+/* All that reading an output depends on. */
+typedef struct {
+  error_state *err;
+  const objective *goal;
+  const encoding *input;
+  int beam_width; /* 0 leaves the loss's own */
+} decoder;
+
+/* A metric's terms so far. */
+typedef struct {
+  double sum, count;
+  edit_list confusions;
+} score;
+
+typedef struct {
+  int count;
+  double *values;              /* class numbers, quantities or labels */
+  double *confidences;         /* of each; NULL for quantities */
+  double confidence;           /* their mean; NaN for quantities */
+  cleat_transcript transcript; /* of label sequences */
+} answer;
+
+struct loss_type {
+  const char *name, *metric;
+  bool higher_is_better;
+  bool takes_logits;
+  target_form targets;
+  const option_table *options;
+
+  /* The size of the outputs' last axis that a training set calls for. */
+  int (*units_for)(const objective *goal, const cleat_dataset *train, int output_rank);
+  /* Checks the targets, and gives them the type, shape and lengths that `apply` takes. */
+  bool (*prepare_targets)(const target_needs *needs, cleat_dataset *dataset);
+  cleat_tensor *(*apply)(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets);
+  batch_weight (*weigh)(const objective *goal, const cleat_tensor *targets);
+  bool (*add_score)(const decoder *d, const cleat_dataset *dataset, const example_output *output, score *so_far);
+  /* The output is finite. */
+  bool (*decode)(const decoder *d, const example_output *output, answer *decoded);
+
+  /* The rest may be left out. */
+  bool transcribes; /* so that it can search with a beam, and lists confusions */
+  bool (*blank_first)(const objective *goal);
+  bool (*check_output)(error_state *err, shape output);
+  /* Tells of anything suspect in a training set's targets. */
+  void (*review_targets)(const objective *goal, const cleat_dataset *train, const listener *notices);
+  /* From the mean of the score's terms, which is otherwise the metric itself. */
+  double (*metric_of)(double mean, const encoding *input);
+};
+
+/* From a name, or a mapping of `type` and options. Clear it even after a failure. */
+bool objective_read(error_state *err, const tree *entry, objective *goal);
+void objective_clear(objective *goal);
+
+input_needs objective_needs(const objective *goal, input_layout layout);
+
+bool output_is_finite(const example_output *output);
+
+/* Makes room for an answer's values, and perhaps their confidences. Clear it even after a failure. */
+bool answer_begin(error_state *err, int count, bool has_confidences, answer *a);
+void answer_set(answer *a, int index, double value, double confidence);
+void answer_clear(answer *a);

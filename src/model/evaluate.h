@@ -1,16 +1,24 @@
 /* A model's loss and metric on data with targets. */
 #pragma once
 
-#include "losses/edits.h"
 #include "model/inference.h"
-#include "train/team.h"
 
+#include <cleat/model.h>
+
+/* Those of a data set's parts add up to the whole's. The caller frees the confusions' items. */
 typedef struct {
-  int examples;
-  double loss;
-  double metric;        /* the one that objective_metric names */
-  edit_list confusions; /* under CTC, of characters or else labels; the caller frees the items */
-} evaluation;
+  loss_sum loss;
+  score score;
+} evaluation_sums;
 
-/* Each rank of a team, which may be NULL, takes a part of the data. All get the loss and metric of the whole. */
-bool evaluate(const model *m, const selection *data, int batch_size, const cleat_team *team, evaluation *result);
+/* Of a prepared set. */
+bool evaluate_selection(const model *m, const selection *data, const cleat_predict_options *options,
+                        evaluation_sums *sums);
+
+double loss_of(const evaluation_sums *sums);
+double metric_of(const model *m, const evaluation_sums *sums);
+
+/* Clear the result even after a failure. */
+bool model_evaluate(const model *m, input_source source, const cleat_predict_options *options, const listener *notices,
+                    cleat_evaluation *result);
+void evaluation_clear(cleat_evaluation *result);

@@ -1,44 +1,41 @@
-/* A saved model, as programs see it. */
+/* A saved model, as programs and the command see it. */
 #include <cleat/model.h>
 
-#include "inputs/arrays/arrays.h"
-#include "inputs/lines/lines.h"
-#include "inputs/table/table.h"
-#include "model/answer.h"
-#include "model/prepare.h"
+#include "model/evaluate.h"
+#include "model/predict.h"
 #include "model/saved.h"
-
-#include <string.h>
-
-typedef struct {
-  cleat_prediction shown;
-  answer answer;
-} kept_answer;
 
 struct cleat_model {
   cleat_context *ctx;
   owned held;
   model *model;
-  decoder decoder;
   listener notices;
-  const cleat_dataset *dataset; /* being answered */
-  LIST(kept_answer) answers;
+  LIST(prediction *) kept; /* by the shorter forms of cleat_predict */
+  cleat_evaluation evaluation;
 };
 
-static void forget_answers(cleat_model *m) {
-  for (int i = 0; i < m->answers.count; i++) {
-    free((void *)m->answers.items[i].shown.outputs);
-    answer_clear(&m->answers.items[i].answer);
-  }
-  m->answers.count = 0;
+static const option predict_options[] = {
+    INT_OPTION(cleat_predict_options, batch_size, 32, AT_LEAST(1)),
+    INT_OPTION(cleat_predict_options, beam_width, 0, AT_LEAST(0)),
+    FLAG_OPTION(cleat_predict_options, outputs_only, false),
+};
+static const option_table predict_option_table = OPTION_TABLE("predict", cleat_predict_options, predict_options);
+
+void cleat_predict_options_init_sized(cleat_predict_options *options, size_t size) {
+  options_init(&predict_option_table, options, size);
+}
+
+static void forget_predictions(cleat_model *m) {
+  for (int i = 0; i < m->kept.count; i++) prediction_destroy(m->kept.items[i]);
+  m->kept.count = 0;
 }
 
 void cleat_model_destroy(cleat_model *m) {
   if (!m) return;
   context_disown(m->ctx, &m->held);
-  forget_answers(m);
-  free(m->answers.items);
-  decoder_close(&m->decoder);
+  forget_predictions(m);
+  free(m->kept.items);
+  evaluation_clear(&m->evaluation);
   model_destroy(m->model);
   free(m);
 }
@@ -53,9 +50,7 @@ static cleat_model *adopt(cleat_context *ctx, model *opened) {
   }
   *m = (cleat_model){.ctx = ctx, .model = opened};
   context_own(ctx, &m->held, m, destroy_held);
-  if (decoder_open(opened, &m->decoder)) return m;
-  cleat_model_destroy(m);
-  return NULL;
+  return m;
 }
 
 static bool check_given(cleat_context *ctx, const char *call, const void *given) {
@@ -79,74 +74,105 @@ void cleat_model_listen(cleat_model *m, void (*notice)(void *user, const char *m
   if (m) m->notices = (listener){notice, user};
 }
 
-static bool keep_answer(void *user, const example_output *output) {
+static bool check_optional_source(error_state *err, const cleat_source *source) {
+  return !source || source_check(err, source);
+}
+
+static bool adopt_options(const cleat_model *m, const cleat_predict_options *given, cleat_predict_options *options) {
+  error_state *err = &m->ctx->error;
+  if (!options_adopt(err, &predict_option_table, options, given)) return false;
+  if (options->beam_width && !m->model->goal.type->transcribes)
+    return FAIL_AT(err, m->model->description, "a beam search is for models trained with ctc");
+  return check_optional_source(err, options->lengths) && check_optional_source(err, options->target_lengths);
+}
+
+static bool predict(cleat_model *m, const cleat_source *inputs, int count, const cleat_predict_options *given,
+                    prediction_consumer consumer) {
+  error_state *err = &m->ctx->error;
+  cleat_predict_options options;
+  if (!adopt_options(m, given, &options)) return false;
+  if (options.lengths && count != 1)
+    return FAIL(err, "cleat_predict: lengths go with exactly one input, not %d", count);
+  for (int i = 0; i < count; i++)
+    if (!source_check(err, &inputs[i])) return false;
+  return model_predict(m->model, inputs, count, &options, &m->notices, consumer);
+}
+
+typedef struct {
+  cleat_prediction_function *take;
+  void *user;
+} caller;
+
+static bool show_to_caller(void *user, prediction *made) {
+  const caller *to = user;
+  const bool goes_on = to->take(to->user, &made->shown);
+  prediction_destroy(made);
+  return goes_on;
+}
+
+bool cleat_predict(cleat_model *m, const cleat_source *inputs, int count, const cleat_predict_options *options,
+                   cleat_prediction_function *take, void *user) {
+  if (!m || !healthy(m->ctx)) return false;
+  if (count < 0) return FAIL(&m->ctx->error, "%s: there cannot be %d inputs", __func__, count);
+  if (!take || (count > 0 && !inputs)) return FAIL(&m->ctx->error, "%s: an argument is NULL", __func__);
+  return predict(m, inputs, count, options, (prediction_consumer){show_to_caller, &(caller){take, user}});
+}
+
+const cleat_evaluation *cleat_evaluate(cleat_model *m, const cleat_source *inputs, const cleat_source *targets,
+                                       const cleat_predict_options *options) {
+  if (!m || !check_given(m->ctx, __func__, inputs)) return NULL;
+  error_state *err = &m->ctx->error;
+  evaluation_clear(&m->evaluation);
+  cleat_predict_options o;
+  if (!adopt_options(m, options, &o) || !source_check(err, inputs) || !check_optional_source(err, targets)) return NULL;
+  const input_source source = {.inputs = inputs,
+                               .targets = targets,
+                               .lengths = o.lengths,
+                               .target_lengths = o.target_lengths,
+                               .with_targets = true};
+  return model_evaluate(m->model, source, &o, &m->notices, &m->evaluation) ? &m->evaluation : NULL;
+}
+
+static bool keep(void *user, prediction *made) {
   cleat_model *m = user;
   error_state *err = &m->ctx->error;
-  if (!check_answerable(err, m->dataset, output) || !APPEND(err, m->answers, (kept_answer){0})) return false;
-  kept_answer *kept = &m->answers.items[m->answers.count - 1];
-  const answer *a = &kept->answer;
-  const size_t count = (size_t)shape_count(output->shape);
-  float *outputs = answer_decode(&m->decoder, output, &kept->answer) ? NEW(err, float, count) : NULL;
-  kept->shown = (cleat_prediction){a->text, a->confidence, a->count, a->values, count, outputs};
-  return outputs && memcpy(outputs, output->values, count * sizeof *outputs);
+  if (made->shown.problem)
+    error_set(err, "%s", made->shown.problem);
+  else if (APPEND(err, m->kept, made))
+    return true;
+  prediction_destroy(made);
+  return false;
 }
 
-/* Takes the data set. */
-static int answer_all(cleat_model *m, cleat_dataset *dataset) {
-  selection all = {0};
-  forget_answers(m);
-  m->dataset = dataset;
-  if (dataset && healthy(m->ctx) && conform_dataset(m->model, dataset, &m->notices) && select_all(dataset, &all))
-    infer(m->model, &all, DEFAULT_INFERENCE_BATCH, (output_consumer){.output = keep_answer, .user = m});
-  free(all.examples);
-  cleat_dataset_destroy(dataset);
-  if (!healthy(m->ctx)) forget_answers(m);
-  return m->answers.count;
+static int predict_and_keep(cleat_model *m, cleat_source input) {
+  forget_predictions(m);
+  if (!predict(m, &input, 1, NULL, (prediction_consumer){keep, m})) forget_predictions(m);
+  return m->kept.count;
 }
-
-static bool check_reads(const cleat_model *m, const char *call, const void *given, bool reads, const char *kind) {
-  return check_given(m->ctx, call, given) &&
-         (reads || FAIL(&m->ctx->error, "%s: the model was not trained on %s", call, kind));
-}
-
-static bool reads_tables(const cleat_model *m) { return m->decoder.table.inputs.count > 0; }
 
 int cleat_predict_file(cleat_model *m, const char *path) {
   if (!m || !check_given(m->ctx, __func__, path)) return 0;
-  if (reads_tables(m))
-    return answer_all(m, dataset_from_table(m->ctx, path, NULL, &m->decoder.table, false, &m->notices));
-  if (!m->model->line_height)
-    return answer_all(m, dataset_from_paths(m->ctx, (array_paths){.inputs = path}, m->model->takes));
-  cleat_dataset *line = lines_create(m->ctx, path, m->model->line_height, 1);
-  if (line) lines_add_image(line, path, &m->ctx->error);
-  return answer_all(m, line);
+  return predict_and_keep(m, (cleat_source){.name = path});
 }
 
 int cleat_predict_table(cleat_model *m, const char *text) {
-  if (!m || !check_reads(m, __func__, text, reads_tables(m), "a table")) return 0;
-  return answer_all(m, dataset_from_table(m->ctx, "the table in memory", text, &m->decoder.table, false, &m->notices));
+  if (!m || !check_given(m->ctx, __func__, text)) return 0;
+  return predict_and_keep(m, (cleat_source){.name = "the table in memory", .form = CLEAT_TABLE_TEXT, .data = text});
 }
 
 int cleat_predict_floats(cleat_model *m, const float *values, int rank, const int *dims) {
-  shape s;
-  if (!m || !check_reads(m, __func__, values, !reads_tables(m) && !m->model->line_height, "arrays") ||
-      !make_shape(&m->ctx->error, rank, dims, &s) || !check_size(&m->ctx->error, s))
-    return 0;
-  return answer_all(m, dataset_over_array(m->ctx, __func__, array_over_floats(s, values), m->model->takes));
+  if (!m || !check_given(m->ctx, __func__, values)) return 0;
+  return predict_and_keep(m, (cleat_source){__func__, CLEAT_FLOATS, values, rank, dims});
 }
 
 int cleat_predict_line(cleat_model *m, const uint8_t *grey, int width, int height) {
-  if (!m || !check_reads(m, __func__, grey, m->model->line_height, "text lines")) return 0;
-  if (width < 1 || height < 1 || (int64_t)width * height > MAX_ELEMENTS)
-    return FAIL(&m->ctx->error, "%s: an image cannot be %d by %d pixels", __func__, width, height);
-  cleat_dataset *line = lines_create(m->ctx, __func__, m->model->line_height, 1);
-  if (line) lines_add_scan(line, __func__, &(grey_image){(uint8_t *)grey, width, height}, &m->ctx->error);
-  return answer_all(m, line);
+  if (!m || !check_given(m->ctx, __func__, grey)) return 0;
+  return predict_and_keep(m, (cleat_source){__func__, CLEAT_GREY_IMAGE, grey, 2, (int[]){height, width}});
 }
 
 const cleat_prediction *cleat_prediction_at(cleat_model *m, int index) {
   if (!m || !healthy(m->ctx)) return NULL;
-  if (index >= 0 && index < m->answers.count) return &m->answers.items[index].shown;
-  error_set(&m->ctx->error, "%s: there is no example %d among %d", __func__, index, m->answers.count);
+  if (index >= 0 && index < m->kept.count) return &m->kept.items[index]->shown;
+  error_set(&m->ctx->error, "%s: there is no example %d among %d", __func__, index, m->kept.count);
   return NULL;
 }

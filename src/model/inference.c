@@ -1,9 +1,5 @@
 #include "model/inference.h"
 
-#include "base/numeric.h"
-
-#include <math.h>
-
 static bool hand_over(const cleat_batches *batches, const cleat_tensor *outputs, output_consumer consumer) {
   float *values = tensor_download(outputs);
   const int32_t *lengths = values && outputs->lengths ? tensor_integers(outputs->lengths) : NULL;
@@ -27,13 +23,13 @@ bool infer(const model *m, const selection *data, int batch_size, output_consume
   bool ok = true;
 
   for (cleat_tensor *x, *targets; ok && cleat_batches_next(batches, &x, &targets); cleat_tape_reset(tape)) {
-    cleat_tensor *outputs = model_apply(tape, m, x);
-    const cleat_tensor *loss = consumer.loss ? objective_loss(tape, &m->goal, outputs, targets) : NULL;
+    cleat_tensor *outputs = graph_apply(tape, &m->net, x);
+    const cleat_tensor *loss = consumer.loss ? m->goal.type->apply(tape, &m->goal, outputs, targets) : NULL;
     ok = hand_over(batches, outputs, consumer);
     if (!loss) continue;
-    const batch_share share = objective_share(&m->goal, targets);
-    consumer.loss->total += share.factor * cleat_item(loss);
-    consumer.loss->weight += share.weight;
+    const batch_weight weight = m->goal.type->weigh(&m->goal, targets);
+    consumer.loss->total += weight.factor * cleat_item(loss);
+    consumer.loss->weight += weight.weight;
   }
 
   cleat_tape_destroy(tape);
@@ -42,8 +38,10 @@ bool infer(const model *m, const selection *data, int batch_size, output_consume
 }
 
 static void set_estimating(const model *m, bool estimating) {
-  for (int i = 0; i < m->layers.count; i++)
-    if (m->layers.items[i]) batchnorm_set_estimating(m->layers.items[i], estimating);
+  for (int i = 0; i < m->net.nodes.count; i++) {
+    cleat_layer *layer = m->net.nodes.items[i].layer;
+    if (layer_learns_statistics(layer)) layer->type->statistics->set_estimating(layer, estimating);
+  }
 }
 
 bool reestimate_statistics(const model *m, cleat_batches *batches) {
@@ -53,23 +51,9 @@ bool reestimate_statistics(const model *m, cleat_batches *batches) {
   batches->augment = false;
   set_estimating(m, true);
   for (cleat_tensor *x; cleat_batches_next(batches, &x, NULL); cleat_tape_reset(tape))
-    if (x) model_apply(tape, m, x);
+    if (x) graph_apply(tape, &m->net, x);
   set_estimating(m, false);
   batches->augment = augments;
   cleat_tape_destroy(tape);
   return healthy(m->ctx);
-}
-
-bool output_is_finite(const example_output *output) {
-  return all_finite(output->values, (int)shape_count(output->shape));
-}
-
-int likeliest(const float *logits, int classes, double *probability) {
-  int best = 0;
-  for (int k = 1; k < classes; k++)
-    if (logits[k] > logits[best]) best = k;
-  double total = 0;
-  for (int k = 0; probability && k < classes; k++) total += exp((double)logits[k] - logits[best]);
-  if (probability) *probability = 1 / total;
-  return best;
 }

@@ -6,6 +6,4 @@
 #include "model/model.h"
 
 /* Also gives the targets the type, shape and lengths that the model's loss takes. */
-bool conform_dataset(const model *m, cleat_dataset *dataset, const listener *notices);
-
-target_summary summarize_targets(const objective *goal, const cleat_dataset *dataset);
+bool prepare_dataset(const model *m, cleat_dataset *dataset, const listener *notices);

@@ -1,6 +1,7 @@
 #include "model/saved.h"
 
 #include "io/description.h"
+#include "store/format.h"
 #include "store/weights.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -28,14 +29,6 @@ tree *stored_description(error_state *err, const safetensors *file) {
   return description && check_format(err, metadata, version_key, FORMAT_VERSION)
              ? tree_from_json(err, description->text, metadata->origin)
              : NULL;
-}
-
-bool check_format(error_state *err, const tree *metadata, const char *key, int newest) {
-  const tree *version = tree_require(err, metadata, key, TREE_SCALAR);
-  int number = 0;
-  return version && read_int(err, version, key, 1, &number) &&
-         (number <= newest ||
-          FAIL_AT(err, metadata, "it is in format %d, and this release reads up to %d; upgrade cleat", number, newest));
 }
 
 /* An `init` would only be overwritten, and can take seconds. */

@@ -9,12 +9,9 @@ bool model_save(const model *m, const char *path);
 model *model_open(cleat_context *ctx, const char *path);
 model *model_from(cleat_context *ctx, const safetensors *file);
 
-/* Refuses a file whose version, under `key`, is later than this release knows. */
-bool check_format(error_state *err, const tree *metadata, const char *key, int newest);
-
 /* Whether a file has a description as well as weights, and that description. */
 bool holds_model(const safetensors *file);
 tree *stored_description(error_state *err, const safetensors *file);
 
-/* Starts a model from whichever of its tensors a safetensors file has. Output rows follow their characters. */
+/* Starts a model from whichever of its tensors a safetensors file has. Output rows follow their classes. */
 bool model_start_from(model *m, const char *path, const listener *notices);

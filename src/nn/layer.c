@@ -5,10 +5,8 @@
 
 #include <math.h>
 
-static const layer_type *const layer_types[] = {
-    &dense_layer,   &batchnorm_layer, &dropout_layer, &relu_layer,    &sigmoid_layer, &tanh_layer,      &softmax_layer,
-    &flatten_layer, &reshape_layer,   &conv2d_layer,  &maxpool_layer, &columns_layer, &embedding_layer, &lstm_layer,
-};
+#define LAYER_TYPE_ROW(name) &name##_layer,
+static const layer_type *const layer_types[] = {LAYER_TYPES(LAYER_TYPE_ROW)};
 
 const layer_type *layer_type_find(error_state *err, const char *name) {
   const char *names[COUNT_OF(layer_types) + 1] = {0};
@@ -18,7 +16,8 @@ const layer_type *layer_type_find(error_state *err, const char *name) {
   return found < 0 ? NULL : layer_types[found];
 }
 
-bool layer_blame(const cleat_layer *layer) {
+/* The layer's type and name take the place of the op's name. */
+static bool blame(const cleat_layer *layer) {
   error_state *err = &layer->params->ctx->error;
   const size_t length = strlen(layer->type->name);
   if (starts_with(err->message, layer->type->name) && starts_with(err->message + length, ": "))
@@ -33,35 +32,38 @@ cleat_layer *layer_begin(cleat_params *params, const layer_type *type, const cha
     error_set(err, "%s: the layer's name is empty", type->name);
     return NULL;
   }
-  cleat_layer *layer = allocate(err, 1, sizeof *layer + strlen(name) + 1);
+  const size_t name_size = strlen(name) + 1;
+  cleat_layer *layer = allocate(err, 1, sizeof *layer + type->state_size + name_size);
   if (!layer || !APPEND(err, params->layers, layer)) {
     free(layer);
     return NULL;
   }
   layer->type = type;
   layer->params = params;
-  memcpy(layer->name, name, strlen(name) + 1);
-  return !type->options || options_adopt(err, type->options, &layer->options, options) || layer_blame(layer) ? layer
-                                                                                                             : NULL;
+  layer->state = layer->storage;
+  layer->name = memcpy((char *)layer->storage + type->state_size, name, name_size);
+  if (!type->options || options_adopt(err, type->options, layer->state, options)) return layer;
+  blame(layer);
+  return NULL;
 }
 
 bool layer_create_params(cleat_layer *layer) {
   layer->first_param = layer->params->all.count;
   if (!layer->type->create_params) return true;
-  if (layer->inputs < 1 || layer->units < 1)
-    error_set(&layer->params->ctx->error, "it needs at least 1 input and 1 unit, not %d and %d", layer->inputs,
+  if (layer->fan_in < 1 || layer->units < 1)
+    error_set(&layer->params->ctx->error, "it needs at least 1 input and 1 unit, not %d and %d", layer->fan_in,
               layer->units);
   const bool created = params_ready(layer->params) && layer->type->create_params(layer);
   if (!created) params_truncate(layer->params, layer->first_param);
   layer->param_count = layer->params->all.count - layer->first_param;
-  return created || layer_blame(layer);
+  return created || blame(layer);
 }
 
-cleat_layer *layer_create(cleat_params *params, const layer_type *type, const char *name, int inputs, int units,
+cleat_layer *layer_create(cleat_params *params, const layer_type *type, const char *name, int fan_in, int units,
                           const void *options) {
   cleat_layer *layer = layer_begin(params, type, name, options);
   if (!layer) return NULL;
-  layer->inputs = inputs;
+  layer->fan_in = fan_in;
   layer->units = units;
   return layer_create_params(layer) ? layer : NULL;
 }
@@ -74,11 +76,12 @@ cleat_tensor *layer_add(cleat_layer *layer, const char *suffix, cleat_role role,
   return tensor;
 }
 
-bool layer_add_affine(cleat_layer *layer, shape weight, bool bias) {
+bool layer_add_affine(cleat_layer *layer, shape weight, bool has_bias, affine_params *added) {
   const double bound = 1 / sqrt((double)shape_product(weight, 1, weight.rank));
-  layer->tensors[WEIGHT] = layer_add(layer, "weight", CLEAT_ROLE_WEIGHT, weight);
-  if (bias) layer->tensors[BIAS] = layer_add(layer, "bias", CLEAT_ROLE_OTHER, SHAPE(weight.dims[0]));
-  return initialize_within(layer->tensors[WEIGHT], bound) && (!bias || initialize_within(layer->tensors[BIAS], bound));
+  added->weight = layer_add(layer, "weight", CLEAT_ROLE_WEIGHT, weight);
+  if (has_bias) added->bias = layer_add(layer, "bias", CLEAT_ROLE_OTHER, SHAPE(weight.dims[0]));
+  if (!initialize_within(added->weight, bound)) return false;
+  return !has_bias || initialize_within(added->bias, bound);
 }
 
 bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *key, int *size) {
@@ -87,13 +90,21 @@ bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *ke
   return value && read_int(err, value, key, 1, size);
 }
 
+cleat_tensor *layer_result(const cleat_layer *layer, cleat_tensor *y) {
+  if (!y) blame(layer);
+  return y;
+}
+
+cleat_tensor *layer_apply(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
+  const cleat_type type = layer->type->takes == TAKES_INDICES ? CLEAT_INT32 : CLEAT_FLOAT32;
+  for (int i = 0; i < inputs.count; i++)
+    if (!check_operand(tape, layer->type->name, "the input", inputs.items[i], type)) return layer_result(layer, NULL);
+  return layer_result(layer, layer->type->apply(tape, layer, inputs));
+}
+
 cleat_tensor *cleat_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x) {
   if (!tape_ready(tape)) return NULL;
   if (!layer) return FAIL_OP(tape, "cleat_apply: the layer is NULL");
   if (layer->params->ctx != tape->ctx) return FAIL_OP(tape, "cleat_apply: the layer belongs to another context");
-  const cleat_type type = layer->type->takes == TAKES_INDICES ? CLEAT_INT32 : CLEAT_FLOAT32;
-  cleat_tensor *y =
-      check_operand(tape, layer->type->name, "the input", x, type) ? layer->type->apply(tape, layer, x) : NULL;
-  if (!y) layer_blame(layer);
-  return y;
+  return layer_apply(tape, layer, TENSORS(x));
 }

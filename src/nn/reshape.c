@@ -1,54 +1,43 @@
-/* The layers of a model file that have no parameters. */
+/* The layers that only rearrange an example: columns, flatten and reshape. */
 #include "nn/layer.h"
 
-#define PLAIN_LAYER(op, input)                                                                                         \
-  static cleat_tensor *apply_##op(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {                       \
-    (void)layer;                                                                                                       \
-    return cleat_##op(tape, x);                                                                                        \
-  }                                                                                                                    \
-  const layer_type op##_layer = {.name = #op, .takes = (input), .apply = apply_##op}
-
-PLAIN_LAYER(relu, TAKES_ANYTHING);
-PLAIN_LAYER(sigmoid, TAKES_ANYTHING);
-PLAIN_LAYER(tanh, TAKES_ANYTHING);
-PLAIN_LAYER(softmax, TAKES_ANYTHING);
-PLAIN_LAYER(columns, TAKES_IMAGES);
-
-static const option dropout_rows[] = {REAL_OPTION(dropout_options, rate, 0.5, BELOW_ONE)};
-static const option_table dropout_option_table = OPTION_TABLE("dropout", dropout_options, dropout_rows);
-
-static cleat_tensor *apply_dropout(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {
-  return cleat_dropout(tape, x, layer->options.dropout.rate);
+static cleat_tensor *apply_columns(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
+  (void)layer;
+  return cleat_columns(tape, inputs.items[0]);
 }
 
-const layer_type dropout_layer = {.name = "dropout", .options = &dropout_option_table, .apply = apply_dropout};
+const layer_type columns_layer = {.name = "columns", .takes = TAKES_IMAGES, .apply = apply_columns};
 
 static int drop_length(const cleat_layer *layer, int length) {
-  (void)layer, (void)length;
+  (void)layer;
+  (void)length;
   return NO_LENGTH;
 }
 
-static cleat_tensor *apply_flatten(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {
+static cleat_tensor *apply_flatten(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
   (void)layer;
+  cleat_tensor *x = inputs.items[0];
   return cleat_reshape(tape, x, 2, (int[]){x->shape.dims[0], (int)shape_product(x->shape, 1, x->shape.rank)});
 }
 
 const layer_type flatten_layer = {
     .name = "flatten", .takes = TAKES_FEATURES, .apply = apply_flatten, .map_length = drop_length};
 
-static bool read_reshape(cleat_layer *layer, const tree *entry, const cleat_tensor *x) {
-  error_state *err = &x->ctx->error;
+static bool read_reshape(cleat_layer *layer, const tree *entry, tensor_list inputs) {
+  error_state *err = &inputs.items[0]->ctx->error;
   const tree *sizes = tree_require(err, entry, "shape", TREE_LIST);
-  return sizes && read_shape(err, sizes, -1, &layer->example);
+  return sizes && read_shape(err, sizes, -1, layer->state);
 }
 
 /* The sizes are an example's, so -1 can be worked out even for an empty batch. */
-static cleat_tensor *apply_reshape(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x) {
+static cleat_tensor *apply_reshape(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
+  const shape *wanted = layer->state;
+  cleat_tensor *x = inputs.items[0];
   const int64_t count = shape_product(x->shape, 1, x->shape.rank);
-  shape example = layer->example;
+  shape example = *wanted;
   if (!fit_shape(&example, count))
     return FAIL_OP(tape, "reshape: the %d elements of an example do not fit the shape %s", (int)count,
-                   SHAPE_TEXT(layer->example));
+                   SHAPE_TEXT(*wanted));
   const shape batch = with_batch(example, x->shape.dims[0]);
   if (!x->lengths || example.rank == 1) return cleat_reshape(tape, x, batch.rank, batch.dims);
   /* Later layers would take the padding for data if the lengths were dropped. */
@@ -59,12 +48,16 @@ static cleat_tensor *apply_reshape(cleat_tape *tape, const cleat_layer *layer, c
 }
 
 static int reshaped_length(const cleat_layer *layer, int length) {
-  return layer->example.rank == 1 ? NO_LENGTH : length;
+  const shape *wanted = layer->state;
+  return wanted->rank == 1 ? NO_LENGTH : length;
 }
 
-const layer_type reshape_layer = {.name = "reshape",
-                                  .takes = TAKES_FEATURES,
-                                  .keys = (const char *const[]){"shape", NULL},
-                                  .read = read_reshape,
-                                  .apply = apply_reshape,
-                                  .map_length = reshaped_length};
+const layer_type reshape_layer = {
+    .name = "reshape",
+    .takes = TAKES_FEATURES,
+    .keys = (const char *const[]){"shape", NULL},
+    .state_size = sizeof(shape),
+    .read = read_reshape,
+    .apply = apply_reshape,
+    .map_length = reshaped_length,
+};

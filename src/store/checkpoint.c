@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "io/description.h"
-#include "model/saved.h"
+#include "store/format.h"
 #include "store/weights.h"
 
 #include <cleat/train.h>
@@ -25,7 +25,7 @@ enum {
 enum { EPOCH, POSITION, EXAMPLES, BATCH_SIZE, SHUFFLING_STREAM, BATCH_FIELDS = SHUFFLING_STREAM + STREAM_FIELDS };
 _Static_assert(PURPOSES == 7, "version 1 of the checkpoint has seven counts of streams");
 
-static void spell_stream(stream_id id, double *to) {
+static void write_stream(stream_id id, double *to) {
   to[0] = id.key[0], to[1] = id.key[1], to[2] = id.number, to[3] = id.purpose;
 }
 
@@ -55,11 +55,11 @@ static tree *describe_state(cleat_optimizer *optimizer, const cleat_batches *bat
 
   double random[RANDOM_FIELDS] = {(uint32_t)ctx->seed, (uint32_t)(ctx->seed >> 32)};
   for (int use = 0; use < PURPOSES; use++) random[STREAMS_USED + use] = ctx->streams_used[use];
-  spell_stream(optimizer->noise_stream, random + NOISE_STREAM);
+  write_stream(optimizer->noise_stream, random + NOISE_STREAM);
   tree_add_reals(err, state, "random", random, RANDOM_FIELDS);
   if (batches) {
     double position[BATCH_FIELDS] = {batches->epoch, batches->position, batches->source.count, batches->batch_size};
-    spell_stream(batches->shuffling, position + SHUFFLING_STREAM);
+    write_stream(batches->shuffling, position + SHUFFLING_STREAM);
     tree_add_reals(err, state, "batches", position, BATCH_FIELDS);
   }
   return state;

@@ -8,15 +8,20 @@
 
 enum { LINE_CAPACITY = 512 };
 
+/* Lower is better. */
+static double badness(const history *h, const epoch_record *record, bool by_metric) {
+  if (!by_metric) return record->valid_loss;
+  return h->higher_is_better ? -record->valid_metric : record->valid_metric;
+}
+
 int history_best(const history *h, bool by_metric) {
   int best = 0;
   double lowest = INFINITY;
-  for (const epoch_record *record = h->epochs.items; h->metric && record < h->epochs.items + h->epochs.count;
-       record++) {
-    const double score = !by_metric                         ? record->valid_loss
-                         : same_text(h->metric, "accuracy") ? -record->valid_metric
-                                                            : record->valid_metric;
-    if (score < lowest) lowest = score, best = record->epoch;
+  for (int i = 0; h->metric && i < h->epochs.count; i++) {
+    const double own = badness(h, &h->epochs.items[i], by_metric);
+    if (!(own < lowest)) continue;
+    lowest = own;
+    best = h->epochs.items[i].epoch;
   }
   return best;
 }

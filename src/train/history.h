@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
   const char *metric; /* NULL without validation data */
+  bool higher_is_better;
   bool counts_nonfinite;
   LIST(epoch_record) epochs;
 } history;

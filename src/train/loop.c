@@ -1,3 +1,4 @@
+/* The epochs of a run. */
 #include "train/run.h"
 
 #include "base/clock.h"
@@ -41,10 +42,15 @@ static bool checkpoint_is_due(const run *r) {
 /* Tells the caller how far the run is, and saves if it is time. Returns whether every rank may go on. */
 static bool report(run *r, const cleat_progress *now) {
   const cleat_train_options *o = &r->options;
-  double votes[] = {o->progress && !o->progress(o->user, now), checkpoint_is_due(r)};
-  if (!team_add_up(r->job.ctx, o->team, votes, COUNT_OF(votes))) return false;
-  const bool stops = votes[0] > 0, saves = (stops || votes[1] > 0) && !now->epoch_ended;
-  return (!saves || run_save(r)) && !stops;
+  enum { TO_STOP, TO_SAVE, VOTES };
+  double votes[VOTES];
+  votes[TO_STOP] = o->progress && !o->progress(o->user, now);
+  votes[TO_SAVE] = checkpoint_is_due(r);
+  if (!team_add_up(r->job.ctx, o->team, votes, VOTES)) return false;
+  const bool stops = votes[TO_STOP] > 0;
+  const bool saves = (stops || votes[TO_SAVE] > 0) && !now->epoch_ended;
+  if (saves && !run_save(r)) return false;
+  return !stops;
 }
 
 /* `x` is NULL if this rank's part of the batch is empty. Returns whether a step was taken and a report should follow.
@@ -54,27 +60,29 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   const objective *goal = &j->model->goal;
   const int batch = divide_up(r->batches->position, j->settings.batch_size);
   const bool ends_step = batch % j->settings.accumulate == 0 || r->batches->position == j->train.count;
-  const batch_share own = x ? objective_share(goal, targets) : (batch_share){0, 0};
-  double all[] = {own.factor, wants_report};
-  if (!team_add_up(j->ctx, r->options.team, all, COUNT_OF(all))) return false;
+  const batch_weight own = x ? goal->type->weigh(goal, targets) : (batch_weight){0};
+  enum { FACTOR, WANTS_REPORT, SUMS };
+  double of_all_ranks[SUMS] = {[FACTOR] = own.factor, [WANTS_REPORT] = wants_report};
+  if (!team_add_up(j->ctx, r->options.team, of_all_ranks, SUMS)) return false;
 
-  cleat_tensor *loss = x ? objective_loss(r->tape, goal, model_apply(r->tape, j->model, x), targets) : NULL;
+  cleat_tensor *loss = x ? model_loss(r->tape, j->model, x, targets) : NULL;
   tally_add(r->tally, loss, own, batch);
   if (loss) r->replicas.examples += x->shape.dims[0];
-  const bool summed = goal->kind != CTC && goal->options.reduction == CLEAT_SUM;
-  replicas_backward(&r->replicas, r->tape, loss, summed ? 1 : own.factor / fmax(all[0], 1), ends_step);
+  const double loss_scale = own.is_sum ? 1 : own.factor / fmax(of_all_ranks[FACTOR], 1);
+  replicas_backward(&r->replicas, r->tape, loss, loss_scale, ends_step);
   if (ends_step && cleat_optimizer_step(j->optimizer)) replicas_align_after(&r->replicas, STEPS_BETWEEN_ALIGNMENTS);
   cleat_tape_reset(r->tape);
-  return ends_step && all[1] > 0;
+  return ends_step && of_all_ranks[WANTS_REPORT] > 0;
 }
 
 /* Returns whether it reached the epoch's end. */
 static bool run_batches(run *r, cleat_progress *now) {
   const bool resumes_after_last_batch = r->batches->position >= now->examples;
   if (resumes_after_last_batch && !read_progress(r, now)) return false;
-  double since = seconds_now(), quiet_time = 0; /* the first step is reported at once */
-  for (cleat_tensor *x, *targets;
-       r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets);) {
+  double since = seconds_now();
+  double quiet_time = 0; /* the first step is reported at once */
+  cleat_tensor *x, *targets;
+  while (r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets)) {
     const bool wants_report = seconds_now() - since >= quiet_time || checkpoint_is_due(r);
     if (!learn_from_batch(r, x, targets, wants_report) && r->batches->position < now->examples) continue;
     cleat_finish(r->job.ctx);
@@ -88,13 +96,24 @@ static bool run_batches(run *r, cleat_progress *now) {
   return healthy(r->job.ctx);
 }
 
+/* Each rank takes a part of the data, and all get the loss and metric of the whole. */
 static bool validate(const run *r, epoch_record *record) {
   const job *j = &r->job;
-  evaluation result = {0};
-  if (j->valid.count > 0) evaluate(j->model, &j->valid, j->settings.batch_size, r->options.team, &result);
-  free(result.confusions.items);
-  record->valid_loss = result.loss;
-  record->valid_metric = result.metric;
+  if (j->valid.count == 0) return healthy(j->ctx);
+  const cleat_team *team = r->options.team;
+  const range own = part_of(j->valid.count, team_rank(team), team_size(team));
+  const selection part = {j->valid.dataset, j->valid.examples + own.first, own.count};
+  evaluation_sums sums;
+  evaluate_selection(j->model, &part, &(cleat_predict_options){.batch_size = j->settings.batch_size}, &sums);
+  free(sums.score.confusions.items);
+
+  enum { LOSS_TOTAL, LOSS_WEIGHT, SCORE_SUM, SCORE_COUNT, TERMS };
+  double terms[TERMS] = {sums.loss.total, sums.loss.weight, sums.score.sum, sums.score.count};
+  team_add_up(j->ctx, team, terms, TERMS);
+  const evaluation_sums whole = {.loss = {terms[LOSS_TOTAL], terms[LOSS_WEIGHT]},
+                                 .score = {.sum = terms[SCORE_SUM], .count = terms[SCORE_COUNT]}};
+  record->valid_loss = loss_of(&whole);
+  record->valid_metric = metric_of(j->model, &whole);
   return healthy(j->ctx);
 }
 
@@ -165,5 +184,6 @@ cleat_run_status run_epochs(run *r) {
     if (healthy(j->ctx) && out_of_patience(r))
       notify(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
   }
-  return !healthy(j->ctx) ? CLEAT_RUN_FAILED : is_finished(r) ? CLEAT_RUN_FINISHED : CLEAT_RUN_STOPPED;
+  if (!healthy(j->ctx)) return CLEAT_RUN_FAILED;
+  return is_finished(r) ? CLEAT_RUN_FINISHED : CLEAT_RUN_STOPPED;
 }

@@ -39,12 +39,14 @@ void replicas_close(replicas *r) {
   free(r->buckets.items);
 }
 
-/* Each parameter of a chain of layers belongs to one node, so its gradient is whole once this pass has written it. */
+/* A gradient is whole once this pass has written it, and no node that is still to run reads its parameter. */
 static bool is_whole(const replicas *r, const gradient_bucket *bucket) {
   for (int i = bucket->first; i < bucket->end; i++) {
     const cleat_tensor *tensor = parameter_at(r, i)->tensor;
     if (wants_gradient(tensor) && tensor->gradient_pass != r->job->ctx->backward_passes) return false;
   }
+  for (int i = bucket->first; i < bucket->end; i++)
+    if (tape_may_add_to(r->tape, parameter_at(r, i)->tensor)) return false;
   return true;
 }
 
@@ -72,11 +74,12 @@ static bool reduce_buckets(replicas *r) {
   return healthy(ctx);
 }
 
-bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double share, bool ends_step) {
+bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double scale, bool ends_step) {
   cleat_context *ctx = r->job->ctx;
   if (!r->team) return cleat_backward(tape, loss);
   cleat_tensor *seed =
-      loss ? tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, loss->shape, &(float){(float)share})) : NULL;
+      loss ? tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, loss->shape, &(float){(float)scale})) : NULL;
+  r->tape = tape;
   tape->after_node = ends_step ? send_whole_buckets : NULL, tape->watcher = r;
   if (seed)
     cleat_backward_from(tape, &loss, &seed, 1);
@@ -108,11 +111,12 @@ static void average(const replicas *r, cleat_tensor *statistic, double weight) {
 
 /* Frozen statistics are the same everywhere, and averaging them would only add rounding. */
 static bool is_learnt_statistic(const model *m, int index) {
-  for (int i = 0; i < m->layers.count; i++) {
-    const cleat_layer *layer = m->layers.items[i];
-    if (layer && index >= layer->first_param && index < layer->first_param + layer->param_count)
-      return batchnorm_learns(layer) && m->params->all.items[index].role == CLEAT_ROLE_STATISTIC &&
-             m->params->all.items[index].tensor->type == CLEAT_FLOAT32;
+  const parameter *p = &m->params->all.items[index];
+  if (p->role != CLEAT_ROLE_STATISTIC || p->tensor->type != CLEAT_FLOAT32) return false;
+  for (int i = 0; i < m->net.nodes.count; i++) {
+    const cleat_layer *layer = m->net.nodes.items[i].layer;
+    if (index >= layer->first_param && index < layer->first_param + layer->param_count)
+      return layer_learns_statistics(layer);
   }
   return false;
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   const job *job;
   const cleat_team *team;
+  const cleat_tape *tape;        /* of the backward pass */
   LIST(gradient_bucket) buckets; /* last layer first, as the backward pass finishes them */
   int sent;                      /* buckets on their way to the host */
   double examples;               /* that this rank has seen since the replicas were last aligned */
@@ -25,9 +26,9 @@ typedef struct {
 bool replicas_open(replicas *r, const job *j, const cleat_team *team);
 void replicas_close(replicas *r);
 
-/* The backward pass of `share` times a loss, which is NULL if this rank's part of the batch is empty. If it
+/* The backward pass of `scale` times a loss, which is NULL if this rank's part of the batch is empty. If it
  * `ends_step`, the gradients are then the sum over all the ranks. */
-bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double share, bool ends_step);
+bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double scale, bool ends_step);
 
 /* Gives every rank the weights and optimizer state of rank 0, and the mean of the running statistics. */
 bool replicas_align(replicas *r);

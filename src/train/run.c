@@ -28,10 +28,10 @@ static bool adopt_options(error_state *err, run *r, const cleat_train_options *g
   return true;
 }
 
-static bool check_shares(const run *r) {
+static bool check_parts(const run *r) {
   const job *j = &r->job;
   const int ranks = team_size(r->options.team);
-  return !j->model->needs_pairs || min_int(j->settings.batch_size, j->train.count) >= 2 * ranks ||
+  return !graph_needs_two_examples(&j->model->net) || min_int(j->settings.batch_size, j->train.count) >= 2 * ranks ||
          FAIL_AT(&j->ctx->error, j->file,
                  "batchnorm needs at least 2 examples on each of the %d ranks; raise batch_size", ranks);
 }
@@ -41,11 +41,12 @@ static bool prepare(run *r) {
   r->batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
   r->tape = cleat_tape_create(j->ctx);
   r->tally = tally_create(j->ctx);
-  r->history = (history){.metric = j->valid.count ? objective_metric(&j->model->goal) : NULL,
+  r->history = (history){.metric = j->valid.count ? j->model->goal.type->metric : NULL,
+                         .higher_is_better = j->model->goal.type->higher_is_better,
                          .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE};
   r->saved_at = seconds_now();
   if (!r->batches || !r->tally) return false;
-  r->batches->augment = j->train.dataset->augment;
+  r->batches->augment = j->train.dataset->augmentation != NULL;
   r->batches->part = team_rank(r->options.team), r->batches->parts = team_size(r->options.team);
   notify(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),
          j->train.count, j->valid.count ? ", validating on " : "", j->valid.count);
@@ -61,11 +62,18 @@ static bool start(cleat_context *ctx, run *r, const char *model_file, const char
   error_state *err = &ctx->error;
   const cleat_train_options *o = &r->options;
   ctx->replica = (uint32_t)team_rank(o->team);
-  return run_folder_name(err, folder, &r->folder) && check_folder(r, err, folder) &&
-         (*file = yaml_read_overridden(err, model_file, o->overrides)) &&
-         job_open(ctx, *file, o->init, &r->notices, &r->job) && check_shares(r) && run_identify(r) &&
-         (!leads(r) || run_folder_take(err, folder, &r->folder)) && check_folder(r, err, folder) && prepare(r) &&
-         (!o->resume || run_resume(r)) && replicas_align(&r->replicas);
+  if (!run_folder_name(err, folder, &r->folder) || !check_folder(r, err, folder)) return false;
+
+  *file = yaml_read_overridden(err, model_file, o->overrides);
+  if (!*file || !job_open(ctx, *file, o->init, &r->notices, &r->job)) return false;
+  if (!check_parts(r) || !run_identify(r)) return false;
+
+  if (leads(r) && !run_folder_take(err, folder, &r->folder)) return false;
+  if (!check_folder(r, err, folder)) return false;
+
+  if (!prepare(r)) return false;
+  if (o->resume && !run_resume(r)) return false;
+  return replicas_align(&r->replicas);
 }
 
 cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,

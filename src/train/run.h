@@ -1,4 +1,5 @@
-/* A run in progress: its loop (train.c), how it starts (run.c), and what it saves and resumes from (resume.c). */
+/* A run in progress: how it starts (run.c), its loop (loop.c), what it is a run of (identity.c), and what it saves and
+ * resumes from (resume.c). */
 #pragma once
 
 #include "train/history.h"
@@ -31,6 +32,15 @@ bool read_tally(const run *r, loss_tally *tally);
 
 /* Sets `identity`, and checks that every rank has the same. */
 bool run_identify(run *r);
+
+/* The part of the identity that a checkpoint keeps, which the caller owns. */
+tree *identity_to_save(const run *r);
+
+/* Fails if a resume would not be the same run. `saved` is a checkpoint's, and `place` is for the error. */
+bool check_same_run(const run *r, const tree *saved, const tree *place);
+
+/* Tells of what a resume allows to change, but that will change the results. */
+void report_changed_identity(const run *r, const tree *saved);
 
 bool run_save(run *r);
 

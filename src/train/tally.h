@@ -1,15 +1,9 @@
 /* An epoch's loss, added up on the device so that a step never waits for it. */
 #pragma once
 
-#include "model/model.h"
+#include "losses/loss.h"
 
-/* As in train.cl. */
-typedef struct {
-  struct {
-    cl_float total, lost_digits;
-  } loss, weight;
-  cl_int bad_batches, first_bad_batch;
-} loss_tally;
+#include <tally.h>
 
 /* A tensor that holds an empty loss_tally. */
 static inline cleat_tensor *tally_create(cleat_context *ctx) {
@@ -17,8 +11,8 @@ static inline cleat_tensor *tally_create(cleat_context *ctx) {
 }
 
 /* A loss that is not finite makes `batch` a bad one instead. */
-static inline void tally_add(cleat_tensor *tally, const cleat_tensor *loss, batch_share share, int batch) {
+static inline void tally_add(cleat_tensor *tally, const cleat_tensor *loss, batch_weight weight, int batch) {
   if (!tally || !loss) return;
   launch(tally->ctx, KERNEL("train", "tally_loss"), in_groups(1),
-         ARGS(tensor_arg(loss), float_arg(share.factor), float_arg(share.weight), int_arg(batch), tensor_arg(tally)));
+         ARGS(tensor_arg(loss), float_arg(weight.factor), float_arg(weight.weight), int_arg(batch), tensor_arg(tally)));
 }

@@ -3,6 +3,7 @@
 #include "autograd/tape.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "nn/fusible.h"
 #include "optim/params.h"
 #include "tensor/initialize.h"
 
@@ -83,8 +84,8 @@ static cleat_tensor *pooled_blocks(bench *b) {
   for (int block = 0; block < 4; block += 2) {
     cleat_layer *norm = b->layers[block + 1];
     x = cleat_apply(b->tape, b->layers[block], x);
-    if (x && layer_can_pool(norm, x, &pooling))
-      x = layer_apply_pooled(b->tape, norm, x, &pooling);
+    if (x && batchnorm_layer_can_pool(norm, x, &pooling))
+      x = batchnorm_layer_apply(b->tape, norm, x, CLEAT_IDENTITY, &pooling);
     else
       x = cleat_maxpool(b->tape, cleat_apply(b->tape, norm, x), &pooling);
   }
@@ -274,9 +275,7 @@ bench bench_open(cleat_context *ctx, const workload *work, const int *sizes) {
   return b;
 }
 
-static void job_step(bench *b) {
-  learn(b, objective_loss(b->tape, &b->model->goal, model_apply(b->tape, b->model, b->x), b->y));
-}
+static void job_step(bench *b) { learn(b, model_loss(b->tape, b->model, b->x, b->y)); }
 
 bench bench_open_job(const job *j) {
   bench b = {.ctx = j->ctx,

@@ -115,7 +115,7 @@ static void tally(cleat_tape *tape) {
   const float losses[] = {1.5F, NAN, 2, INFINITY};
   for (int i = 0; i < COUNT_OF(losses); i++)
     tally_add(sums, tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, SCALAR_SHAPE, &losses[i])),
-              (batch_share){.factor = 2, .weight = 3}, i + 1);
+              (batch_weight){.factor = 2, .weight = 3}, i + 1);
   loss_tally found;
   if (!cleat_read(sums, &found, ELEMENTS_IN(loss_tally))) return;
   expect_near(&ctx->error, "the loss", found.loss.total, 7, 0);

@@ -19,20 +19,22 @@ static void read_saved(error_state *err, const char *path) {
   safetensors file;
   const tree *json = safetensors_read(err, path, &file) ? tree_get(file.metadata, "cleat_model") : NULL;
   tree *found = err->failed ? NULL : json ? tree_from_json(err, json->text, path) : checkpoint_state(err, &file);
-  table_schema schema;
-  schema_read(err, tree_get(found, "table"), &schema);
-  free(schema.inputs.items);
+  encoding input = {0};
+  if (found && json) encoding_read(err, found, (input_needs){.targets = TARGET_LABEL_SEQUENCES}, &input);
+  encoding_clear(&input);
   tree_destroy(found);
   safetensors_close(&file);
 }
 
-static void read_table(cleat_context *ctx, const char *path, const char *target, loss_kind loss) {
+static void read_table(cleat_context *ctx, const char *path, const char *target, target_form form) {
   error_state *err = &ctx->error;
   tree *source = tree_create(err, TREE_MAPPING, NULL, path);
   tree_add_text(err, source, "target", target);
   table t;
   table_schema schema = {0};
-  tree *learnt = table_open(&t, err, path, NULL, NULL) ? table_fit(&t, source, loss, 0, 0) : NULL;
+  tree *learnt = table_open(&t, err, path, NULL, NULL)
+                     ? table_fit(&t, source, (input_needs){.targets = form, .loss_name = "the loss"}, 0, 0)
+                     : NULL;
   if (learnt && schema_read(err, learnt, &schema)) {
     cleat_dataset_destroy(table_encode(ctx, &t, &schema, true));
     cleat_dataset_destroy(dataset_from_table(ctx, path, NULL, &schema, false, NULL));
@@ -54,9 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   switch (data[0] % 8) {
   case 0: read_array(err, path); break;
   case 1: read_saved(err, path); break;
-  case 2: read_table(&hostside, path, "kind", CROSS_ENTROPY); break;
-  case 3: read_table(&hostside, path, "1", SQUARED_ERROR); break;
-  case 4: read_table(&hostside, path, "2", BINARY_CROSS_ENTROPY); break;
+  case 2: read_table(&hostside, path, "kind", TARGET_CLASSES); break;
+  case 3: read_table(&hostside, path, "1", TARGET_QUANTITIES); break;
+  case 4: read_table(&hostside, path, "2", TARGET_PROBABILITIES); break;
   case 5: tree_destroy(yaml_read(err, path)); break;
   case 6: transcription_read(err, path, &text, &(bool){0}); break;
   default: image_read(err, path, &image);

@@ -1,7 +1,5 @@
 #include "command.h"
 
-#include "model/inference.h"
-#include "model/saved.h"
 #include "ops/product_check.h"
 
 #include <math.h>
@@ -68,30 +66,6 @@ bool overrides_are_pairs(const command *used, const char *const *overrides) {
     return false;
   }
   return true;
-}
-
-inference_options inference = {.batch_size = DEFAULT_INFERENCE_BATCH};
-
-struct poptOption inference_option_table[] = {
-    {"beam", 0, POPT_ARG_INT, &inference.beam_width, 0, "decode CTC by a beam search of this width", "N"},
-    {"lengths", 0, POPT_ARG_STRING, &inference.lengths, 0, "an array of the input sequences' lengths", "FILE"},
-    {"batch-size", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &inference.batch_size, 0, "examples at a time", "N"},
-    POPT_TABLEEND};
-
-bool inference_options_fit(const command *used) {
-  if (inference.batch_size >= 1 && inference.beam_width >= 0) return true;
-  wrong_usage(used, "--batch-size and --beam must be at least 1");
-  return false;
-}
-
-model *open_model(cleat_context *ctx, const char *path) {
-  const int beam_width = inference.beam_width;
-  model *m = cleat_ok(ctx) ? model_open(ctx, path) : NULL;
-  if (m && beam_width) m->goal.ctc.beam_width = beam_width;
-  if (!m || !beam_width || m->goal.kind == CTC) return m;
-  error_set(&ctx->error, "%s: --beam is for models trained with ctc", path);
-  model_destroy(m);
-  return NULL;
 }
 
 void print_profile(cleat_context *ctx, int steps) {

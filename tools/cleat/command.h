@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
-#include "model/model.h"
+#include "runtime/context.h"
 
 #include <popt.h>
 #include <stdio.h>
@@ -43,21 +43,6 @@ cleat_context *open_device_to_tune(const char *device);
 
 /* `overrides` is what that option gathers: NULL, or a list that ends with NULL. This reports wrong usage. */
 bool overrides_are_pairs(const command *used, const char *const *overrides);
-
-/* The options that eval and predict share, and a table to include that sets them. */
-typedef struct {
-  int beam_width; /* 0 leaves the model's decoding as it is */
-  int batch_size;
-  char *lengths;
-} inference_options;
-
-extern inference_options inference;
-extern struct poptOption inference_option_table[];
-
-/* This reports wrong usage. */
-bool inference_options_fit(const command *used);
-
-model *open_model(cleat_context *ctx, const char *path);
 
 /* The time that each kernel has taken, on standard error, divided by `steps`. */
 void print_profile(cleat_context *ctx, int steps);

@@ -2,60 +2,59 @@
 
 #include "command.h"
 
-static void open_object(const char *source, int index) {
-  fputs("{\"source\": ", stdout);
-  print_json_text(source);
-  if (index >= 0) printf(", \"index\": %d", index);
+/* One number alone is no list, unless it is a sequence's. */
+static void print_numbers(const cleat_prediction *p, const double *values) {
+  const bool is_list = p->output_rank > 1 || p->count != 1;
+  if (is_list) putchar('[');
+  for (int i = 0; i < p->count; i++) printf("%s%.8g", i ? ", " : "", values[i]);
+  if (is_list) putchar(']');
 }
 
-void print_missing_prediction(const char *source, int index, const char *reason, bool as_json) {
-  if (as_json) {
-    open_object(source, index);
-    fputs(", \"prediction\": null, \"error\": ", stdout);
-    print_json_text(reason);
-  }
-  puts(as_json ? "}" : "");
-}
-
-static void print_numbers(const double *values, int count, bool listed) {
-  if (listed) putchar('[');
-  for (int i = 0; i < count; i++) printf("%s%.8g", i ? ", " : "", values[i]);
-  if (listed) putchar(']');
-}
-
-static void print_symbols(const decoder *d, const answer *a, int frames) {
-  const cleat_transcript *transcript = &a->transcript;
-  printf(", \"confidence\": %.6g, \"log_prob\": %.6g, \"frames\": %d, \"symbols\": [", a->confidence,
-         transcript->log_prob, frames);
+static void print_transcript(const cleat_prediction *p) {
+  const cleat_transcript *transcript = p->transcript;
+  printf(", \"confidence\": %.6g, \"log_prob\": %.6g, \"frames\": %d, \"symbols\": [", p->confidence,
+         transcript->log_prob, p->output_dims[0]);
   for (int i = 0; i < transcript->length; i++) {
     printf("%s{\"label\": %d", i ? ", " : "", transcript->labels[i]);
-    char *text = a->is_name ? spell_labels(d, &transcript->labels[i], 1) : NULL;
-    if (text) fputs(", \"text\": ", stdout), print_json_text(text);
-    free(text);
+    if (p->symbols) {
+      fputs(", \"text\": ", stdout);
+      print_json_text(p->symbols[i]);
+    }
     printf(", \"frame\": %d, \"confidence\": %.6g}", transcript->frames[i], transcript->confidences[i]);
   }
   putchar(']');
 }
 
-static void print_as_json(const decoder *d, const answer *a, shape output) {
-  const bool listed = output.rank > 1 || a->count != 1;
-  fputs(", \"prediction\": ", stdout);
-  if (a->is_name)
-    print_json_text(a->text);
+static void print_answer(const cleat_prediction *p) {
+  if (p->is_named)
+    print_json_text(p->text);
   else
-    print_numbers(a->values, a->count, listed);
-  if (d->model->goal.kind == CTC)
-    print_symbols(d, a, output.dims[0]);
-  else if (a->confidences)
-    fputs(", \"confidence\": ", stdout), print_numbers(a->confidences, a->count, listed);
+    print_numbers(p, p->values);
+  if (p->transcript) {
+    print_transcript(p);
+  } else if (p->confidences) {
+    fputs(", \"confidence\": ", stdout);
+    print_numbers(p, p->confidences);
+  }
+}
+
+static void print_as_json(const cleat_prediction *p) {
+  fputs("{\"source\": ", stdout);
+  print_json_text(p->source);
+  if (p->index >= 0) printf(", \"index\": %d", p->index);
+  fputs(", \"prediction\": ", stdout);
+  if (p->problem) {
+    fputs("null, \"error\": ", stdout);
+    print_json_text(p->problem);
+  } else {
+    print_answer(p);
+  }
   puts("}");
 }
 
-bool print_prediction(const decoder *d, const char *source, int index, const example_output *output, bool as_json) {
-  answer a;
-  const bool decoded = answer_decode(d, output, &a);
-  if (decoded && as_json) open_object(source, index), print_as_json(d, &a, output->shape);
-  if (decoded && !as_json) puts(a.text);
-  answer_clear(&a);
-  return cleat_ok(d->model->ctx);
+void print_prediction(const cleat_prediction *prediction, bool as_json) {
+  if (as_json)
+    print_as_json(prediction);
+  else
+    puts(prediction->problem ? "" : prediction->text);
 }

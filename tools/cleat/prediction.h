@@ -1,7 +1,6 @@
-/* One line of cleat predict's output. `index` is the example's place in its source, or -1 if it is the only one. */
+/* One line of cleat predict's output. A problem gets one too, which keeps the lines in step with the inputs. */
 #pragma once
 
-#include "model/answer.h"
+#include <cleat/model.h>
 
-bool print_prediction(const decoder *d, const char *source, int index, const example_output *output, bool as_json);
-void print_missing_prediction(const char *source, int index, const char *reason, bool as_json);
+void print_prediction(const cleat_prediction *prediction, bool as_json);

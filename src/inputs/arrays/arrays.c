@@ -1,19 +1,19 @@
-#include "inputs/arrays/arrays.h"
+/* Examples as arrays of numbers, with their targets and any lengths in arrays beside them. */
+#include "inputs/input.h"
 
-#include "inputs/lines/lines.h"
-
-static bool read_lengths(cleat_dataset *dataset, field *f, const char *path, int axis) {
+static bool read_lengths(cleat_dataset *dataset, field *f, const cleat_source *source, int axis) {
   error_state *err = &dataset->ctx->error;
-  if (!path) return true;
-  if (axis >= f->example.rank) return FAIL(err, "%s: %s holds no sequences to give lengths to", path, f->source);
+  if (!source) return true;
+  const char *name = source_name(source);
+  if (axis >= f->example.rank) return FAIL(err, "%s: %s holds no sequences to give lengths to", name, f->source);
   field lengths = {0};
   int example;
   double value;
-  if (dataset_read_field(dataset, &lengths, path, HOLDS_INTEGERS)) {
+  if (dataset_read_field(dataset, &lengths, source, HOLDS_INTEGERS)) {
     if (shape_count(lengths.example) != 1)
-      error_set(err, "%s: an example has one length, not %s", path, SHAPE_TEXT(lengths.example));
+      error_set(err, "%s: an example has one length, not %s", name, SHAPE_TEXT(lengths.example));
     else if (field_find_outlier(&lengths, dataset->count, (value_range){0, f->example.dims[axis], 0}, &example, &value))
-      error_set(err, "%s: example %d has the length %g, outside 0 to %d", path, example, value, f->example.dims[axis]);
+      error_set(err, "%s: example %d has the length %g, outside 0 to %d", name, example, value, f->example.dims[axis]);
   }
   if (!err->failed) {
     f->lengths = array_integers(err, &lengths.stored.array);
@@ -23,75 +23,73 @@ static bool read_lengths(cleat_dataset *dataset, field *f, const char *path, int
   return !err->failed;
 }
 
-static field_contents contents_for(input_kind takes) { return takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS; }
-
 /* A lone number is one feature, and a lone plane one channel. */
-static void add_implied_axes(field *inputs, input_kind takes) {
+static void add_implied_axes(field *inputs, input_layout takes) {
   if (inputs->example.rank == 0 || (takes == TAKES_IMAGES && inputs->example.rank == 2))
     inputs->example = with_batch(inputs->example, 1);
   if (takes == TAKES_SEQUENCES && inputs->example.rank == 1) inputs->example = SHAPE(inputs->example.dims[0], 1);
 }
 
-cleat_dataset *dataset_over_array(cleat_context *ctx, const char *source, array values, input_kind takes) {
+/* The layout decides whether inputs are indices, and which axis has lengths. */
+static bool read_inputs(cleat_dataset *dataset, input_source source, input_layout takes) {
+  field *inputs = &dataset->inputs;
+  const field_contents contents = takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS;
+  if (!dataset_read_field(dataset, inputs, source.inputs, contents)) return false;
+  add_implied_axes(inputs, takes);
+  return read_lengths(dataset, inputs, source.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
+}
+
+/* They are floats until the loss says otherwise. */
+static bool read_targets(cleat_dataset *dataset, input_source source) {
+  return dataset_read_field(dataset, &dataset->targets, source.targets, HOLDS_FLOATS) &&
+         read_lengths(dataset, &dataset->targets, source.target_lengths, 0);
+}
+
+static cleat_dataset *read_sources(cleat_context *ctx, input_source source, input_layout takes) {
   cleat_dataset *dataset = dataset_create(ctx);
-  if (!dataset ||
-      !field_from_array(&ctx->error, &dataset->inputs, source, (array_file){.array = values}, contents_for(takes))) {
-    cleat_dataset_destroy(dataset);
+  if (dataset && read_inputs(dataset, source, takes) && source.targets) read_targets(dataset, source);
+  return dataset_if_healthy(dataset);
+}
+
+static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, input_layout takes) {
+  enum { INPUTS, TARGETS, LENGTHS, TARGET_LENGTHS, FILES };
+  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", NULL};
+  error_state *err = &ctx->error;
+  if (!check_default_keys(err, entry, keys) || !tree_require(err, entry, keys[INPUTS], TREE_SCALAR) ||
+      !tree_require(err, entry, keys[TARGETS], TREE_SCALAR))
+    return NULL;
+  cleat_source files[FILES] = {0};
+  for (int i = 0; i < FILES; i++) files[i].name = tree_path(err, tree_get(entry, keys[i]));
+  const input_source source = {.inputs = &files[INPUTS],
+                               .targets = &files[TARGETS],
+                               .lengths = files[LENGTHS].name ? &files[LENGTHS] : NULL,
+                               .target_lengths = files[TARGET_LENGTHS].name ? &files[TARGET_LENGTHS] : NULL};
+  cleat_dataset *dataset = read_sources(ctx, source, takes);
+  for (int i = 0; i < FILES; i++) free((char *)files[i].name);
+  return dataset;
+}
+
+static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
+  (void)learnt;
+  (void)notices;
+  return read_entry(ctx, request->entry, request->needs.layout);
+}
+
+static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
+  (void)notices;
+  if (source.entry) return read_entry(ctx, source.entry, input->needs.layout);
+  if (source.with_targets && !source.targets) {
+    error_set(&ctx->error, "%s: the model was trained on arrays; give it INPUTS and TARGETS",
+              source_name(source.inputs));
     return NULL;
   }
-  dataset->count = values.shape.dims[0];
-  add_implied_axes(&dataset->inputs, takes);
-  return dataset;
+  return read_sources(ctx, source, input->needs.layout);
 }
 
-static bool read_inputs(cleat_dataset *dataset, array_paths paths, input_kind takes) {
-  field *inputs = &dataset->inputs;
-  if (!dataset_read_field(dataset, inputs, paths.inputs, contents_for(takes))) return false;
-  add_implied_axes(inputs, takes);
-  return read_lengths(dataset, inputs, paths.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
-}
-
-cleat_dataset *dataset_from_paths(cleat_context *ctx, array_paths paths, input_kind takes) {
-  cleat_dataset *dataset = dataset_create(ctx);
-  if (dataset && read_inputs(dataset, paths, takes) &&
-      (!paths.targets || (dataset_read_field(dataset, &dataset->targets, paths.targets, HOLDS_FLOATS) &&
-                          read_lengths(dataset, &dataset->targets, paths.target_lengths, 0))))
-    return dataset;
-  cleat_dataset_destroy(dataset);
-  return NULL;
-}
-
-typedef struct {
-  size_t size;
-  int height;
-  bool augment;
-} line_settings;
-
-static cleat_dataset *described_lines(cleat_context *ctx, const tree *source, int height, const listener *notices) {
-  static const option rows[] = {INT_OPTION(line_settings, height, 0, BETWEEN(1, TALLEST_LINE)),
-                                FLAG_OPTION(line_settings, augment, false)};
-  line_settings settings = {.height = height};
-  if (!options_read(&ctx->error, &(option_table)OPTION_TABLE("lines", line_settings, rows), &settings, source,
-                    (const char *[]){"lines", NULL}))
-    return NULL;
-  char *folder = tree_path(&ctx->error, tree_get(source, "lines"));
-  cleat_dataset *lines = folder ? lines_from_folder(ctx, folder, settings.height, notices) : NULL;
-  if (lines) lines->augment = settings.augment;
-  free(folder);
-  return lines;
-}
-
-cleat_dataset *dataset_from_description(cleat_context *ctx, const tree *source, input_kind takes, int height,
-                                        const listener *notices) {
-  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "lines", "table", NULL};
-  if (tree_get(source, "lines")) return described_lines(ctx, source, height, notices);
-  error_state *err = &ctx->error;
-  if (!check_keys(err, source, keys) || !tree_require(err, source, "inputs", TREE_SCALAR) ||
-      !tree_require(err, source, "targets", TREE_SCALAR))
-    return NULL;
-  char *paths[COUNT_OF(keys) - 1];
-  for (int i = 0; i < COUNT_OF(paths); i++) paths[i] = tree_path(err, tree_get(source, keys[i]));
-  cleat_dataset *dataset = dataset_from_paths(ctx, (array_paths){paths[0], paths[1], paths[2], paths[3]}, takes);
-  for (int i = 0; i < COUNT_OF(paths); i++) free(paths[i]);
-  return dataset;
-}
+const input_type arrays_input = {
+    .key = "inputs",
+    .noun = "arrays",
+    .memory_forms = FORM_BIT(CLEAT_FLOATS) | FORM_BIT(CLEAT_INTEGERS) | FORM_BIT(CLEAT_BYTES),
+    .fit = fit,
+    .load = load,
+};

@@ -4,34 +4,26 @@
 
 #include <utf8proc.h>
 
-char *alphabet_collect(error_state *err, const field *texts, int count) {
+bool alphabet_collect(const cleat_dataset *lines, code_points *characters) {
   enum { CODE_POINTS = 0x110000 };
+  error_state *err = &lines->ctx->error;
+  const field *texts = &lines->texts;
   bool *seen = NEW(err, bool, CODE_POINTS);
-  if (!seen) return NULL;
-  for (int example = 0; example < count; example++)
-    for (int i = 0; i < texts->lengths[example]; i++) seen[field_integers(texts, example)[i]] = true;
-  code_points found = {0};
+  if (!seen) return false;
+  for (int line = 0; line < lines->count; line++)
+    for (int i = 0; i < texts->lengths[line]; i++) seen[field_integers(texts, line)[i]] = true;
   for (int32_t code = 0; code < CODE_POINTS; code++)
-    if (seen[code] && !APPEND(err, found, code)) break;
-  if (found.count == 0) error_set(err, "%s: every transcription is empty", texts->source);
-  char *utf8 = err->failed ? NULL : encode_utf8(err, found.items, found.count);
-  free(found.items);
+    if (seen[code] && !APPEND(err, *characters, code)) break;
   free(seen);
-  return utf8;
+  if (characters->count == 0) error_set(err, "%s: every transcription is empty", texts->source);
+  return !err->failed;
 }
 
-bool alphabet_of(error_state *err, const tree *description, alphabet *known) {
-  *known = (alphabet){0};
-  const tree *stored = tree_get(description, "alphabet"), *loss = tree_get(description, "loss");
-  objective goal;
-  if (!stored || !loss) return true;
-  if (!tree_expect(err, stored, TREE_SCALAR) || !objective_read(err, loss, &goal) ||
-      !decode_utf8(err, stored->text, strlen(stored->text), &known->characters))
-    return false;
-  known->first_class = goal.ctc.blank == CLEAT_BLANK_FIRST;
-  for (int i = 1; i < known->characters.count; i++)
-    if (known->characters.items[i - 1] >= known->characters.items[i])
-      return FAIL_AT(err, stored, "the alphabet is out of order");
+bool alphabet_read(error_state *err, const tree *stored, code_points *characters) {
+  if (!tree_expect(err, stored, TREE_SCALAR)) return false;
+  if (!decode_utf8(err, stored->text, strlen(stored->text), characters)) return false;
+  for (int i = 1; i < characters->count; i++)
+    if (characters->items[i - 1] >= characters->items[i]) return FAIL_AT(err, stored, "the alphabet is out of order");
   return true;
 }
 
@@ -43,10 +35,77 @@ int alphabet_class(const alphabet *known, int32_t character) {
   return found ? (int)(found - all) + known->first_class : -1;
 }
 
-character_label label_character(int32_t character) {
-  character_label label;
-  uint8_t utf8[5] = {0};
-  utf8proc_encode_char(character, utf8);
-  format_text(label.text, sizeof label.text, "\"%s\" (U+%04X)", (const char *)utf8, (unsigned)character);
-  return label;
+static bool add_once(error_state *err, code_points *characters, int32_t character) {
+  for (int i = 0; i < characters->count; i++)
+    if (characters->items[i] == character) return true;
+  return APPEND(err, *characters, character);
+}
+
+typedef struct {
+  char text[ERROR_CAPACITY / 2];
+} character_list;
+
+/* As many as fit, each like ` "é" (U+00E9)`. */
+static character_list list_characters(const code_points *characters) {
+  enum { ROOM_FOR_ONE = 48 };
+  character_list list = {""};
+  for (int i = 0; i < characters->count && strlen(list.text) + ROOM_FOR_ONE < sizeof list.text; i++) {
+    uint8_t utf8[5] = {0};
+    utf8proc_encode_char(characters->items[i], utf8);
+    append_text(list.text, sizeof list.text, " \"%s\" (U+%04X)", (const char *)utf8, (unsigned)characters->items[i]);
+  }
+  return list;
+}
+
+bool encode_texts(const alphabet *known, cleat_dataset *lines, const listener *notices) {
+  error_state *err = &lines->ctx->error;
+  const field *texts = &lines->texts;
+  code_points unknown = {0};
+  int unknown_uses = 0;
+  field_begin_ragged(err, &lines->targets, texts->source, HOLDS_INTEGERS, SHAPE(1), lines->count);
+  for (int line = 0; line < lines->count && !err->failed; line++) {
+    const int32_t *text = field_integers(texts, line);
+    int32_t *labels = field_append(err, &lines->targets, line, texts->lengths[line]);
+    int count = 0;
+    for (int i = 0; labels && i < texts->lengths[line]; i++) {
+      const int label = alphabet_class(known, text[i]);
+      if (label >= 0)
+        labels[count++] = label;
+      else if (add_once(err, &unknown, text[i]))
+        unknown_uses++;
+    }
+    lines->targets.lengths[line] = count;
+  }
+  if (unknown.count)
+    notify(notices, "%s: the alphabet lacks %d of its characters, and their %d uses count as errors:%s", texts->source,
+           unknown.count, unknown_uses, list_characters(&unknown).text);
+  free(unknown.items);
+  return !err->failed;
+}
+
+char *labels_to_text(error_state *err, const alphabet *known, const double *labels, int count) {
+  int32_t *characters = NEW(err, int32_t, count);
+  if (!characters) return NULL;
+  for (int i = 0; i < count; i++) characters[i] = alphabet_character(known, (int)labels[i]);
+  char *text = swap_visual_order(err, characters, count) ? encode_utf8(err, characters, count) : NULL;
+  free(characters);
+  return text;
+}
+
+bool report_untrained_characters(const alphabet *known, const selection *train, const listener *notices) {
+  error_state *err = &train->dataset->ctx->error;
+  const field *targets = &train->dataset->targets;
+  bool *is_trained = NEW(err, bool, known->characters.count + 1);
+  if (!is_trained) return false;
+  for (const int *line = train->examples; line < train->examples + train->count; line++)
+    for (int i = 0; i < targets->lengths[*line]; i++) is_trained[field_integers(targets, *line)[i]] = true;
+  code_points untrained = {0};
+  for (int i = 0; i < known->characters.count; i++)
+    if (!is_trained[i + known->first_class] && !APPEND(err, untrained, known->characters.items[i])) break;
+  if (untrained.count)
+    notify(notices, "%s: these characters occur only in lines that are not trained on, and so count as errors:%s",
+           targets->source, list_characters(&untrained).text);
+  free(is_trained);
+  free(untrained.items);
+  return !err->failed;
 }

@@ -1,20 +1,23 @@
 /* The characters that a recogniser knows, and the classes that stand for them. */
 #pragma once
 
-#include "data/field.h"
+#include "base/notice.h"
+#include "base/tree.h"
+#include "data/batches.h"
 #include "io/unicode.h"
-#include "model/model.h"
 
 typedef struct {
   code_points characters; /* rising; the caller frees the items */
   int first_class;        /* 1 after a blank that comes first, and otherwise 0 */
 } alphabet;
 
-/* The distinct code points of a field of texts, as UTF-8 that the caller frees. */
-char *alphabet_collect(error_state *err, const field *texts, int count);
+/* The distinct code points of a set's texts. */
+bool alphabet_collect(const cleat_dataset *lines, code_points *characters);
 
-/* From a model's description. It has no characters if the model does not read lines. */
-bool alphabet_of(error_state *err, const tree *description, alphabet *known);
+/* From a scalar that holds them in order. */
+bool alphabet_read(error_state *err, const tree *stored, code_points *characters);
+
+static inline int alphabet_blank(const alphabet *known) { return known->first_class ? 0 : known->characters.count; }
 
 /* -1 for a character that it lacks. */
 int alphabet_class(const alphabet *known, int32_t character);
@@ -23,8 +26,12 @@ static inline int32_t alphabet_character(const alphabet *known, int label) {
   return known->characters.items[label - known->first_class];
 }
 
-/* Such as `"é" (U+00E9)`; lives until the end of the calling statement. */
-typedef struct {
-  char text[24];
-} character_label;
-character_label label_character(int32_t character);
+/* Gives a set the classes of its texts as targets. A character outside the alphabet has no class, so the loss leaves it
+ * out. The error rate does not. */
+bool encode_texts(const alphabet *known, cleat_dataset *lines, const listener *notices);
+
+/* Classes as text in reading order, which the caller frees. */
+char *labels_to_text(error_state *err, const alphabet *known, const double *labels, int count);
+
+/* Tells of characters that are in the alphabet only through lines that were skipped or held out. */
+bool report_untrained_characters(const alphabet *known, const selection *train, const listener *notices);

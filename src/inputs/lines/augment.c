@@ -74,10 +74,10 @@ static random_stream stream_of(distortion which) {
 
 static int draw_width(const cleat_dataset *lines, int example, random_stream *random) {
   const double stretched = lines->inputs.lengths[example] * (1.0 + up_to(random, most_stretch));
-  return max_int((int)lround(stretched), lines->least_widths[example]);
+  return max_int((int)lround(stretched), lines->least_lengths[example]);
 }
 
-int augmented_width(const cleat_dataset *lines, distortion which) {
+static int augmented_width(const cleat_dataset *lines, distortion which) {
   random_stream random = stream_of(which);
   return draw_width(lines, which.example, &random);
 }
@@ -90,7 +90,7 @@ static void pad_rows(float *pixels, int height, int width, int padded_width) {
   }
 }
 
-void augment_line(const cleat_dataset *lines, distortion which, int padded_width, float *pixels) {
+static void augment_line(const cleat_dataset *lines, distortion which, int padded_width, float *pixels) {
   const field *images = &lines->inputs;
   const ink line = {(const uint8_t *)images->values + images->starts[which.example], images->lengths[which.example],
                     images->example.dims[1]};
@@ -100,3 +100,5 @@ void augment_line(const cleat_dataset *lines, distortion which, int padded_width
   degrade(&random, pixels, width, line.height);
   pad_rows(pixels, line.height, width, padded_width);
 }
+
+const augmentation line_augmentation = {augmented_width, augment_line};

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "io/image.h"
-#include "io/unicode.h"
 
 #include <math.h>
 
@@ -10,22 +9,29 @@
 enum { LONGEST_LINE = 512 };
 enum { SHORTEST_PAGE = 1000 }; /* in pixels */
 
+static const example_wording line_wording = {
+    .labels = "characters",
+    .remedy = "; a model with less pooling or a greater height gives more",
+    .no_frames = "it is too narrow to give the model a single frame",
+};
+
 cleat_dataset *lines_create(cleat_context *ctx, const char *source, int height, int capacity) {
   cleat_dataset *lines = dataset_create(ctx);
-  if (lines && field_begin_ragged(&ctx->error, &lines->inputs, source, HOLDS_PIXELS, SHAPE(1, height, 1), capacity) &&
-      RESERVE(&ctx->error, lines->names, capacity + 1))
-    return lines;
-  cleat_dataset_destroy(lines);
-  return NULL;
+  if (!lines) return NULL;
+  lines->wording = &line_wording;
+  if (field_begin_ragged(&ctx->error, &lines->inputs, source, HOLDS_PIXELS, SHAPE(1, height, 1), capacity))
+    (void)RESERVE(&ctx->error, lines->files, (size_t)capacity + 1);
+  return dataset_if_healthy(lines);
 }
 
 static bool scale_line(error_state *problem, const char *name, const grey_image *scan, int height, grey_image *scaled) {
   const double width = fmax(nearbyint((double)scan->width * height / scan->height), 1);
-  const bool thin = scan->width / scan->height >= LONGEST_LINE,
-             page = scan->height >= SHORTEST_PAGE && scan->width / 2 < scan->height;
-  return thin || page ? FAIL(problem, "%s: at %d by %d pixels it is %s", name, scan->width, scan->height,
-                             thin ? "too thin to be a line of text" : "a page; cut it into lines first")
-                      : image_resize(problem, scan, (int)width, height, scaled);
+  if (scan->width / scan->height >= LONGEST_LINE)
+    return FAIL(problem, "%s: at %d by %d pixels it is too thin to be a line of text", name, scan->width, scan->height);
+  if (scan->height >= SHORTEST_PAGE && scan->width / 2 < scan->height)
+    return FAIL(problem, "%s: at %d by %d pixels it is a page; cut it into lines first", name, scan->width,
+                scan->height);
+  return image_resize(problem, scan, (int)width, height, scaled);
 }
 
 bool lines_add_image(cleat_dataset *lines, const char *path, error_state *problem) {
@@ -43,120 +49,7 @@ bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *sc
   uint8_t *ink = field_append(err, &lines->inputs, lines->count, image.width);
   for (int i = 0; ink && i < image.width * image.height; i++) ink[i] = (uint8_t)(255 - image.pixels[i]);
   free(image.pixels);
-  lines->names.items[lines->names.count++] = new_text(err, "%s", name);
+  lines->files.items[lines->files.count++] = new_text(err, "%s", name);
   lines->count++;
   return !err->failed;
-}
-
-/* One line may lie there in all of these forms. The first that exists is used. */
-static const char *const image_endings[] = {".png", ".nrm.png", ".bin.png"};
-
-static int form_of(const char *image) {
-  int form = COUNT_OF(image_endings) - 1;
-  while (form > 0 && !has_extension(image, image_endings[form])) form--;
-  return form;
-}
-
-/* The path with the last `cut` characters replaced, if there is such a file. The caller frees it. */
-static char *find_sibling(error_state *err, const char *path, size_t cut, const char *ending) {
-  char *sibling = new_text(err, "%.*s%s", (int)(strlen(path) - cut), path, ending);
-  if (sibling && file_exists(sibling)) return sibling;
-  free(sibling);
-  return NULL;
-}
-
-static bool has_better_form(error_state *err, const char *image) {
-  const int own = form_of(image);
-  char *better = NULL;
-  for (int form = 0; form < own && !better; form++)
-    better = find_sibling(err, image, strlen(image_endings[own]), image_endings[form]);
-  const bool found = better != NULL;
-  free(better);
-  return found;
-}
-
-static bool read_text_for(error_state *problem, const char *image, code_points *text, bool *guessed) {
-  const size_t cuts[] = {strlen(image_endings[form_of(image)]), strlen(".png")};
-  char *path = NULL;
-  for (int i = 0; i < COUNT_OF(cuts) && !path; i++) {
-    path = find_sibling(problem, image, cuts[i], ".gt.txt");
-    if (!path) path = find_sibling(problem, image, cuts[i], ".txt");
-  }
-  if (!path)
-    return FAIL(problem, "%s: it has no transcription %.*s.gt.txt", image, (int)(strlen(image) - cuts[0]), image);
-  const bool read = transcription_read(problem, path, text, guessed);
-  free(path);
-  return read;
-}
-
-/* The share of a line's pixels that are nearer black than white. */
-static double dark_share(const cleat_dataset *lines, int line) {
-  const size_t begin = lines->inputs.starts[line], end = lines->inputs.starts[line + 1];
-  double dark = 0;
-  for (size_t i = begin; i < end; i++) dark += ((const uint8_t *)lines->inputs.values)[i] > 127;
-  return dark / (double)(end - begin);
-}
-
-/* Keeps the last image's text in the order of the page. */
-static void add_text(cleat_dataset *lines, code_points *text, const listener *notices) {
-  error_state *err = &lines->ctx->error;
-  const size_t size = size_of_elements(text->count);
-  int32_t *stored = field_append(err, &lines->texts, lines->count - 1, text->count);
-  int32_t *read_back = stored && size ? NEW(err, int32_t, text->count) : NULL;
-  if (read_back && swap_visual_order(err, memcpy(stored, text->items, size), text->count) &&
-      swap_visual_order(err, memcpy(read_back, stored, size), text->count) && memcmp(read_back, text->items, size) != 0)
-    notify(notices, "%s: its page order fits more than one reading order, so a prediction may swap some words",
-           lines->names.items[lines->count - 1]);
-  free(read_back);
-}
-
-static void add_pair(cleat_dataset *lines, const char *path, const listener *notices) {
-  error_state problem = {0};
-  code_points text = {0};
-  bool guessed = false;
-  /* The image comes first, so that another format is named as such even if it has no text either. */
-  if (lines_add_image(lines, path, &problem)) {
-    if (read_text_for(&problem, path, &text, &guessed) && text.count == 0 && dark_share(lines, lines->count - 1) > 0)
-      error_set(&problem, "%s: it has ink, but its transcription is empty", path);
-    if (problem.failed)
-      free(lines->names.items[lines->names.count = --lines->count]);
-    else
-      add_text(lines, &text, notices);
-  }
-  if (problem.failed) {
-    notify(notices, "skipped %s", problem.message);
-    lines->unreadable++;
-  } else if (guessed && lines->guessed_texts++ == 0) {
-    notify(notices, "%s: its transcription is not Unicode, so it and any others like it are read as Windows-1252",
-           path);
-  }
-  free(text.items);
-}
-
-static void add_pairs(cleat_dataset *lines, const path_list *images, const listener *notices) {
-  int copies = 0, inverted = 0;
-  for (int i = 0; i < images->count && healthy(lines->ctx); i++)
-    if (has_better_form(&lines->ctx->error, images->items[i]))
-      copies++;
-    else
-      add_pair(lines, images->items[i], notices);
-  for (int line = 0; line < lines->count && healthy(lines->ctx); line++) inverted += dark_share(lines, line) > 0.6;
-  const char *folder = lines->inputs.source;
-  if (copies) notify(notices, "%s: left out %d images that are other forms of lines already read", folder, copies);
-  if (inverted)
-    notify(notices, "%s: %d of its %d lines look like light text on a dark ground", folder, inverted, lines->count);
-}
-
-cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, const listener *notices) {
-  error_state *err = &ctx->error;
-  path_list images = {0};
-  cleat_dataset *lines = images_list(err, folder, &images) ? lines_create(ctx, folder, height, images.count) : NULL;
-  if (lines && field_begin_ragged(err, &lines->texts, folder, HOLDS_INTEGERS, SHAPE(1), images.count))
-    add_pairs(lines, &images, notices);
-  if (lines && lines->count == 0)
-    error_set(err, "%s: all %d of its images were skipped, so no line is left", folder, images.count);
-  path_list_clear(&images);
-  if (!err->failed) return lines;
-  cleat_dataset_destroy(lines);
-  return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
-#include "data/dataset.h"
+#include "inputs/input.h"
 #include "io/image.h"
 
 enum { DEFAULT_LINE_HEIGHT = 32, TALLEST_LINE = 1024 };
@@ -16,3 +16,6 @@ bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *sc
 
 /* Every image under a folder, with its transcription. Bad pairs are named and skipped. */
 cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, const listener *notices);
+
+/* Lines without their texts, from images, folders of them and memory. A batch may span several sources. */
+void lines_stream(cleat_context *ctx, int height, const cleat_source *sources, int count, const example_stream *to);

@@ -24,7 +24,6 @@ static bool read_column(error_state *err, const tree *entry, table_column *colum
 
 bool schema_read(error_state *err, const tree *stored, table_schema *schema) {
   *schema = (table_schema){.missing = tree_get(stored, "missing"), .target.deviation = 1};
-  if (!stored) return true;
   const tree *header = tree_require(err, stored, "header", TREE_SCALAR),
              *width = tree_require(err, stored, "width", TREE_SCALAR);
   const tree *target = tree_require(err, stored, "target", TREE_MAPPING),

@@ -21,7 +21,6 @@ typedef struct {
   int features;
 } table_schema;
 
-/* It has no inputs if `stored` is NULL. */
 bool schema_read(error_state *err, const tree *stored, table_schema *schema);
 
 /* NULL is an empty list. */

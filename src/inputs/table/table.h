@@ -1,13 +1,13 @@
 /* Tables as data sets: finding the columns in a sheet (table.c), learning their schema (table_fit.c) and applying it
- * (table_encode.c). */
+ * (table_encode.c). table_input.c makes a kind of input of them. */
 #pragma once
 
 #include "base/notice.h"
 #include "data/dataset.h"
+#include "inputs/input.h"
 #include "inputs/table/cell.h"
 #include "inputs/table/schema.h"
 #include "io/csv.h"
-#include "losses/loss.h"
 
 typedef struct {
   error_state *err;
@@ -22,7 +22,7 @@ typedef struct {
 
 /* Learns a schema from a model file's source, as a tree that the caller owns. `held_out` is the fraction of the rows
  * that will be split off for validation, and that the statistics leave out. */
-tree *table_fit(table *t, const tree *source, loss_kind loss, uint64_t seed, double held_out);
+tree *table_fit(table *t, const tree *source, input_needs needs, uint64_t seed, double held_out);
 
 /* Finds a schema's columns in a later table. */
 bool table_locate(table *t, const table_schema *schema);

@@ -125,7 +125,5 @@ cleat_dataset *table_encode(cleat_context *ctx, table *t, const table_schema *sc
   float *targets = with_targets && features ? begin_field(t, &dataset->targets, e.rows.count, SCALAR_SHAPE) : NULL;
   if (targets) encode_targets(&e, target, targets);
   free(e.rows.items);
-  if (healthy(ctx)) return dataset;
-  cleat_dataset_destroy(dataset);
-  return NULL;
+  return dataset_if_healthy(dataset);
 }

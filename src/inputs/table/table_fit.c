@@ -8,6 +8,7 @@
 
 typedef struct {
   table *table;
+  input_needs needs;
   const tree *missing;
   LIST(int) rows; /* that have a target */
   bool *held_out; /* of those */
@@ -152,23 +153,24 @@ static tree *begin_column(const table *t, tree *parent, const char *key, int col
   return named ? entry : NULL;
 }
 
-static void fit_target(const fitter *f, int column, bool categorical, loss_kind loss, tree *schema) {
+static void fit_target(const fitter *f, int column, bool categorical, tree *schema) {
   const table *t = f->table;
   tree *entry = begin_column(t, schema, "target", column);
   if (!entry) return;
   const char *name = tree_get(entry, "name")->text;
   const bool numeric = !categorical && holds_numbers(take_census(t, f->missing, t->rows, column));
-  if (loss == SQUARED_ERROR && !numeric)
-    error_set(t->err, "%s: the target \"%s\" is text, and mse needs numbers; use the loss cross_entropy", t->source,
-              name);
-  const bool fractions = numeric && loss != CROSS_ENTROPY && fit_numbers(f, column, name, entry);
-  if (loss == SQUARED_ERROR) return;
+  const target_form form = f->needs.targets;
+  if (form == TARGET_QUANTITIES && !numeric)
+    error_set(t->err, "%s: the target \"%s\" is text, and %s needs numbers; use the loss cross_entropy", t->source,
+              name, f->needs.loss_name);
+  const bool fractions = numeric && form != TARGET_CLASSES && fit_numbers(f, column, name, entry);
+  if (form == TARGET_QUANTITIES) return;
   tree_remove(entry, "mean"), tree_remove(entry, "deviation");
   if (fractions) return;
   const int classes = fit_categories(f, column, name, numeric, entry);
-  if (classes < 2 || (loss == BINARY_CROSS_ENTROPY && classes > 2))
+  if (classes < 2 || (form == TARGET_PROBABILITIES && classes > 2))
     error_set(t->err, "%s: the target \"%s\" has %d different values, and the loss needs %s2", t->source, name, classes,
-              loss == CROSS_ENTROPY ? "at least " : "");
+              form == TARGET_CLASSES ? "at least " : "");
 }
 
 static void fit_input(const fitter *f, int column, bool categorical, tree *inputs) {
@@ -210,7 +212,7 @@ static void mark_columns(const table *t, const tree *names, int mark, int *marks
   }
 }
 
-static tree *fit_columns(const fitter *f, const tree *source, int target, loss_kind loss) {
+static tree *fit_columns(const fitter *f, const tree *source, int target) {
   const table *t = f->table;
   int *marks = NEW(t->err, int, t->width);
   if (!marks) return NULL;
@@ -220,7 +222,7 @@ static tree *fit_columns(const fitter *f, const tree *source, int target, loss_k
   tree_add_text(t->err, schema, "header", t->header ? "true" : "false");
   tree_add_int(t->err, schema, "width", t->width);
   if (f->missing) tree_add(t->err, schema, "missing", tree_copy(t->err, f->missing));
-  if (!t->err->failed) fit_target(f, target, marks[target] & CATEGORICAL, loss, schema);
+  if (!t->err->failed) fit_target(f, target, marks[target] & CATEGORICAL, schema);
   tree *inputs = tree_add_branch(t->err, schema, "inputs", TREE_LIST);
   for (int i = 0; i < t->width && !t->err->failed; i++)
     if (i != target && !(marks[i] & IGNORED)) fit_input(f, i, marks[i] & CATEGORICAL, inputs);
@@ -230,11 +232,11 @@ static tree *fit_columns(const fitter *f, const tree *source, int target, loss_k
   return NULL;
 }
 
-tree *table_fit(table *t, const tree *source, loss_kind loss, uint64_t seed, double held_out) {
+tree *table_fit(table *t, const tree *source, input_needs needs, uint64_t seed, double held_out) {
   error_state *err = t->err;
-  fitter f = {.table = t, .missing = tree_get(source, "missing")};
+  fitter f = {.table = t, .needs = needs, .missing = tree_get(source, "missing")};
   const tree *name = tree_require(err, source, "target", TREE_SCALAR);
-  if (loss == CTC) FAIL_AT(err, source, "a table has no sequences for ctc");
+  if (needs.targets == TARGET_LABEL_SEQUENCES) FAIL_AT(err, source, "a table has no sequences for %s", needs.loss_name);
   if (!name || !check_word_list(err, f.missing) || !find_rows(t, source, name->text)) return NULL;
   const int target = table_find_column(t, name->text);
   if (target < 0) table_fail_no_column(t, name->text);
@@ -242,7 +244,7 @@ tree *table_fit(table *t, const tree *source, loss_kind loss, uint64_t seed, dou
     if (!cell_is_missing(table_cell(t, row, target), f.missing)) (void)APPEND(err, f.rows, row);
   if (f.rows.count == 0) error_set(err, "%s: no row has a target", t->source);
   f.held_out = err->failed ? NULL : choose_held_out(err, seed, f.rows.count, held_out);
-  tree *schema = f.held_out ? fit_columns(&f, source, target, loss) : NULL;
+  tree *schema = f.held_out ? fit_columns(&f, source, target) : NULL;
   free(f.rows.items);
   free(f.held_out);
   return schema;

@@ -1,0 +1,107 @@
+#include "inputs/input.h"
+
+#include "base/options.h"
+#include "base/text.h"
+
+#define INPUT_TYPE_ROW(name) &name##_input,
+static const input_type *const input_types[] = {INPUT_TYPES(INPUT_TYPE_ROW)};
+enum { DEFAULT_TYPE = COUNT_OF(input_types) - 1 };
+
+static const input_type *type_selected(const tree *entry) {
+  for (int i = 0; i < DEFAULT_TYPE; i++)
+    if (tree_get(entry, input_types[i]->key)) return input_types[i];
+  return input_types[DEFAULT_TYPE];
+}
+
+const input_type *input_type_described(const tree *description) {
+  for (int i = 0; i < DEFAULT_TYPE; i++)
+    if (tree_get(description, input_types[i]->learnt_key)) return input_types[i];
+  return input_types[DEFAULT_TYPE];
+}
+
+bool check_default_keys(error_state *err, const tree *entry, const char *const *own) {
+  enum { MOST_OWN_KEYS = 8 };
+  const char *keys[MOST_OWN_KEYS + COUNT_OF(input_types)] = {0};
+  int count = 0;
+  for (; own[count]; count++) keys[count] = own[count];
+  for (int i = 0; i < DEFAULT_TYPE; i++) keys[count++] = input_types[i]->key;
+  return check_keys(err, entry, keys);
+}
+
+static void describe_example(error_state *err, const field *inputs, tree *description) {
+  tree *input = tree_add_branch(err, description, "input", TREE_MAPPING);
+  tree *sizes = tree_add_branch(err, input, "shape", TREE_LIST);
+  tree_add_text(err, input, "bytes", inputs->contents == HOLDS_PIXELS ? "true" : "false");
+  for (int axis = 0; axis < inputs->example.rank; axis++) tree_add_int(err, sizes, NULL, inputs->example.dims[axis]);
+}
+
+cleat_dataset *input_fit(cleat_context *ctx, const fit_request *request, tree *description, const listener *notices) {
+  const input_type *type = type_selected(request->entry);
+  tree *learnt = NULL;
+  cleat_dataset *dataset = type->fit(ctx, request, &learnt, notices);
+  if (learnt) tree_add(&ctx->error, description, type->learnt_key, learnt);
+  if (dataset) describe_example(&ctx->error, &dataset->inputs, description);
+  return dataset_if_healthy(dataset);
+}
+
+bool encoding_read(error_state *err, const tree *description, input_needs needs, encoding *input) {
+  const input_type *type = input_type_described(description);
+  *input = (encoding){.type = type, .needs = needs, .target_deviation = 1};
+  const tree *entry = tree_require(err, description, "input", TREE_MAPPING);
+  const tree *sizes = entry ? tree_require(err, entry, "shape", TREE_LIST) : NULL;
+  if (!sizes || !read_shape(err, sizes, 1, &input->example)) return false;
+  const tree *from_bytes = tree_get(entry, "bytes");
+  if (from_bytes && !read_flag(err, from_bytes, &input->from_bytes)) return false;
+  return !type->read || type->read(err, tree_get(description, type->learnt_key), input);
+}
+
+void encoding_clear(encoding *input) {
+  if (input->learnt) input->type->destroy(input->learnt);
+}
+
+static bool takes_form(const input_type *type, cleat_source_form form) {
+  return form == CLEAT_FILE || type->memory_forms & FORM_BIT(form);
+}
+
+bool check_source_form(error_state *err, const encoding *input, const cleat_source *source) {
+  if (takes_form(input->type, source->form)) return true;
+  int taker = 0;
+  while (taker < DEFAULT_TYPE && !takes_form(input_types[taker], source->form)) taker++;
+  return FAIL(err, "%s: the model was not trained on %s", source_name(source), input_types[taker]->noun);
+}
+
+/* The model's own type or its stand-in, or NULL after an error. */
+static const input_type *reader_for(error_state *err, const encoding *input, input_source source) {
+  const input_type *own = input->type;
+  if (source.entry) {
+    const input_type *selected = type_selected(source.entry);
+    if (selected == own || selected == own->stand_in) return selected;
+    FAIL_AT(err, source.entry, "the training data is %s, so the validation data cannot be %s", own->noun,
+            selected->noun);
+    return NULL;
+  }
+  if (source.targets && own->stand_in && takes_form(own->stand_in, source.inputs->form)) return own->stand_in;
+  return check_source_form(err, input, source.inputs) ? own : NULL;
+}
+
+cleat_dataset *input_load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
+  const input_type *reader = reader_for(&ctx->error, input, source);
+  return reader ? reader->load(ctx, input, source, notices) : NULL;
+}
+
+char *encoding_describe(error_state *err, const encoding *input, const double *values, int count) {
+  enum { NUMBER_WIDTH = 17 };
+  if (input->names_classes) return input->type->describe(err, input, values, count);
+  char *text = allocate(err, (size_t)count + 1, NUMBER_WIDTH);
+  char *end = text;
+  for (int i = 0; text && i < count; i++) end += format_text(end, NUMBER_WIDTH + 1, "%s%.8g", i ? " " : "", values[i]);
+  return text;
+}
+
+int32_t encoding_symbol_of(const encoding *input, int32_t label) {
+  return input->type->symbol_of ? input->type->symbol_of(input, label) : label;
+}
+
+char *encoding_describe_symbol(error_state *err, const encoding *input, int32_t symbol) {
+  return input->type->describe_symbol ? input->type->describe_symbol(err, symbol) : new_text(err, "%d", symbol);
+}

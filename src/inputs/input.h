@@ -1,0 +1,119 @@
+/* The kinds of input: how each is read, what training learns of it, and how answers are put in its terms. */
+#pragma once
+
+#include "base/notice.h"
+#include "base/tree.h"
+#include "data/batches.h"
+#include "tensor/input_layout.h"
+
+typedef enum { TARGET_CLASSES, TARGET_PROBABILITIES, TARGET_QUANTITIES, TARGET_LABEL_SEQUENCES } target_form;
+
+/* What an input must know of the model that it feeds. */
+typedef struct {
+  input_layout layout;
+  target_form targets;
+  bool blank_first;      /* of label sequences */
+  const char *loss_name; /* for messages */
+} input_needs;
+
+typedef struct input_type input_type;
+
+/* What training learnt of the input, and the model keeps. */
+typedef struct {
+  const input_type *type;
+  input_needs needs;
+  shape example;
+  bool from_bytes;                      /* which were divided by 255 */
+  bool names_classes;                   /* so that `describe` applies */
+  int classes;                          /* how many it names, with any blank */
+  double target_mean, target_deviation; /* that quantities are standardized by */
+  void *learnt;                         /* the type's own */
+} encoding;
+
+/* A model file's training data. */
+typedef struct {
+  const tree *entry;
+  input_needs needs;
+  double held_out;           /* the fraction that will be split off for validation */
+  const tree *layers, *loss; /* for the places of errors */
+} fit_request;
+
+/* Later data: a model file's entry, or else a caller's sources, of which only `inputs` is needed. */
+typedef struct {
+  const tree *entry;
+  const cleat_source *inputs, *targets, *lengths, *target_lengths;
+  bool with_targets;
+} input_source;
+
+/* Where examples go a batch at a time. Both functions return whether to go on. */
+typedef struct {
+  int batch_size;
+  bool (*take)(void *user, cleat_dataset *batch);
+  bool (*miss)(void *user, const char *source, const char *problem);
+  void *user;
+} example_stream;
+
+#define FORM_BIT(form) (1U << (form))
+
+/* All but `key`, `noun`, `fit` and `load` may be left out. */
+struct input_type {
+  const char *key;            /* that selects it in a model file */
+  const char *noun;           /* for messages */
+  const char *learnt_key;     /* under which a model's description keeps what was learnt */
+  unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
+  const input_type *stand_in; /* whose examples such a model can also be measured on */
+
+  /* Loads the training data. The caller owns `*learnt`. */
+  cleat_dataset *(*fit)(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices);
+  /* Completes an encoding from what was learnt, which outlives it. */
+  bool (*read)(error_state *err, const tree *learnt, encoding *input);
+  void (*destroy)(void *learnt);
+
+  cleat_dataset *(*load)(cleat_context *ctx, const encoding *input, input_source source, const listener *notices);
+  /* For examples that are files of their own, in place of a `load` of each source to be predicted. */
+  void (*stream)(cleat_context *ctx, const encoding *input, const cleat_source *sources, int count,
+                 const example_stream *to);
+
+  /* Whether a model with this output for an example suits what was learnt. */
+  bool (*check_output)(error_state *err, const encoding *input, shape output);
+  /* Tells of what the examples that are trained on cannot teach. */
+  bool (*review_training)(const encoding *input, const selection *train, const listener *notices);
+
+  /* An answer's classes in the user's terms. The caller frees the text. */
+  char *(*describe)(error_state *err, const encoding *input, const double *classes, int count);
+  /* A label as a data set's `texts` have it, and such a symbol as text that the caller frees. */
+  int32_t (*symbol_of)(const encoding *input, int32_t label);
+  char *(*describe_symbol)(error_state *err, int32_t symbol);
+
+  /* For fine-tuning: what a class was before, or -1 if it is new; and notices of what has changed. */
+  int (*class_before)(const encoding *before, const encoding *now, int label);
+  void (*report_changes)(const encoding *before, const encoding *now, bool classes_were_carried, const char *path,
+                         const listener *notices);
+};
+
+/* The last is for a model file's entry, or a description, that has none of the others' keys. */
+#define INPUT_TYPES(X) X(table) X(lines) X(arrays)
+
+#define DECLARE_INPUT_TYPE(name) extern const input_type name##_input;
+INPUT_TYPES(DECLARE_INPUT_TYPE)
+
+/* For that last type. A misspelt key may have been meant to select another, so the error offers theirs too. */
+bool check_default_keys(error_state *err, const tree *entry, const char *const *own);
+
+/* Loads the training data, and adds to a model's description what it must keep: `input`, and any key of the type's. */
+cleat_dataset *input_fit(cleat_context *ctx, const fit_request *request, tree *description, const listener *notices);
+
+const input_type *input_type_described(const tree *description);
+
+/* The description must outlive the encoding. Clear that even after a failure. */
+bool encoding_read(error_state *err, const tree *description, input_needs needs, encoding *input);
+void encoding_clear(encoding *input);
+
+bool check_source_form(error_state *err, const encoding *input, const cleat_source *source);
+
+cleat_dataset *input_load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices);
+
+/* As the type's functions, or else in numbers. */
+char *encoding_describe(error_state *err, const encoding *input, const double *values, int count);
+int32_t encoding_symbol_of(const encoding *input, int32_t label);
+char *encoding_describe_symbol(error_state *err, const encoding *input, int32_t symbol);

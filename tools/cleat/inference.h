@@ -1,0 +1,14 @@
+/* What eval and predict share. They use the library as any program does. */
+#pragma once
+
+#include "command.h"
+
+#include <cleat/model.h>
+
+/* A table to include, for --beam, --lengths and --batch-size. */
+extern struct poptOption inference_option_table[];
+
+/* What those have set. This reports wrong usage. */
+bool read_inference_options(const command *used, cleat_predict_options *options);
+
+cleat_model *open_model(cleat_context *ctx, const char *path);
