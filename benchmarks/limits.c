@@ -40,18 +40,20 @@ int main(void) {
   cleat_context *ctx = cleat_open(NULL);
   cleat_tensor *x = cleat_tensor_create(ctx, CLEAT_FLOAT32, 1, (int[]){STREAMS * ELEMENTS + 8192}, NULL);
   if (x) {
-    const kernel_shape *shaped = shape_for(ctx, FAMILY_MATMUL);
-    const int width = shaped->width, groups = 8 * ctx->device.cores, share = shaped->share / width;
+    const kernel_geometry *geometry = geometry_for(ctx, FAMILY_MATMUL);
+    const int width = geometry->width;
+    const int groups = 8 * ctx->device.cores;
+    const int share = geometry->share / width;
     char options[64];
     format_text(options, sizeof options, "-DSUMS=%d -DSTREAMS=%d -DVECTOR=float%.0d", SUMS, STREAMS,
                 width > 1 ? width : 0);
     const double computing =
-        best_seconds(ctx, cleat_kernel_get(ctx, source, "multiply_add", options), groups, shaped->group,
+        best_seconds(ctx, cleat_kernel_get(ctx, source, "multiply_add", options), groups, geometry->group,
                      (cleat_arg[]){cleat_output_arg(x), cleat_int_arg(ROUNDS), cleat_float_arg(0.5F)});
-    const double moving =
-        best_seconds(ctx, cleat_kernel_get(ctx, source, "rewrite", options), ELEMENTS / shaped->share, shaped->group,
-                     (cleat_arg[]){cleat_output_arg(x), cleat_int_arg(ELEMENTS / width), cleat_int_arg(share)});
-    printf("{\"flops\": %.4g, \"bytes\": %.4g}\n", 2.0 * SUMS * ROUNDS * width * groups * shaped->group / computing,
+    const double moving = best_seconds(
+        ctx, cleat_kernel_get(ctx, source, "rewrite", options), ELEMENTS / geometry->share, geometry->group,
+        (cleat_arg[]){cleat_output_arg(x), cleat_int_arg(ELEMENTS / width), cleat_int_arg(share)});
+    printf("{\"flops\": %.4g, \"bytes\": %.4g}\n", 2.0 * SUMS * ROUNDS * width * groups * geometry->group / computing,
            2.0 * STREAMS * ELEMENTS * sizeof(float) / moving);
   }
   const bool ok = cleat_ok(ctx);

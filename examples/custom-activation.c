@@ -34,12 +34,16 @@ int main(void) {
   enum { COUNT = 7 };
   cleat_context *ctx = cleat_open(NULL);
   cleat_tape *tape = cleat_tape_create(ctx);
-  const float values[COUNT] = {-4, -1.5F, -0.3F, 0, 0.4F, 1, 3}, step = 0.01F;
+  const float values[COUNT] = {-4, -1.5F, -0.3F, 0, 0.4F, 1, 3};
+  const float step = 0.01F;
   cleat_tensor *x = cleat_watch(tape, cleat_tensor_create(ctx, CLEAT_FLOAT32, 1, (int[]){COUNT}, values));
   cleat_tensor *nudge = cleat_tensor_create(ctx, CLEAT_FLOAT32, 0, NULL, &step);
   cleat_backward(tape, cleat_sum(tape, swish(ctx, tape, x)));
 
-  float gradient[COUNT], above[COUNT], below[COUNT], difference = 0;
+  float gradient[COUNT];
+  float above[COUNT];
+  float below[COUNT];
+  float difference = 0;
   cleat_read(cleat_gradient(x), gradient, COUNT);
   cleat_read(swish(ctx, tape, cleat_add(tape, x, nudge)), above, COUNT);
   cleat_read(swish(ctx, tape, cleat_subtract(tape, x, nudge)), below, COUNT);

@@ -7,7 +7,8 @@
 enum { BATCH_SIZE = 128, PIXELS = 784, HIDDEN = 512, CLASSES = 10, LAYERS = 3 };
 
 static cleat_dataset *load(cleat_context *ctx, const char *folder, const char *part) {
-  char images[1024], labels[1024];
+  char images[1024];
+  char labels[1024];
   snprintf(images, sizeof images, "%s/%s-images-idx3-ubyte.gz", folder, part);
   snprintf(labels, sizeof labels, "%s/%s-labels-idx1-ubyte.gz", folder, part);
   return cleat_dataset_from_arrays(ctx, images, labels, CLEAT_INT32);
@@ -40,7 +41,8 @@ int main(int argc, char **argv) {
 
   /* The first error sticks to the context and later calls do nothing, so a check at the end is enough. */
   cleat_context *ctx = cleat_open(NULL);
-  cleat_dataset *train = load(ctx, folder, "train"), *test = load(ctx, folder, "t10k");
+  cleat_dataset *train = load(ctx, folder, "train");
+  cleat_dataset *test = load(ctx, folder, "t10k");
   cleat_batches *train_batches = cleat_batches_create(train, BATCH_SIZE, true);
   cleat_batches *test_batches = cleat_batches_create(test, BATCH_SIZE, false);
 
@@ -60,7 +62,8 @@ int main(int argc, char **argv) {
   cleat_optimizer *optimizer = cleat_optimizer_create(params, &options);
 
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *images, *labels;
+  cleat_tensor *images;
+  cleat_tensor *labels;
   for (int epoch = 1; epoch <= epochs && cleat_ok(ctx); epoch++) {
     cleat_tape_set_mode(tape, CLEAT_TRAINING);
     while (cleat_batches_next(train_batches, &images, &labels)) {

@@ -83,10 +83,11 @@ static result train_and_test(experiment *e, int seed, int steps, double penalty)
   cleat_optimizer *optimizer = cleat_optimizer_create(params, &adam);
 
   /* The first shuffled batch is this seed's labeled set. */
-  cleat_batches *chooser = cleat_batches_create(e->train, LABELS, true),
-                *unlabeled = cleat_batches_create(e->train, UNLABELED_BATCH, true);
-  cleat_tensor *images = NULL, *all_labels = NULL,
-               *labels = cleat_tensor_create(ctx, CLEAT_INT32, 1, (int[]){LABELED_BATCH}, NULL);
+  cleat_batches *chooser = cleat_batches_create(e->train, LABELS, true);
+  cleat_batches *unlabeled = cleat_batches_create(e->train, UNLABELED_BATCH, true);
+  cleat_tensor *images = NULL;
+  cleat_tensor *all_labels = NULL;
+  cleat_tensor *labels = cleat_tensor_create(ctx, CLEAT_INT32, 1, (int[]){LABELED_BATCH}, NULL);
   int32_t known[LABELS];
   if (cleat_batches_next(chooser, &images, &all_labels)) cleat_read(all_labels, known, LABELS);
 
@@ -111,7 +112,8 @@ static result train_and_test(experiment *e, int seed, int steps, double penalty)
 }
 
 int main(int argc, char **argv) {
-  const int steps = count_argument(argc, argv, 1, 3000), seeds = count_argument(argc, argv, 2, 3);
+  const int steps = count_argument(argc, argv, 1, 3000);
+  const int seeds = count_argument(argc, argv, 2, 3);
   cleat_context *ctx = cleat_open(NULL);
   experiment e = {.ctx = ctx, .tape = cleat_tape_create(ctx)};
   e.train = cleat_dataset_from_arrays(ctx, FASHION_MNIST("train-images-idx3"), FASHION_MNIST("train-labels-idx1"),
@@ -122,7 +124,8 @@ int main(int argc, char **argv) {
   const char *const labels[] = {"dropout alone", "with the penalty"};
   result means[2] = {0};
   for (int run = 0; run < 2 * seeds; run++) {
-    const int seed = run / 2, penalised = run % 2;
+    const int seed = run / 2;
+    const int penalised = run % 2;
     const result tested = train_and_test(&e, seed, steps, penalised ? final_penalty : 0);
     if (!cleat_ok(ctx)) return conclude(ctx);
     printf("seed %d, %s: %.4f\n", seed, labels[penalised], tested.accuracy);

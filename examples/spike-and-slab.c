@@ -20,13 +20,15 @@ typedef struct {
 
 /* One patch from a random place in each image, less its mean. NULL after an error. */
 static cleat_tensor *next_patches(cleat_tape *tape, cleat_batches *batches) {
-  static float images[BATCH][IMAGE][IMAGE], patches[BATCH][VISIBLE];
+  static float images[BATCH][IMAGE][IMAGE];
+  static float patches[BATCH][VISIBLE];
   cleat_tensor *x = NULL;
   /* An epoch ends with a smaller batch and then with none. */
   for (int tries = 0; tries < 3 && cleat_dim(x, 0) != BATCH; tries++) cleat_batches_next(batches, &x, NULL);
   if (!cleat_read(x, images, BATCH * IMAGE * IMAGE)) return NULL;
   for (int b = 0; b < BATCH; b++) {
-    const long top = lrand48() % (IMAGE - SIDE + 1), left = lrand48() % (IMAGE - SIDE + 1);
+    const long top = lrand48() % (IMAGE - SIDE + 1);
+    const long left = lrand48() % (IMAGE - SIDE + 1);
     float mean = 0;
     for (int i = 0; i < VISIBLE; i++) mean += (patches[b][i] = images[b][top + i / SIDE][left + i % SIDE]) / VISIBLE;
     for (int i = 0; i < VISIBLE; i++) patches[b][i] = contrast * (patches[b][i] - mean);
@@ -51,7 +53,8 @@ static cleat_tensor *visible_mean(const rbm *m, cleat_tensor *spikes, cleat_tens
 
 static cleat_tensor *gibbs_step(const rbm *m, cleat_tensor *v) {
   cleat_tape *tape = m->tape;
-  cleat_tensor *r = response(m, v), *spikes = cleat_sample_bernoulli(tape, cleat_sigmoid(tape, spike_logits(m, r)));
+  cleat_tensor *r = response(m, v);
+  cleat_tensor *spikes = cleat_sample_bernoulli(tape, cleat_sigmoid(tape, spike_logits(m, r)));
   cleat_tensor *slabs = cleat_sample_normal(tape, cleat_multiply(tape, spikes, r), NULL);
   return cleat_sample_truncated_normal(tape, visible_mean(m, spikes, slabs), m->precision, -bound, bound);
 }
@@ -64,7 +67,8 @@ static cleat_tensor *harmony(const rbm *m, cleat_tensor *v) {
 /* The squared error of rebuilding patches from their hidden units, as a share of their variance. */
 static float reconstruction_error(const rbm *m, cleat_tensor *v) {
   cleat_tape *tape = m->tape;
-  cleat_tensor *r = response(m, v), *rebuilt = visible_mean(m, cleat_sigmoid(tape, spike_logits(m, r)), r);
+  cleat_tensor *r = response(m, v);
+  cleat_tensor *rebuilt = visible_mean(m, cleat_sigmoid(tape, spike_logits(m, r)), r);
   return cleat_item(
       cleat_divide(tape, cleat_mse(tape, rebuilt, v, NULL), cleat_mean(tape, cleat_multiply(tape, v, v))));
 }
@@ -130,7 +134,8 @@ int main(int argc, char **argv) {
 
   const float before = test_error(&m, test);
   for (int step = 0; step < steps && cleat_ok(ctx); step++, cleat_tape_reset(m.tape)) {
-    cleat_tensor *data = next_patches(m.tape, train), *fantasy = data;
+    cleat_tensor *data = next_patches(m.tape, train);
+    cleat_tensor *fantasy = data;
     for (int i = 0; i < GIBBS_STEPS; i++) fantasy = gibbs_step(&m, fantasy);
     cleat_backward(m.tape, cleat_subtract(m.tape, harmony(&m, fantasy), harmony(&m, data)));
     cleat_optimizer_step(optimizer);

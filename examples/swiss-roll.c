@@ -34,7 +34,8 @@ static cleat_tensor *upload(const model *m, int width, const void *rows) {
 
 /* The network sees the noisy point and the time, the latter through the schedule's basis. */
 static cleat_gaussian reverse_step(const model *m, cleat_tensor *x, const int times[BATCH]) {
-  float beta[BATCH], basis[BATCH][BASIS];
+  float beta[BATCH];
+  float basis[BATCH][BASIS];
   for (int b = 0; b < BATCH; b++) {
     beta[b] = m->beta[times[b]];
     for (int j = 0; j < BASIS; j++) basis[b][j] = m->basis[times[b]][j];
@@ -47,12 +48,17 @@ static cleat_gaussian reverse_step(const model *m, cleat_tensor *x, const int ti
 
 /* Up to a constant, the divergence of the reverse step from the true one, which knows the clean point. */
 static cleat_tensor *batch_loss(const model *m) {
-  point noisy[BATCH], true_mean[BATCH], true_variance[BATCH], clean;
+  point noisy[BATCH];
+  point true_mean[BATCH];
+  point true_variance[BATCH];
+  point clean;
   int times[BATCH];
   for (int b = 0; b < BATCH; b++) {
     /* The early steps draw the fine detail, so they get more of the batch. */
     const int t = times[b] = (int)(TRAJECTORY * pow(drand48(), 3));
-    const double beta = m->beta[t], before = m->signal[t], after = m->signal[t + 1];
+    const double beta = m->beta[t];
+    const double before = m->signal[t];
+    const double after = m->signal[t + 1];
     place_on_roll(drand48(), clean);
     for (int d = 0; d < 2; d++) {
       noisy[b][d] = (float)(sqrt(after) * clean[d] + sqrt(1 - after) * draw_normal());
@@ -136,7 +142,9 @@ int main(int argc, char **argv) {
   const cleat_optimizer_options adam = annealed_adam(0.005, steps);
   cleat_optimizer *optimizer = cleat_optimizer_create(params, &adam);
 
-  static point roll[SAMPLES], untrained[SAMPLES], trained[SAMPLES];
+  static point roll[SAMPLES];
+  static point untrained[SAMPLES];
+  static point trained[SAMPLES];
   for (int i = 0; i < SAMPLES; i++) place_on_roll((i + 0.5) / SAMPLES, roll[i]);
   sample(&m, untrained);
   for (int step = 0; step < steps && cleat_ok(m.ctx); step++) {

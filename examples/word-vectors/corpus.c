@@ -27,7 +27,10 @@ static char *read_all(const char *path, size_t *size) {
 
 /* Makes letters lower-case and everything else NUL, in place. */
 static void keep_letters(char *text, size_t size, const char *path) {
-  size_t line = 1, kept = 0, stray_bytes = 0, first_stray_line = 0;
+  size_t line = 1;
+  size_t kept = 0;
+  size_t stray_bytes = 0;
+  size_t first_stray_line = 0;
   for (size_t at = 0; at < size;) {
     int32_t code;
     utf8proc_ssize_t length = utf8proc_iterate((uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
@@ -76,16 +79,18 @@ static entry *split(const char *text, size_t size, size_t *count) {
 }
 
 static int commonest_first(const void *a, const void *b) {
-  const entry *first = a, *second = b;
+  const entry *first = a;
+  const entry *second = b;
   return first->count != second->count ? (first->count < second->count) * 2 - 1 : strcmp(first->word, second->word);
 }
 
 corpus corpus_read(const char *path, int least_count) {
-  size_t size, token_count;
+  size_t size;
+  size_t token_count;
   corpus c = {.text = read_all(path, &size)};
   keep_letters(c.text, size, path);
-  entry *tokens = split(c.text, size, &token_count),
-        *words = zeroed_or_exit(token_count / (size_t)least_count, sizeof *words);
+  entry *tokens = split(c.text, size, &token_count);
+  entry *words = zeroed_or_exit(token_count / (size_t)least_count, sizeof *words);
   qsort(tokens, token_count, sizeof *tokens, commonest_first);
   for (size_t first = 0, end = 0; first < token_count; first = end) {
     while (end < token_count && strcmp(tokens[end].word, tokens[first].word) == 0) end++;
@@ -136,8 +141,8 @@ static void add_count(tally *t, int32_t word, int32_t context, float amount) {
 
 pair *count_pairs(const corpus *c, int window, size_t *pair_count) {
   /* Each word's positions form a chain, counted from 1. */
-  size_t *last = zeroed_or_exit((size_t)c->word_count, sizeof *last),
-         *earlier = zeroed_or_exit(c->token_count, sizeof *earlier);
+  size_t *last = zeroed_or_exit((size_t)c->word_count, sizeof *last);
+  size_t *earlier = zeroed_or_exit(c->token_count, sizeof *earlier);
   for (size_t i = 0; i < c->token_count; i++) {
     earlier[i] = last[c->tokens[i]];
     last[c->tokens[i]] = i + 1;

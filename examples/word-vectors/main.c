@@ -35,8 +35,10 @@ static cleat_tensor *new_table(cleat_context *ctx, int rows) {
 
 static cleat_tensor *step(cleat_context *ctx, cleat_tape *tape, cleat_sparse_adagrad *const optimizers[2],
                           const pair *pairs, int count) {
-  int32_t words[BATCH], contexts[BATCH];
-  float targets[BATCH], weights[BATCH];
+  int32_t words[BATCH];
+  int32_t contexts[BATCH];
+  float targets[BATCH];
+  float weights[BATCH];
   for (int k = 0; k < count; k++) {
     words[k] = pairs[k].word;
     contexts[k] = pairs[k].context;
@@ -105,7 +107,10 @@ static void show_neighbours(const corpus *c, vector *vectors, const char *query)
     double best = -INFINITY;
     for (int w = 0; w < c->word_count; w++) {
       const double likeness = dot(vectors[own], vectors[w]) / sqrt(dot(vectors[w], vectors[w]));
-      if (w != own && likeness > best && likeness < ceiling) best = likeness, nearest = w;
+      if (w != own && likeness > best && likeness < ceiling) {
+        best = likeness;
+        nearest = w;
+      }
     }
     if (nearest >= 0) printf(" %s", c->words[nearest]);
     ceiling = best;

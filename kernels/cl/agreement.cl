@@ -22,11 +22,14 @@ KERNEL agreement(IN(float, x1), IN(float, x2), IN(float, weights), OUT(float, lo
   local float shared[GROUP];
   SEEK(x1), SEEK(x2), SEEK(weights), SEEK(losses);
   FOR_SHARE(row, rows) {
-    const int begin = row * length, end = begin + length;
-    const float scale1 = row_scale(x1 + begin, length, shared), scale2 = row_scale(x2 + begin, length, shared);
+    const int begin = row * length;
+    const int end = begin + length;
+    const float scale1 = row_scale(x1 + begin, length, shared);
+    const float scale2 = row_scale(x2 + begin, length, shared);
     floatv sum = 0.0f;
     FOR_VECTORS(i, begin, end) {
-      const floatv a = compared(x1 + i, end - i, scale1), b = compared(x2 + i, end - i, scale2);
+      const floatv a = compared(x1 + i, end - i, scale1);
+      const floatv b = compared(x2 + i, end - i, scale2);
       /* The cross-entropy as two terms of one sign, which do not cancel for large inputs. */
       sum += keep_first(KIND == AGREE_CROSS_ENTROPY ? logistic(a) * softplus(-b) + logistic(-a) * softplus(b)
                                                     : (a - b) * (a - b),
@@ -42,15 +45,20 @@ KERNEL agreement_backward(IN(float, x1), IN(float, x2), IN(float, weights), IN(f
   local float shared[GROUP];
   SEEK(x1), SEEK(x2), SEEK(weights), SEEK(dloss), SEEK(dx1), SEEK(dx2);
   FOR_SHARE(row, rows) {
-    const int begin = row * length, end = begin + length;
-    const float scale1 = row_scale(x1 + begin, length, shared), scale2 = row_scale(x2 + begin, length, shared),
-                factor = weights[row] * *dloss;
+    const int begin = row * length;
+    const int end = begin + length;
+    const float scale1 = row_scale(x1 + begin, length, shared);
+    const float scale2 = row_scale(x2 + begin, length, shared);
+    const float factor = weights[row] * *dloss;
     /* At unit length, the part of a gradient that lies along its own row has no effect. */
-    float along1 = 0.0f, along2 = 0.0f;
+    float along1 = 0.0f;
+    float along2 = 0.0f;
     if (KIND == AGREE_UNIT) {
-      floatv sum1 = 0.0f, sum2 = 0.0f;
+      floatv sum1 = 0.0f;
+      floatv sum2 = 0.0f;
       FOR_VECTORS(i, begin, end) {
-        const floatv a = compared(x1 + i, end - i, scale1), b = compared(x2 + i, end - i, scale2);
+        const floatv a = compared(x1 + i, end - i, scale1);
+        const floatv b = compared(x2 + i, end - i, scale2);
         sum1 += a * (a - b);
         sum2 += b * (b - a);
       }
@@ -58,14 +66,15 @@ KERNEL agreement_backward(IN(float, x1), IN(float, x2), IN(float, weights), IN(f
       along2 = group_sum(sum2, shared);
     }
     FOR_VECTORS(i, begin, end) {
-      const floatv a = compared(x1 + i, end - i, scale1), b = compared(x2 + i, end - i, scale2);
+      const floatv a = compared(x1 + i, end - i, scale1);
+      const floatv b = compared(x2 + i, end - i, scale2);
       const bool entropy = KIND == AGREE_CROSS_ENTROPY;
       const floatv d1 = entropy ? -b * logistic(a) * logistic(-a)
                                 : 2.0f * scale1 * before_activation(a, a - b - a * along1, SQUASHING);
       const floatv d2 =
           entropy ? logistic(b) - logistic(a) : 2.0f * scale2 * before_activation(b, b - a - b * along2, SQUASHING);
-      if (HAS(dx1)) POUR(factor * d1, dx1, i, end - i);
-      if (HAS(dx2)) POUR(factor * d2, dx2, i, end - i);
+      if (HAS(dx1)) SINK_STORE(factor * d1, dx1, i, end - i);
+      if (HAS(dx2)) SINK_STORE(factor * d2, dx2, i, end - i);
     }
   }
 }

@@ -12,10 +12,11 @@
 #define LENGTH_OF(run) min(layout.run_length, layout.positions - run * layout.run_length)
 #define FILLED_IN(run) (HAS(lengths) ? lengths[run / layout.runs_per_example] * layout.step : LENGTH_OF(run))
 
-/* In FOR_POSITIONS(j, end), a vector starts at POSITION(start, j), and WITHIN(j, end) of its elements precede `end`. */
+/* In FOR_POSITIONS(j, run, end), a vector starts at POSITION(start, j), and WITHIN(j, end) of its elements precede
+ * `end`. */
 #if PLANES
-#define FOR_RUNS(run) FOR_TEAMS(run, SLICE_EDGE(0), SLICE_EDGE(1), layout.run_length)
-#define FOR_POSITIONS(j, end) FOR_ROW(j, end)
+#define FOR_RUNS(run) FOR_SHORT_ROWS(run, SLICE_EDGE(0), SLICE_EDGE(1), layout.run_length)
+#define FOR_POSITIONS(j, run, end) FOR_ROW(j, run, end)
 #define FOR_SLICES(s) FOR_VECTORS(s, 0, layout.slices)
 #define RUN_START(run)                                                                                                 \
   (((run / layout.runs_per_example * layout.channels + BLOCK) * layout.runs_per_example +                              \
@@ -33,7 +34,7 @@
 #define CHANNELS_TO_STORE (LANE == 0)
 #else
 #define FOR_RUNS(run) for (int run = SLICE_EDGE(0); run < SLICE_EDGE(1); run++)
-#define FOR_POSITIONS(j, end) FOR_COLUMN_ROWS(j, 0, end)
+#define FOR_POSITIONS(j, run, end) FOR_COLUMN_ROWS(j, 0, end)
 #define FOR_SLICES(s) FOR_COLUMN_ROWS(s, 0, layout.slices)
 #define RUN_START(run) (run * layout.run_length * layout.channels + CHANNEL_START)
 #define SLICES_START(row) (row * layout.slices * layout.channels + CHANNEL_START)

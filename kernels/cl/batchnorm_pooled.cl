@@ -41,8 +41,10 @@ typedef struct {
 } grid_place;
 
 INLINE grid_place place_in(plane_grid grid, int index, int channels, int channel) {
-  const int example = quotient(index, grid.area), within_plane = index - example * grid.area.value;
-  const int plane = example * channels + channel, row = quotient(within_plane, grid.across);
+  const int example = quotient(index, grid.area);
+  const int within_plane = index - example * grid.area.value;
+  const int plane = example * channels + channel;
+  const int row = quotient(within_plane, grid.across);
   const grid_place found = {example, plane, row, within_plane - row * grid.across.value,
                             plane * grid.area.value + within_plane};
   return found;
@@ -74,7 +76,7 @@ KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slic
 #if GIVEN
   const channel_moments m = {channel_load(given_mean), 0.0f, channel_load(given_variance)};
 #else
-  const channel_moments m = combine(slices, layout, share, shared);
+  const channel_moments m = combine(slices, layout, inverse_count, shared);
 #endif
   save_moments(m, moments, layout);
   const channel_terms c = terms_of(m, layout, weight, bias, eps);
@@ -85,7 +87,8 @@ KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slic
     int best_tap = NO_TAP;
     read_window(inputs, x, pooled, window);
     UNROLLED(tap, TAPS) {
-      const float standard = standardized(inputs[tap], c), value = output(standard, c);
+      const float standard = standardized(inputs[tap], c);
+      const float value = output(standard, c);
       const bool wins = is_whole && (tap == 0 || value > best || value != value);
       best = wins ? value : best;
       winner = wins ? standard : winner;
@@ -104,18 +107,20 @@ KERNEL sum_winners(NORMALIZED_INPUT, pooled_layout pooled, IN(float, moments), I
   local float shared[GROUP];
   SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(dy);
   const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
-  float plain = 0.0f, weighted = 0.0f;
+  float plain = 0.0f;
+  float weighted = 0.0f;
   FOR_GRID(index, pooled.windows) {
     const grid_place window = place_in(pooled.windows, index, layout.channels, channel);
     if (!IS_WHOLE(window)) continue;
-    const float standard = winners[channel * total + index],
-                d = before_activation(output(standard, c), dy[window.at], ACTIVATION);
+    const float standard = winners[channel * total + index];
+    const float d = before_activation(output(standard, c), dy[window.at], ACTIVATION);
     plain += d;
     weighted += d * standard;
   }
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
-  slice_store(plain, slices, PLAIN), slice_store(weighted, slices, WEIGHTED);
+  slice_store(plain, slices, PLAIN);
+  slice_store(weighted, slices, WEIGHTED);
 }
 
 KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(float, moments), IN(float, dy),
@@ -123,18 +128,25 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
   local float shared[GROUP];
   SEEK(x), SEEK(lengths), SEEK(weight), SEEK(bias), SEEK(dy), SEEK(dx), SEEK(dweight), SEEK(dbias);
   const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
-  float plain = 0.0f, weighted = 0.0f;
-  FOR_SLICES(s) plain += slice_load(slices, PLAIN, s), weighted += slice_load(slices, WEIGHTED, s);
+  float plain = 0.0f;
+  float weighted = 0.0f;
+  FOR_SLICES(s) {
+    plain += slice_load(slices, PLAIN, s);
+    weighted += slice_load(slices, WEIGHTED, s);
+  }
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
-  POUR_AFFINE_GRADIENTS(c, plain, weighted);
+  STORE_AFFINE_GRADIENTS(c, plain, weighted);
   if (!HAS(dx)) return;
 
   FOR_GRID(index, pooled.pieces) {
     const grid_place place = place_in(pooled.pieces, index, layout.channels, channel);
-    const int column = place.column * PIECE_LENGTH, i = (uint)place.row / TAPS_DOWN, j = (uint)column / TAPS_ACROSS;
+    const int column = place.column * PIECE_LENGTH;
+    const int i = (uint)place.row / TAPS_DOWN;
+    const int j = (uint)column / TAPS_ACROSS;
     const bool is_pooled = i < pooled.windows_down && j < pooled.windows.across.value;
-    const int window = i * pooled.windows.across.value + j, area = pooled.windows.area.value;
+    const int window = i * pooled.windows.across.value + j;
+    const int area = pooled.windows.area.value;
     const int first_tap = (place.row - i * TAPS_DOWN) * TAPS_ACROSS + column - j * TAPS_ACROSS;
     const int best_tap = is_pooled ? chosen[(channel * pooled.examples + place.example) * area + window] : NO_TAP;
     const float gradient = is_pooled ? dy[place.plane * area + window] : 0.0f;
@@ -146,7 +158,8 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
       const float standard = standardized(ELEMENT(inputs, e), c);
       const float d = first_tap + e == best_tap ? before_activation(output(standard, c), gradient, ACTIVATION) : 0.0f;
       results[e] = ELEMENT(so_far, e);
-      if (column + e < FILLED_WIDTH(place)) results[e] += input_gradient(d, standard, c, share, plain, weighted);
+      if (column + e < FILLED_WIDTH(place))
+        results[e] += input_gradient(d, standard, c, inverse_count, plain, weighted);
     }
     *out = PIECE_OF(results);
   }

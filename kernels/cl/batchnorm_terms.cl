@@ -34,18 +34,21 @@ INLINE floatv standardized(floatv x, channel_terms c) { return ((x - c.mean) - c
 INLINE floatv output(floatv standard, channel_terms c) { return activated(c.gamma * standard + c.bias, ACTIVATION); }
 
 /* From the sums of the offsets from a rough mean, and of their squares. */
-INLINE channel_moments refined(floatv mean, floatv offsets, floatv squares, float share, SHARED_TYPE *shared) {
-  const floatv remainder = share * channel_sum(offsets, shared);
+INLINE channel_moments refined(floatv mean, floatv offsets, floatv squares, float inverse_count, SHARED_TYPE *shared) {
+  const floatv remainder = inverse_count * channel_sum(offsets, shared);
   const channel_moments m = {mean, remainder,
-                             at_least(share * channel_sum(squares, shared) - remainder * remainder, 0.0f)};
+                             at_least(inverse_count * channel_sum(squares, shared) - remainder * remainder, 0.0f)};
   return m;
 }
 
-INLINE channel_moments combine(global const float *slices, channel_layout layout, float share, SHARED_TYPE *shared) {
-  floatv sum = 0.0f, offsets = 0.0f, squares = 0.0f;
+INLINE channel_moments combine(global const float *slices, channel_layout layout, float inverse_count,
+                               SHARED_TYPE *shared) {
+  floatv sum = 0.0f;
+  floatv offsets = 0.0f;
+  floatv squares = 0.0f;
   FOR_SLICES(s)
     sum += slice_load(slices, COUNT, s) * (slice_load(slices, MEAN, s) + slice_load(slices, MEAN_REMAINDER, s));
-  const floatv mean = share * channel_sum(sum, shared);
+  const floatv mean = inverse_count * channel_sum(sum, shared);
   FOR_SLICES(s) {
     const floatv count = slice_load(slices, COUNT, s);
     const floatv offset =
@@ -53,7 +56,7 @@ INLINE channel_moments combine(global const float *slices, channel_layout layout
     offsets += count * offset;
     squares += count * (slice_load(slices, VARIANCE, s) + offset * offset);
   }
-  return refined(mean, offsets, squares, share, shared);
+  return refined(mean, offsets, squares, inverse_count, shared);
 }
 
 INLINE void save_moments(channel_moments m, global float *moments, channel_layout layout) {
@@ -71,16 +74,17 @@ INLINE channel_terms saved_terms(global const float *moments, channel_layout lay
 }
 
 /* From the whole channel's sums of the gradient, plain and weighted by the standardized input. */
-#define POUR_AFFINE_GRADIENTS(c, plain, weighted)                                                                      \
+#define STORE_AFFINE_GRADIENTS(c, plain, weighted)                                                                     \
   do {                                                                                                                 \
     if (HAS(dbias)) channel_store(plain, dbias, dbias_adds);                                                           \
     if (HAS(dweight))                                                                                                  \
       channel_store(SCALE == SCALE_EXP ? EXP_RATE * c.gamma * weighted : weighted, dweight, dweight_adds);             \
   } while (0)
 
-INLINE floatv input_gradient(floatv d, floatv standard, channel_terms c, float share, floatv plain, floatv weighted) {
-  if (!GIVEN) d = (d - share * plain) - standard * (share * weighted);
+INLINE floatv input_gradient(floatv d, floatv standard, channel_terms c, float inverse_count, floatv plain,
+                             floatv weighted) {
+  if (!GIVEN) d = (d - inverse_count * plain) - standard * (inverse_count * weighted);
   return c.gamma * c.inverse_std * d;
 }
 
-#define NORMALIZED_INPUT LAID_OUT(x), IN(float, weight), IN(float, bias), float eps, float share
+#define NORMALIZED_INPUT LAID_OUT(x), IN(float, weight), IN(float, bias), float eps, float inverse_count

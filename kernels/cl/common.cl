@@ -17,7 +17,7 @@
 
 /* An output that is either overwritten or added to. */
 #define SINK(x) OUT(float, x), int x##_adds
-#define POUR(value, x, i, available) store_or_add(value, x + (i), available, x##_adds)
+#define SINK_STORE(value, x, i, available) store_or_add(value, x + (i), available, x##_adds)
 
 #if WIDTH == 1
 typedef float floatv;
@@ -188,27 +188,33 @@ INLINE int share_edge(int count, int which) {
 #define FOR_LANES(i, count) for (int i = CREW_LANE; i < (count); i += CREW)
 #define FOR_VECTORS(i, begin, end) for (int i = (begin) + CREW_LANE * WIDTH; i < (end); i += CREW * WIDTH)
 
-/* For rows that may be shorter than the group. It splits into teams, each wide enough for a row of `length`, and
- * FOR_ROW divides a range within a team. Teams go their own ways, so the body may hold no barrier. */
-INLINE int team_for(int length) {
+/* A power of two that is enough work-items for a row, or else the whole group. */
+INLINE int lanes_for_row(int length) {
   return GROUP == 1 ? 1 : 1 << (32 - clz(clamp(divide_up(length, WIDTH), 1, GROUP) - 1));
 }
-#define FOR_TEAMS(row, begin, end, length)                                                                             \
-  for (int team = team_for(length), member = LANE & (team - 1), row = (begin) + LANE / team, row##_end = (end);        \
-       row < row##_end; row += GROUP / team)
-#define FOR_ROW(i, end) for (int i = member * WIDTH; i < (end); i += team * WIDTH)
 
-/* The same over all the groups. If they outnumber the rows, as they do for long ones, a team is several groups. */
+/* The group takes several rows at a time if they are short. `row##_lanes` work-items have each row, and this one is
+ * number `row##_lane` among them. Rows go their own ways, so the body may hold no barrier. */
+#define FOR_SHORT_ROWS(row, begin, end, length)                                                                        \
+  for (int row##_lanes = lanes_for_row(length), row##_lane = LANE & (row##_lanes - 1),                                 \
+           row = (begin) + LANE / row##_lanes, row##_end = (end);                                                      \
+       row < row##_end; row += GROUP / row##_lanes)
+
+/* The same over all the groups. If they outnumber the rows, as they do for long ones, several groups have each row. */
 #if GROUP == 1
-#define FOR_ROWS(row, count, length) FOR_TEAMS(row, share_edge(count, 0), share_edge(count, 1), length)
+#define FOR_ROWS(row, count, length) FOR_SHORT_ROWS(row, share_edge(count, 0), share_edge(count, 1), length)
 #else
 #define FOR_ROWS(row, count, length)                                                                                   \
-  for (int span = (int)get_num_groups(0) / (count), team = span > 1 ? span * GROUP : team_for(length),                 \
-           member = span > 1 ? GROUP_INDEX % span * GROUP + LANE : LANE & (team - 1),                                  \
-           row = span > 1 ? GROUP_INDEX / span : share_edge(count, 0) + LANE / team,                                   \
-           row##_end = span > 1 ? min(row + 1, count) : share_edge(count, 1);                                          \
-       row < row##_end; row += max(GROUP / team, 1))
+  for (int row##_groups = (int)get_num_groups(0) / (count),                                                            \
+           row##_lanes = row##_groups > 1 ? row##_groups * GROUP : lanes_for_row(length),                              \
+           row##_lane = row##_groups > 1 ? GROUP_INDEX % row##_groups * GROUP + LANE : LANE & (row##_lanes - 1),       \
+           row = row##_groups > 1 ? GROUP_INDEX / row##_groups : share_edge(count, 0) + LANE / row##_lanes,            \
+           row##_end = row##_groups > 1 ? min(row + 1, count) : share_edge(count, 1);                                  \
+       row < row##_end; row += max(GROUP / row##_lanes, 1))
 #endif
+
+/* Within either of those, the work-items that have `row` divide a range between them, a vector at a time. */
+#define FOR_ROW(i, row, end) for (int i = row##_lane * WIDTH; i < (end); i += row##_lanes * WIDTH)
 
 /* All the groups divide `count` elements between them, a vector at a time. */
 #define FOR_ELEMENTS(i, count)                                                                                         \

@@ -4,12 +4,7 @@
 #include "reduce.cl"
 #include "tile.cl"
 #include "window.h"
-
-/* Planes of `area` floats, with rows `pitch` apart. Each ends in at least a vector of zeros. */
-typedef struct {
-  int channels, pitch, area;
-  int top, left; /* where the image begins */
-} bordered;
+#include "bordered.h"
 
 KERNEL add_border(IN(float, x), IN(int, lengths), int planes, int height, int width, bordered layout,
                   OUT(float, copy)) {
@@ -31,7 +26,8 @@ KERNEL add_border(IN(float, x), IN(int, lengths), int planes, int height, int wi
 
 /* How far term `p` of a window's sum lies from the window's corner. */
 INLINE int tap_distance(int p, window w, bordered layout) {
-  const int taps = w.down.taps * w.across.taps, tap = p % taps;
+  const int taps = w.down.taps * w.across.taps;
+  const int tap = p % taps;
   return p / taps * layout.area + tap / w.across.taps * w.down.dilation * layout.pitch +
          tap % w.across.taps * w.across.dilation;
 }
@@ -40,7 +36,8 @@ INLINE int tap_distance(int p, window w, bordered layout) {
  * window is turned half round. */
 KERNEL pack_filters(IN(float, weight), int filters, int channels, int taps, int backward, OUT(float, packed)) {
   SEEK(weight), SEEK(packed);
-  const int outputs = backward ? channels : filters, inputs = backward ? filters : channels;
+  const int outputs = backward ? channels : filters;
+  const int inputs = backward ? filters : channels;
   for (int first = 0, rows; first < outputs; first += rows) {
     rows = rows_for_tile(outputs - first);
     FOR_SHARE(input, inputs)
@@ -68,19 +65,23 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float,
                  IN(int, lengths), int count, int filters, SINK(y), local int *distances) {
   SEEK(image), SEEK(packed), SEEK(bias), SEEK(lengths), SEEK(y);
   const int depth = layout.channels * w.down.taps * w.across.taps;
-  const int height = backward ? w.down.input : w.down.output, width = backward ? w.across.input : w.across.output;
+  const int height = backward ? w.down.input : w.down.output;
+  const int width = backward ? w.across.input : w.across.output;
   for (int p = 0; p < depth; p++) distances[p] = tap_distance(p, w, layout);
 
   /* A tile's vectors follow one another along a row, and run on into the next. */
-  const int row_vectors = divide_up(width, WIDTH), vectors = height * row_vectors,
-            tiles = divide_up(vectors, TILE_VECTORS);
+  const int row_vectors = divide_up(width, WIDTH);
+  const int vectors = height * row_vectors;
+  const int tiles = divide_up(vectors, TILE_VECTORS);
   FOR_SHARE(place, count * tiles) {
-    const int example = place / tiles, first = place % tiles * TILE_VECTORS,
-              filled = HAS(lengths) ? lengths[example] : width;
+    const int example = place / tiles;
+    const int first = place % tiles * TILE_VECTORS;
+    const int filled = HAS(lengths) ? lengths[example] : width;
     int corners[TILE_VECTORS], targets[TILE_VECTORS], columns[TILE_VECTORS];
     bool all_padding = true;
     for (int j = 0; j < TILE_VECTORS; j++) {
-      const int vector = min(first + j, vectors - 1), row = vector / row_vectors;
+      const int vector = min(first + j, vectors - 1);
+      const int row = vector / row_vectors;
       columns[j] = vector % row_vectors * WIDTH;
       corners[j] = row * layout.pitch + columns[j];
       targets[j] = row * width + columns[j];
@@ -125,14 +126,16 @@ DEFINE_FOR_ROW_COUNTS(DEFINE_GRADIENT_TILE, gradient_tile)
 KERNEL weight_gradients(IN(float, image), bordered layout, IN(float, dy), bordered dy_layout, window w, int count,
                         OUT(float, dweight), OUT(float, dbias), local floatv *sums) {
   SEEK(image), SEEK(dy), SEEK(dweight), SEEK(dbias);
-  const int depth = layout.channels * w.down.taps * w.across.taps, filters = dy_layout.channels;
+  const int depth = layout.channels * w.down.taps * w.across.taps;
+  const int filters = dy_layout.channels;
   const int positions = (w.down.output - 1) * layout.pitch + w.across.output;
   dy += dy_layout.top * dy_layout.pitch + dy_layout.left;
   for (int filter = 0, rows; filter < filters; filter += rows) {
     rows = rows_for_tile(filters - filter);
     floatv bias_sums[TILE_ROWS] = {0.0f};
     for (int first = 0; first < depth; first += TERMS_AT_ONCE) {
-      const int terms = min(depth - first, TERMS_AT_ONCE), tiles = divide_up(terms, TILE_VECTORS);
+      const int terms = min(depth - first, TERMS_AT_ONCE);
+      const int tiles = divide_up(terms, TILE_VECTORS);
       int distances[TERMS_AT_ONCE];
       for (int p = 0; p < TERMS_AT_ONCE; p++) distances[p] = tap_distance(min(first + p, depth - 1), w, layout);
       for (int i = 0; i < tiles * TILE_SIZE; i++) sums[i] = 0.0f;

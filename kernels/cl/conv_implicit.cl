@@ -58,8 +58,10 @@ INLINE line find_line(const operands *o, int side, int index) {
 INLINE float read_reader(const operands *o, line padded, uint term, bool wanted) {
   const image_layout output = o->layout.output;
   const window_point tap = tap_of(output, term % TAPS);
-  const uint down = padded.row - tap.row, across = padded.column - tap.column;
-  const uint row = down / STRIDE_DOWN, column = across / STRIDE_ACROSS;
+  const uint down = padded.row - tap.row;
+  const uint across = padded.column - tap.column;
+  const uint row = down / STRIDE_DOWN;
+  const uint column = across / STRIDE_ACROSS;
   const bool on_stride = (down % STRIDE_DOWN == 0) & (across % STRIDE_ACROSS == 0);
   const bool inside = (row < output.height) & (column < output.width.value);
   const uint at = padded.offset + term / TAPS * output.area.value + row * output.width.value + column;

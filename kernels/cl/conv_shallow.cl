@@ -12,10 +12,13 @@ KERNEL convolve_shallow(conv_layout layout, IN(int, lengths), IN(float, x), IN(f
   local float4 block[(MOST_TERMS + 1) * QUADS]; /* a row for each term, and then the biases */
   SEEK(lengths), SEEK(x), SEEK(weight), SEEK(bias), SEEK(y);
   const image_layout output = layout.output;
-  const int terms = layout.input.planes * TAPS, blocks = divide_up(output.planes, BLOCK_FILTERS);
-  const int first_filter = GROUP_INDEX % blocks * BLOCK_FILTERS, index = GROUP_INDEX / blocks * GROUP + LANE;
+  const int terms = layout.input.planes * TAPS;
+  const int blocks = divide_up(output.planes, BLOCK_FILTERS);
+  const int first_filter = GROUP_INDEX % blocks * BLOCK_FILTERS;
+  const int index = GROUP_INDEX / blocks * GROUP + LANE;
   FOR_LANES(i, (terms + 1) * BLOCK_FILTERS) {
-    const int term = i / BLOCK_FILTERS, filter = first_filter + i % BLOCK_FILTERS;
+    const int term = i / BLOCK_FILTERS;
+    const int filter = first_filter + i % BLOCK_FILTERS;
     float value = 0.0f;
     if (filter < output.planes && term < terms) value = weight[filter * terms + term];
     if (filter < output.planes && term == terms && HAS(bias)) value = bias[filter];

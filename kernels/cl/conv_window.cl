@@ -11,7 +11,8 @@ typedef struct {
 
 /* Positions are counted through the whole batch. */
 INLINE position position_in(image_layout image, uint index) {
-  const int example = quotient(index, image.area), within_plane = index - example * image.area.value;
+  const int example = quotient(index, image.area);
+  const int within_plane = index - example * image.area.value;
   const int row = quotient(within_plane, image.width);
   const position found = {example, row, within_plane - row * image.width.value, within_plane};
   return found;
@@ -38,14 +39,17 @@ INLINE window_point window_of(conv_layout layout, position output, int filled) {
 
 /* Terms count the taps of one plane, then those of the next. */
 INLINE window_point tap_of(image_layout image, uint term) {
-  const uint plane = term / TAPS, tap = term % TAPS;
-  const int row = tap / TAPS_ACROSS * DILATION_DOWN, column = tap % TAPS_ACROSS * DILATION_ACROSS;
+  const uint plane = term / TAPS;
+  const uint tap = term % TAPS;
+  const int row = tap / TAPS_ACROSS * DILATION_DOWN;
+  const int column = tap % TAPS_ACROSS * DILATION_ACROSS;
   const window_point step = {plane * image.area.value + (uint)row * image.width.value + column, row, column, 0};
   return step;
 }
 
 INLINE float read_input(global const float *x, conv_layout layout, window_point first, window_point step, bool wanted) {
-  const uint row = first.row + step.row, column = first.column + step.column;
+  const uint row = first.row + step.row;
+  const uint column = first.column + step.column;
   const bool is_read = wanted & (row < layout.input.height) & (column < first.filled);
   return is_read ? x[first.offset + step.offset] : 0.0f;
 }

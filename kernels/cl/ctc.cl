@@ -21,9 +21,11 @@ INLINE void store_integers(intv values, global int *p, int available) {
 #endif
 
 /* Fills the slots of a vector of labels, from the `first` of `count`. */
-INLINE void spell_labels(global const int *labels, int first, int count, global int *symbols, int slots) {
-  const intv own = load_integers(labels + first, count - first), place = first + PLACES;
-  intv next_same = 0, is_first = 1;
+INLINE void build_label_table(global const int *labels, int first, int count, global int *symbols, int slots) {
+  const intv own = load_integers(labels + first, count - first);
+  const intv place = first + PLACES;
+  intv next_same = 0;
+  intv is_first = 1;
   for (int other = count - 1; other >= 0; other--) {
     const intv same = own == labels[other];
     next_same = same && other > place ? other + 1 : next_same;
@@ -35,18 +37,19 @@ INLINE void spell_labels(global const int *labels, int first, int count, global 
   store_integers(is_first, own_slots + IS_FIRST * slots, count - first);
 }
 
-/* Spells out the labels, which the host has checked, and finds each frame's softmax. */
+/* Builds the tables of labels, which the host has checked, and finds each frame's softmax. */
 KERNEL prepare_sequences(IN(float, logits), IN(int, frame_counts), IN(int, labels), IN(int, label_counts),
-                         int label_stride, ctc_layout layout, OUT(int, spelling), OUT(softmax_terms, terms)) {
+                         int label_stride, ctc_layout layout, OUT(int, label_tables), OUT(softmax_terms, terms)) {
   local float shared[GROUP];
   SEEK(logits), SEEK(frame_counts), SEEK(labels), SEEK(label_counts);
   FOR_ROWS(example, layout.batch, layout.slots) {
     const int count = HAS(label_counts) ? label_counts[example] : label_stride;
-    global int *symbols = SPELLING_OF(example) + HEADER;
-    FOR_ROW(first, count) spell_labels(labels + example * label_stride, first, count, symbols, layout.slots);
-    FOR_ROW(only_one, 1) {
-      SPELLING_OF(example)[FRAME_COUNT] = HAS(frame_counts) ? frame_counts[example] : layout.frames;
-      SPELLING_OF(example)[LABEL_COUNT] = count;
+    global int *symbols = LABEL_TABLE_OF(example) + HEADER;
+    FOR_ROW(first, example, count)
+      build_label_table(labels + example * label_stride, first, count, symbols, layout.slots);
+    FOR_ROW(only_one, example, 1) {
+      LABEL_TABLE_OF(example)[FRAME_COUNT] = HAS(frame_counts) ? frame_counts[example] : layout.frames;
+      LABEL_TABLE_OF(example)[LABEL_COUNT] = count;
       symbols[0] = symbols[count + 1] = layout.blank;
       symbols[IS_FIRST * layout.slots] = true;
     }
@@ -69,17 +72,20 @@ INLINE intv may_skip(global const int *symbols, int first, int last) {
 }
 
 /* One group for each sequence going forward, then one for each going backward, which is its mirror image. */
-KERNEL sum_paths(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(softmax_terms, terms), OUT(float, lattice),
-                 float impossible, OUT(float, losses), OUT(int, possible)) {
+KERNEL sum_paths(IN(float, logits), IN(int, label_tables), ctc_layout layout, IN(softmax_terms, terms),
+                 OUT(float, lattice), float impossible, OUT(float, losses), OUT(int, possible)) {
   local float shared[GROUP];
   SEEK(logits), SEEK(losses);
-  const int example = GROUP_INDEX % layout.batch, backward = GROUP_INDEX / layout.batch;
-  const int frames = SPELLING_OF(example)[FRAME_COUNT], labels = SPELLING_OF(example)[LABEL_COUNT];
-  global const int *symbols = SPELLING_OF(example) + HEADER;
+  const int example = GROUP_INDEX % layout.batch;
+  const int backward = GROUP_INDEX / layout.batch;
+  const int frames = LABEL_TABLE_OF(example)[FRAME_COUNT];
+  const int labels = LABEL_TABLE_OF(example)[LABEL_COUNT];
+  global const int *symbols = LABEL_TABLE_OF(example) + HEADER;
   const int entry = backward ? labels : 0, exit = labels - entry; /* the blanks at either end of a path */
   const int own = 1 - backward, behind = backward;                /* the slots that follow and precede a blank */
 
-  float peak = 0.0f, offset = 0.0f;
+  float peak = 0.0f;
+  float offset = 0.0f;
   for (int step = 0; step < frames; step++) {
     const int t = backward ? frames - 1 - step : step;
     global const float *frame = logits + (example * layout.frames + t) * layout.classes;
@@ -91,7 +97,9 @@ KERNEL sum_paths(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
     floatv highest = LOG_ZERO;
     FOR_VECTORS(v, 0, labels + 1) {
       const int available = labels + 1 - v;
-      floatv blank = v + PLACES == entry ? 0.0f : (floatv)LOG_ZERO, label = LOG_ZERO, earlier = LOG_ZERO;
+      floatv blank = v + PLACES == entry ? 0.0f : (floatv)LOG_ZERO;
+      floatv label = LOG_ZERO;
+      floatv earlier = LOG_ZERO;
       if (step > 0) {
         blank = load(previous + v, available) - peak;
         label = load(previous + layout.slots + v + own, available) - peak;
@@ -116,15 +124,16 @@ KERNEL sum_paths(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
 }
 
 /* The gradient of each sequence's loss. It uses up the forward half of the lattice. */
-KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(softmax_terms, terms), OUT(float, lattice),
-                 IN(int, possible), OUT(float, gradient)) {
+KERNEL find_gradients(IN(float, logits), IN(int, label_tables), ctc_layout layout, IN(softmax_terms, terms),
+                      OUT(float, lattice), IN(int, possible), OUT(float, gradient)) {
   local float shared[GROUP];
   SEEK(logits);
   FOR_CREWS(at, spare, layout.batch * layout.frames) {
-    const int example = at / layout.frames, t = at % layout.frames;
-    const bool counts = !spare && possible[example] && t < SPELLING_OF(example)[FRAME_COUNT];
-    const int labels = counts ? SPELLING_OF(example)[LABEL_COUNT] : -1;
-    global const int *symbols = SPELLING_OF(example) + HEADER;
+    const int example = at / layout.frames;
+    const int t = at % layout.frames;
+    const bool counts = !spare && possible[example] && t < LABEL_TABLE_OF(example)[FRAME_COUNT];
+    const int labels = counts ? LABEL_TABLE_OF(example)[LABEL_COUNT] : -1;
+    global const int *symbols = LABEL_TABLE_OF(example) + HEADER;
     global const float *frame = logits + at * layout.classes, *after = LATTICE_ROW(1, example, t);
     global float *blanks = LATTICE_ROW(0, example, t), *slots = blanks + layout.slots,
                  *out = gradient + at * layout.classes;
@@ -132,7 +141,9 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
     const float log_total = log(softmax.total);
 
     /* Both halves of the lattice include this frame's emission, so one is taken out. */
-    floatv highest = LOG_ZERO, blank_sum = 0.0f, label_sum = 0.0f;
+    floatv highest = LOG_ZERO;
+    floatv blank_sum = 0.0f;
+    floatv label_sum = 0.0f;
     FOR_VECTORS(v, 0, labels + 1) {
       const int n = labels + 1 - v;
       const floatv blank =
@@ -155,14 +166,15 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
     }
     FOR_VECTORS(k, 0, spare ? 0 : layout.classes)
       store(counts ? probability(load(frame + k, layout.classes - k), softmax) : 0.0f, out + k, layout.classes - k);
-    const float blank_total = group_sum(blank_sum, shared), scale = 1.0f / (blank_total + group_sum(label_sum, shared));
+    const float blank_total = group_sum(blank_sum, shared);
+    const float scale = 1.0f / (blank_total + group_sum(label_sum, shared));
 
     /* A label's first slot adds up its repeats, which fixes the order. Slot 0 stands for the blank. */
     FOR_LANES(first, labels + 1) {
       if (!symbols[IS_FIRST * layout.slots + first]) continue;
-      float share = first == 0 ? blank_total : 0.0f;
-      for (int slot = first; slot > 0; slot = symbols[NEXT_SAME * layout.slots + slot]) share += slots[slot];
-      out[symbols[first]] -= share * scale;
+      float occupancy = first == 0 ? blank_total : 0.0f;
+      for (int slot = first; slot > 0; slot = symbols[NEXT_SAME * layout.slots + slot]) occupancy += slots[slot];
+      out[symbols[first]] -= occupancy * scale;
     }
   }
 }
@@ -170,7 +182,7 @@ KERNEL share_out(IN(float, logits), IN(int, spelling), ctc_layout layout, IN(sof
 KERNEL scale_sequences(IN(float, gradient), IN(float, dloss), SINK(dlogits), int batch, int length) {
   SEEK(dloss), SEEK(dlogits);
   FOR_ROWS(example, batch, length)
-    FOR_ROW(i, length)
-      POUR(dloss[example] * load(gradient + example * length + i, length - i), dlogits, example * length + i,
-           length - i);
+    FOR_ROW(i, example, length)
+      SINK_STORE(dloss[example] * load(gradient + example * length + i, length - i), dlogits, example * length + i,
+                 length - i);
 }

@@ -8,7 +8,7 @@
 /* Finite, so that differences of impossible states are not NaN. */
 #define LOG_ZERO -1e30f
 
-#define SPELLING_OF(example) (spelling + (example) * (HEADER + SPELLING_ARRAYS * layout.slots))
+#define LABEL_TABLE_OF(example) (label_tables + (example) * (HEADER + LABEL_TABLE_ARRAYS * layout.slots))
 #define LATTICE_ROW(backward, example, frame)                                                                          \
   (lattice + (((backward)*layout.batch + (example)) * layout.frames + (frame)) * 2 * layout.slots)
 

@@ -10,8 +10,10 @@ KERNEL dropout(IN(float, x), SINK(y), stream_id stream, float rate, float kept_s
     uintv block[4];
     philox(stream, as_uintv(i + PLACES), 0, block);
     UNROLLED(word, 4) {
-      const int at = word * quarter + i, available = min(quarter - i, count - at);
-      POUR(load(x + at, available) * (uniform_from(block[word]) < rate ? 0.0f : (floatv)kept_scale), y, at, available);
+      const int at = word * quarter + i;
+      const int available = min(quarter - i, count - at);
+      SINK_STORE(load(x + at, available) * (uniform_from(block[word]) < rate ? 0.0f : (floatv)kept_scale), y, at,
+                 available);
     }
   }
 }

@@ -8,7 +8,9 @@ INLINE floatv exp_negative(floatv x) {
   return exp(x);
 #else
   const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
-  const floatv bounded = at_least(x, -87.0f), rounded = bounded * M_LOG2E_F + rounder, twos = rounded - rounder;
+  const floatv bounded = at_least(x, -87.0f);
+  const floatv rounded = bounded * M_LOG2E_F + rounder;
+  const floatv twos = rounded - rounder;
   const floatv r = (bounded - twos * 0.693359375f) + twos * 2.12194440e-4f;
   floatv p = 1.9875691500e-4f;
   p = p * r + 1.3981999507e-3f;
@@ -23,7 +25,8 @@ INLINE floatv exp_negative(floatv x) {
 
 /* log(1 + x) for x from 0 to 1, as the series of 2 atanh(x / (2 + x)). */
 INLINE floatv log_one_plus(floatv x) {
-  const floatv s = x / (2.0f + x), square = s * s;
+  const floatv s = x / (2.0f + x);
+  const floatv square = s * s;
   floatv p = 2.0f / 15;
   UNROLLED(term, 7) p = p * square + 2.0f / (13 - 2 * term);
   return p * s;
@@ -39,7 +42,9 @@ INLINE floatv logistic(floatv x) {
 }
 
 INLINE floatv hyperbolic_tangent(floatv x) {
-  const floatv size = magnitude(x), e = exp_negative(-2.0f * size), far = (1.0f - e) / (1.0f + e);
+  const floatv size = magnitude(x);
+  const floatv e = exp_negative(-2.0f * size);
+  const floatv far = (1.0f - e) / (1.0f + e);
   /* Near zero 1 - e cancels, so an odd polynomial takes over. */
   const floatv s = x * x;
   floatv p = -5.70498872745e-3f;

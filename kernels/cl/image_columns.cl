@@ -7,19 +7,24 @@
 KERNEL transpose_each(IN(float, from), SINK(to), int count, int rows, int columns) {
   local float square[SIDE * SQUARE_STRIDE];
   SEEK(from), SEEK(to);
-  const int down = divide_up(rows, SIDE), across = divide_up(columns, SIDE);
+  const int down = divide_up(rows, SIDE);
+  const int across = divide_up(columns, SIDE);
   FOR_SHARE(place, count * down * across) {
-    const int start = place / (down * across) * rows * columns, top = place / across % down * SIDE,
-              left = place % across * SIDE, height = min(rows - top, SIDE), width = min(columns - left, SIDE);
-    FOR_TEAMS(i, 0, height, SIDE)
-      FOR_ROW(j, width) {
+    const int start = place / (down * across) * rows * columns;
+    const int top = place / across % down * SIDE;
+    const int left = place % across * SIDE;
+    const int height = min(rows - top, SIDE);
+    const int width = min(columns - left, SIDE);
+    FOR_SHORT_ROWS(i, 0, height, SIDE)
+      FOR_ROW(j, i, width) {
         const vector_parts found = {load(from + start + (top + i) * columns + left + j, width - j)};
         UNROLLED(e, WIDTH) square[(j + e) * SQUARE_STRIDE + i] = found.elements[e];
       }
     group_barrier();
-    FOR_TEAMS(j, 0, width, SIDE)
-      FOR_ROW(i, height)
-        POUR(load_whole(local, square + j * SQUARE_STRIDE + i), to, start + (left + j) * rows + top + i, height - i);
+    FOR_SHORT_ROWS(j, 0, width, SIDE)
+      FOR_ROW(i, j, height)
+        SINK_STORE(load_whole(local, square + j * SQUARE_STRIDE + i), to, start + (left + j) * rows + top + i,
+                   height - i);
     group_barrier();
   }
 }

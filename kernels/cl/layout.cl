@@ -6,9 +6,11 @@ KERNEL copy_runs(IN(float, from), int from_stride, SINK(to), int to_stride, int 
   SEEK(from), SEEK(to);
   const int pieces = divide_up(length, piece_length);
   FOR_ROWS(piece, rows * pieces, min(length, piece_length)) {
-    const int row = piece / pieces, begin = piece % pieces * piece_length, count = min(piece_length, length - begin);
-    FOR_ROW(i, count)
-      POUR(load(from + row * from_stride + begin + i, count - i), to, row * to_stride + begin + i, count - i);
+    const int row = piece / pieces;
+    const int begin = piece % pieces * piece_length;
+    const int count = min(piece_length, length - begin);
+    FOR_ROW(i, piece, count)
+      SINK_STORE(load(from + row * from_stride + begin + i, count - i), to, row * to_stride + begin + i, count - i);
   }
 }
 
@@ -16,8 +18,9 @@ KERNEL copy_runs(IN(float, from), int from_stride, SINK(to), int to_stride, int 
 KERNEL zero_padding(IN(float, x), SINK(y), IN(int, lengths), int runs, int runs_per_example, int run_length, int step) {
   SEEK(x), SEEK(y), SEEK(lengths);
   FOR_ROWS(run, runs, run_length) {
-    const int start = run * run_length, filled = lengths[run / runs_per_example] * step;
-    FOR_ROW(i, run_length) POUR(load(x + start + i, filled - i), y, start + i, run_length - i);
+    const int start = run * run_length;
+    const int filled = lengths[run / runs_per_example] * step;
+    FOR_ROW(i, run, run_length) SINK_STORE(load(x + start + i, filled - i), y, start + i, run_length - i);
   }
 }
 
@@ -25,7 +28,8 @@ KERNEL zero_padding(IN(float, x), SINK(y), IN(int, lengths), int runs, int runs_
 KERNEL count_windows(IN(int, lengths), OUT(int, counts), int examples, int padding, int reach, int stride) {
   SEEK(lengths), SEEK(counts);
   FOR_LANES(example, examples) {
-    const int length = lengths[example], room = length - reach + 2 * padding - 1;
+    const int length = lengths[example];
+    const int room = length - reach + 2 * padding - 1;
     counts[example] = length == 0 || room < 0 ? 0 : room / stride + 1;
   }
 }

@@ -15,10 +15,12 @@ KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, sav
   local float shared[GROUP];
   SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved);
   FOR_CREWS(row, spare, rows) {
-    const int begin = row * classes, end = begin + classes;
+    const int begin = row * classes;
+    const int end = begin + classes;
     const softmax_terms terms = softmax_of(logits + begin, classes, shared);
     /* Measuring from the peak keeps a small loss accurate under large logits. */
-    floatv shortfall = 0.0f, weight = 0.0f;
+    floatv shortfall = 0.0f;
+    floatv weight = 0.0f;
     FOR_VECTORS(i, begin, HAS(targets) ? end : begin) {
       const floatv target = load(targets + i, end - i);
       shortfall += target == 0.0f ? 0.0f : target * (terms.peak - load(logits + i, end - i));
@@ -40,13 +42,15 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
   const float scale = factor * *dloss;
   FOR_ROWS(row, rows, classes) {
     const bool counts = ROW_COUNTS(row);
-    FOR_ROW(k, classes) {
-      const int i = row * classes + k, available = classes - k;
+    FOR_ROW(k, row, classes) {
+      const int i = row * classes + k;
+      const int available = classes - k;
       const floatv x = load(logits + i, available);
       const floatv target =
           HAS(labels) ? (k + PLACES == labels[row] ? (floatv)1.0f : 0.0f) : load(targets + i, available);
-      if (HAS(dlogits)) POUR(counts ? scale * (probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
-      if (HAS(dtargets)) POUR(counts ? -scale * x : 0.0f, dtargets, i, available);
+      if (HAS(dlogits))
+        SINK_STORE(counts ? scale * (probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
+      if (HAS(dtargets)) SINK_STORE(counts ? -scale * x : 0.0f, dtargets, i, available);
     }
   }
 }
@@ -54,7 +58,8 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
 KERNEL pointwise_loss(IN(float, x), IN(float, targets), OUT(float, losses), int is_binary, int count) {
   SEEK(x), SEEK(targets), SEEK(losses);
   FOR_ELEMENTS(i, count) {
-    const floatv v = load(x + i, count - i), t = load(targets + i, count - i);
+    const floatv v = load(x + i, count - i);
+    const floatv t = load(targets + i, count - i);
     store(is_binary ? at_least(v, 0.0f) - v * t + log_one_plus(exp_negative(-magnitude(v))) : (v - t) * (v - t),
           losses + i, count - i);
   }
@@ -64,8 +69,10 @@ KERNEL pointwise_loss_backward(IN(float, x), IN(float, targets), IN(float, dloss
                                int is_binary, int count) {
   SEEK(x), SEEK(targets), SEEK(dlosses), SEEK(dx), SEEK(dtargets);
   FOR_ELEMENTS(i, count) {
-    const floatv v = load(x + i, count - i), t = load(targets + i, count - i), d = load(dlosses + i, count - i);
-    if (HAS(dx)) POUR(d * (is_binary ? logistic(v) - t : 2.0f * (v - t)), dx, i, count - i);
-    if (HAS(dtargets)) POUR(d * (is_binary ? -v : 2.0f * (t - v)), dtargets, i, count - i);
+    const floatv v = load(x + i, count - i);
+    const floatv t = load(targets + i, count - i);
+    const floatv d = load(dlosses + i, count - i);
+    if (HAS(dx)) SINK_STORE(d * (is_binary ? logistic(v) - t : 2.0f * (v - t)), dx, i, count - i);
+    if (HAS(dtargets)) SINK_STORE(d * (is_binary ? -v : 2.0f * (t - v)), dtargets, i, count - i);
   }
 }

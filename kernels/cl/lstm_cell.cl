@@ -93,7 +93,8 @@ INLINE cell_state read_state(const sequences *s, cell at, int step) {
 /* Takes a state through a step, and records the step. */
 INLINE cell_state advance(const sequences *s, cell at, int step, cell_state state, gate_values projected,
                           gate_values recurrent, global float *y) {
-  const int units = s->layout.units, row = row_of(s->layout, at.example, step);
+  const int units = s->layout.units;
+  const int row = row_of(s->layout, at.example, step);
   const bool active = is_active(s, at, step);
   if (active) {
     floatv z[GATES];
@@ -153,13 +154,16 @@ INLINE void add_to_row(floatv value, global float *sums, int row, int units, cel
  * adds those gradients times w_hh. */
 INLINE gate_values rewind(const sequences *s, const gradients *d, cell at, int step, step_record record,
                           cell_state *carried) {
-  const int units = s->layout.units, row = row_of(s->layout, at.example, step);
+  const int units = s->layout.units;
+  const int row = row_of(s->layout, at.example, step);
   gate_values result;
   floatv *dz = result.of;
   UNROLLED(k, GATES) dz[k] = 0.0f;
   if (is_active(s, at, step)) {
-    const floatv i = record.gates.of[INPUT_GATE], f = record.gates.of[FORGET_GATE];
-    const floatv g = record.gates.of[CANDIDATE], o = record.gates.of[OUTPUT_GATE];
+    const floatv i = record.gates.of[INPUT_GATE];
+    const floatv f = record.gates.of[FORGET_GATE];
+    const floatv g = record.gates.of[CANDIDATE];
+    const floatv o = record.gates.of[OUTPUT_GATE];
     const floatv shown = CELL_TANH ? hyperbolic_tangent(record.after) : record.after;
     const floatv dh = carried->h + record.dy;
 

@@ -42,7 +42,8 @@ KERNEL pack_for_backward(IN(float, w_hh), int units, OUT(floatv, packed)) {
 DEFINE_FOR_ROW_COUNTS(DEFINE_RECURRENT_TILE, recurrent_tile)
 
 INLINE void look_ahead_to_cell(const sequences *s, int example, int step, int unit, global float *y) {
-  const int units = s->layout.units, row = row_of(s->layout, example, step);
+  const int units = s->layout.units;
+  const int row = row_of(s->layout, example, step);
   UNROLLED(k, GATES) look_ahead(s->gates + (row * GATES + k) * units + unit);
   look_ahead(y + row * s->layout.y_stride + unit);
   look_ahead(state_after(s->layout, s->hiddens, s->hn, example, step) + unit);
@@ -52,7 +53,9 @@ INLINE void look_ahead_to_cell(const sequences *s, int example, int step, int un
 KERNEL sweep_forward(SEQUENCE_PARAMETERS(), OUT(float, y), IN(floatv, packed)) {
   const sequences s = SEQUENCES_OF();
   SEEK(y);
-  const int units = layout.units, begin = share_edge(layout.batch, 0), end = share_edge(layout.batch, 1);
+  const int units = layout.units;
+  const int begin = share_edge(layout.batch, 0);
+  const int end = share_edge(layout.batch, 1);
   for (int step = 0; step < layout.frames; step++)
     for (int unit = 0; unit < units; unit += WIDTH)
       for (int first = begin, rows, index = 0; first < end; first += rows, index++) {
@@ -75,19 +78,25 @@ KERNEL sweep_forward(SEQUENCE_PARAMETERS(), OUT(float, y), IN(floatv, packed)) {
 
 /* What rewind_cell will want for PANEL units. */
 INLINE void look_back_to_cells(const sequences *s, const gradients *d, int example, int step, int unit) {
-  const int units = s->layout.units, row = row_of(s->layout, example, step);
+  const int units = s->layout.units;
+  const int row = row_of(s->layout, example, step);
   for (int at = unit; at < unit + PANEL; at += 16) {
-    UNROLLED(k, GATES)
-      look_ahead(s->gates + (row * GATES + k) * units + at), look_ahead(d->dgates + (row * GATES + k) * units + at);
-    look_ahead(s->cells + row * units + at), look_ahead(d->dy + row * s->layout.y_stride + at);
+    UNROLLED(k, GATES) {
+      look_ahead(s->gates + (row * GATES + k) * units + at);
+      look_ahead(d->dgates + (row * GATES + k) * units + at);
+    }
+    look_ahead(s->cells + row * units + at);
+    look_ahead(d->dy + row * s->layout.y_stride + at);
   }
 }
 
 KERNEL sweep_backward(SEQUENCE_PARAMETERS(), GRADIENT_PARAMETERS(), IN(floatv, packed)) {
   const sequences s = SEQUENCES_OF();
   const gradients d = GRADIENTS_OF();
-  const int units = layout.units, depth = GATES * units, begin = share_edge(layout.batch, 0),
-            end = share_edge(layout.batch, 1);
+  const int units = layout.units;
+  const int depth = GATES * units;
+  const int begin = share_edge(layout.batch, 0);
+  const int end = share_edge(layout.batch, 1);
   for (int step = layout.frames - 1; step >= 0; step--) {
     for (int example = begin; example < end; example++)
       for (int unit = 0; unit < units; unit += WIDTH) rewind_cell(&s, &d, example, step, unit, 0.0f);

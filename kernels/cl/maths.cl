@@ -1,8 +1,7 @@
 /* Functions of one element, and division. */
 #include "common.cl"
 #include "functions.cl"
-
-enum { EXP, LOG, SQRT, SOFTPLUS }; /* as in maths.c */
+#include "maths_functions.h"
 
 KERNEL apply_function(IN(float, x), OUT(float, y), int function, int count) {
   SEEK(x), SEEK(y);
@@ -22,12 +21,14 @@ INLINE floatv chained(floatv dy, floatv product) { return dy == 0.0f ? 0.0f : pr
 KERNEL apply_function_backward(IN(float, x), IN(float, y), IN(float, dy), SINK(dx), int function, int count) {
   SEEK(x), SEEK(y), SEEK(dy), SEEK(dx);
   FOR_ELEMENTS(i, count) {
-    const floatv in = load(x + i, count - i), out = load(y + i, count - i), d = load(dy + i, count - i);
-    POUR(chained(d, function == EXP    ? d * out
-                    : function == LOG  ? d / in
-                    : function == SQRT ? 0.5f * d / out
-                                       : d * logistic(in)),
-         dx, i, count - i);
+    const floatv in = load(x + i, count - i);
+    const floatv out = load(y + i, count - i);
+    const floatv d = load(dy + i, count - i);
+    SINK_STORE(chained(d, function == EXP    ? d * out
+                          : function == LOG  ? d / in
+                          : function == SQRT ? 0.5f * d / out
+                                             : d * logistic(in)),
+               dx, i, count - i);
   }
 }
 
@@ -39,8 +40,9 @@ KERNEL divide(IN(float, a), IN(float, b), OUT(float, y), int count) {
 KERNEL divide_backward(IN(float, b), IN(float, y), IN(float, dy), SINK(da), SINK(db), int count) {
   SEEK(b), SEEK(y), SEEK(dy), SEEK(da), SEEK(db);
   FOR_ELEMENTS(i, count) {
-    const floatv d = load(dy + i, count - i), quotient = d / load(b + i, count - i);
-    if (HAS(da)) POUR(chained(d, quotient), da, i, count - i);
-    if (HAS(db)) POUR(chained(d, -quotient * load(y + i, count - i)), db, i, count - i);
+    const floatv d = load(dy + i, count - i);
+    const floatv quotient = d / load(b + i, count - i);
+    if (HAS(da)) SINK_STORE(chained(d, quotient), da, i, count - i);
+    if (HAS(db)) SINK_STORE(chained(d, -quotient * load(y + i, count - i)), db, i, count - i);
   }
 }

@@ -5,7 +5,7 @@
 KERNEL finish_product(OUT(float, c), int stride, IN(float, bias), int activation, int m, int n) {
   SEEK(c), SEEK(bias);
   FOR_ROWS(row, m, n)
-    FOR_ROW(j, n) {
+    FOR_ROW(j, row, n) {
       global float *out = c + row * stride + j;
       const floatv sum = load(out, n - j) + (HAS(bias) ? load(bias + j, n - j) : 0.0f);
       store(activated(sum, activation), out, n - j);

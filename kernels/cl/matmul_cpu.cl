@@ -96,9 +96,12 @@ KERNEL matmul(int m, int n, int k, IN(float, a), int a_stride, int a_transposed,
               int b_transposed, SINK(c), int c_stride, IN(float, bias), int activation, product_blocks blocks,
               local floatv *panels) {
   SEEK(a), SEEK(b), SEEK(c), SEEK(bias);
-  const int down = GROUP_INDEX / blocks.across, across = GROUP_INDEX % blocks.across;
-  const int top = block_edge(down, blocks.down, m, TILE_ROWS), bottom = block_edge(down + 1, blocks.down, m, TILE_ROWS);
-  const int left = block_edge(across, blocks.across, n, PANEL), right = block_edge(across + 1, blocks.across, n, PANEL);
+  const int down = GROUP_INDEX / blocks.across;
+  const int across = GROUP_INDEX % blocks.across;
+  const int top = block_edge(down, blocks.down, m, TILE_ROWS);
+  const int bottom = block_edge(down + 1, blocks.down, m, TILE_ROWS);
+  const int left = block_edge(across, blocks.across, n, PANEL);
+  const int right = block_edge(across + 1, blocks.across, n, PANEL);
   floatv band[BAND_TILES][STRIDED_SLAB][STEP_VECTORS], tile[TILE_ROWS * TILE_VECTORS];
 
   for (int p = 0; p == 0 || p < k; p += blocks.slab) {

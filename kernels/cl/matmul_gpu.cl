@@ -32,7 +32,8 @@ INLINE line find_line(const operands *o, int side, int index) {
 INLINE piece_values read_piece(global const float *p) { return *(global const piece_values *)p; }
 
 INLINE piece fetch_piece(const operands *o, int side, line start, int shared_term, int own_term, bool wanted) {
-  const uint step = ALONG_TERMS(side) ? 1 : stride_of(o, side), own = start + own_term * step;
+  const uint step = ALONG_TERMS(side) ? 1 : stride_of(o, side);
+  const uint own = start + own_term * step;
   const int shared = ALONG_TERMS(side) ? shared_term : shared_term * step;
   piece fetched = {(piece_values)0.0f, (piece_values)0.0f};
   if (wanted) fetched.values = read_piece((side == LEFT ? o->a : o->b) + shared + own);

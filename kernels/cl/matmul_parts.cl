@@ -9,10 +9,14 @@ KERNEL add_parts(IN(float, parts), int count, int lanes, SINK(c), int stride, IN
                  SINK(row_sums), int m, divisor n) {
   local float shared[GROUP];
   SEEK(parts), SEEK(c), SEEK(bias), SEEK(row_sums);
-  const int block_shift = clz(lanes) - clz(GROUP), block_length = 1 << block_shift;
-  const int area = m * n.value, at = GROUP_INDEX * block_length + (LANE & (block_length - 1));
-  const bool is_row_sum = at >= area, present = at < area + (HAS(row_sums) ? m : 0);
-  const int first = is_row_sum ? (count - 1) * area + at : at, step = is_row_sum ? m : area;
+  const int block_shift = clz(lanes) - clz(GROUP);
+  const int block_length = 1 << block_shift;
+  const int area = m * n.value;
+  const int at = GROUP_INDEX * block_length + (LANE & (block_length - 1));
+  const bool is_row_sum = at >= area;
+  const bool present = at < area + (HAS(row_sums) ? m : 0);
+  const int first = is_row_sum ? (count - 1) * area + at : at;
+  const int step = is_row_sum ? m : area;
   float sum = 0.0f;
 #pragma unroll 4
   for (int part = LANE >> block_shift; part < (present ? count : 0); part += lanes) sum += parts[first + part * step];
@@ -22,10 +26,11 @@ KERNEL add_parts(IN(float, parts), int count, int lanes, SINK(c), int stride, IN
   if (LANE >= block_length || !present) return;
   for (int lane = 1; lane < lanes; lane++) sum += shared[LANE + lane * block_length];
   if (is_row_sum) {
-    POUR(sum, row_sums, at - area, 1);
+    SINK_STORE(sum, row_sums, at - area, 1);
     return;
   }
-  const int row = quotient(at, n), column = at - row * n.value;
+  const int row = quotient(at, n);
+  const int column = at - row * n.value;
   global float *out = c + row * stride + column;
   *out = activated(sum + (HAS(bias) ? bias[column] : 0.0f) + (c_adds ? *out : 0.0f), activation);
 }

@@ -11,16 +11,18 @@ KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w
                OUT(float, y), OUT(float, chosen)) {
   SEEK(x), SEEK(lengths), SEEK(output_lengths), SEEK(y), SEEK(chosen);
   FOR_ROWS(row, planes * w.down.output, w.across.output) {
-    const int plane = row / w.down.output, top = row % w.down.output * STRIDE_DOWN - PADDING_DOWN;
+    const int plane = row / w.down.output;
+    const int top = row % w.down.output * STRIDE_DOWN - PADDING_DOWN;
     const int filled = HAS(lengths) ? lengths[plane / channels] : w.across.input;
     const int output_filled = HAS(lengths) ? output_lengths[plane / channels] : w.across.output;
-    FOR_ROW(j, w.across.output) {
-      floatv best = 0.0f, best_tap = -1.0f;
+    FOR_ROW(j, row, w.across.output) {
+      floatv best = 0.0f;
+      floatv best_tap = -1.0f;
       for (int u = max(0, -top); u < min(TAPS_DOWN, w.down.input - top); u++) {
         global const float *line = x + (plane * w.down.input + top + u) * w.across.input;
 #if IN_PAIRS
-        const floatv low = load(line + 2 * j, filled - 2 * j),
-                     high = load(line + 2 * j + WIDTH, filled - 2 * j - WIDTH);
+        const floatv low = load(line + 2 * j, filled - 2 * j);
+        const floatv high = load(line + 2 * j + WIDTH, filled - 2 * j - WIDTH);
 #endif
         for (int v = 0; v < TAPS_ACROSS; v++) {
           const int first = j * STRIDE_ACROSS - PADDING_ACROSS + v;
@@ -59,8 +61,9 @@ INLINE floatv covering(global const float *row, int first, int back, int count) 
 KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, SINK(dx)) {
   SEEK(dy), SEEK(chosen), SEEK(dx);
   FOR_ROWS(row, planes * w.down.input, w.across.input) {
-    const int plane = row / w.down.input, padded_row = row % w.down.input + PADDING_DOWN;
-    FOR_ROW(j, w.across.input) {
+    const int plane = row / w.down.input;
+    const int padded_row = row % w.down.input + PADDING_DOWN;
+    FOR_ROW(j, row, w.across.input) {
       floatv sum = 0.0f;
       for (int above = 0; above * STRIDE_DOWN < TAPS_DOWN; above++)
         for (int back = 0; back * STRIDE_ACROSS < TAPS_ACROSS; back++) {
@@ -72,7 +75,7 @@ KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, 
           const intv won = v < TAPS_ACROSS && covering(chosen + start, j, back, w.across.output) == tap;
           sum += won ? covering(dy + start, j, back, w.across.output) : 0.0f;
         }
-      POUR(sum, dx, row * w.across.input + j, w.across.input - j);
+      SINK_STORE(sum, dx, row * w.across.input + j, w.across.input - j);
     }
   }
 }

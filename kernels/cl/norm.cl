@@ -9,9 +9,11 @@ typedef struct {
 } running_squares;
 
 INLINE void add_squares(running_squares *sums, floatv x) {
-  const floatv enlarged = x * ENLARGE, reduced = x * REDUCE;
+  const floatv enlarged = x * ENLARGE;
+  const floatv reduced = x * REDUCE;
   sums->enlarged += enlarged * enlarged;
-  const floatv term = x * x - sums->lost_digits, plain = sums->plain + term;
+  const floatv term = x * x - sums->lost_digits;
+  const floatv plain = sums->plain + term;
   sums->lost_digits = (plain - sums->plain) - term;
   sums->plain = plain;
   sums->reduced += reduced * reduced;
@@ -45,7 +47,8 @@ typedef struct {
 } scaled_norm;
 
 INLINE scaled_norm norm_of(squares sums) {
-  const bool large = !(sums.plain < 0x1p100f), small = sums.plain < 0x1p-60f;
+  const bool large = !(sums.plain < 0x1p100f);
+  const bool small = sums.plain < 0x1p-60f;
   const scaled_norm norm = {sqrt(large   ? sums.reduced
                                  : small ? sums.enlarged
                                          : sums.plain),

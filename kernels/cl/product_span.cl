@@ -18,8 +18,10 @@ typedef struct {
 } tile_span;
 
 INLINE tile_span span_of(int group, tile_grid grid, int m, int n, int k) {
-  const int band = quotient(group, grid.across), part = quotient(band, grid.down);
-  const int top = (band - part * grid.down.value) * TILE_HEIGHT, left = (group - band * grid.across.value) * TILE_WIDTH;
+  const int band = quotient(group, grid.across);
+  const int part = quotient(band, grid.down);
+  const int top = (band - part * grid.down.value) * TILE_HEIGHT;
+  const int left = (group - band * grid.across.value) * TILE_WIDTH;
   const int begin = part * grid.part_depth;
   const tile_span span = {top, left, m - top, n - left, part, begin, begin + min(grid.part_depth, k - begin)};
   return span;

@@ -96,7 +96,8 @@ INLINE piece fetch_own(const operands *o, int side, int i, line from, int start,
 typedef float4 item_sums[4 * QUADS_DOWN][QUADS_ACROSS];
 
 INLINE void multiply_slabs(item_sums sums, local const float *slabs) {
-  const uint across = ITEM % LANES_ACROSS, down = ITEM / LANES_ACROSS % LANES_DOWN;
+  const uint across = ITEM % LANES_ACROSS;
+  const uint down = ITEM / LANES_ACROSS % LANES_DOWN;
   const uint slice = ITEM / (LANES_ACROSS * LANES_DOWN);
   local const float4 *rows = (local const float4 *)(slabs + slice * PITCH(LEFT)) + down;
   local const float4 *columns = (local const float4 *)(slabs + SLAB_START(RIGHT) + slice * PITCH(RIGHT)) + across;
@@ -116,9 +117,11 @@ INLINE void multiply_slabs(item_sums sums, local const float *slabs) {
 /* The sums leave through local memory, a block from each work-item at a time. That adds up the slices, gives
  * neighbouring work-items neighbouring columns, and keeps the ending's code in a loop, away from the registers. */
 INLINE void finish_blocks(const operands *o, tile_span span, int top, int left, local const float *blocks) {
-  const uint width = 4 * LANES_ACROSS, area = 4 * LANES_DOWN * width;
+  const uint width = 4 * LANES_ACROSS;
+  const uint area = 4 * LANES_DOWN * width;
   _Pragma("unroll 1") for (uint at = ITEM * ENDING_LENGTH; at < area; at += GROUP * ENDING_LENGTH) {
-    const int row = top + at / width, column = left + at % width;
+    const int row = top + at / width;
+    const int column = left + at % width;
     float4 sum = 0.0f;
     UNROLLED(slice, SLICES) {
       local const float *part = blocks + slice * area + at;
@@ -158,7 +161,8 @@ INLINE void multiply_tile(const operands *o, tile_span span, local float4 *room)
     coming[side][i] = fetch_own(o, side, i, lines[side][i], span.begin, first_depth);
   }
 
-  int next = span.begin + first_depth, turn = 0;
+  int next = span.begin + first_depth;
+  int turn = 0;
   for (bool goes_on = first_depth > 0; goes_on; next += SLAB_DEPTH, turn ^= SLAB_PAIR) {
     local float *slabs = (local float *)room + turn;
     FOR_PIECES(side, i) {

@@ -66,8 +66,10 @@ typedef struct {
 } assignment;
 
 INLINE assignment assign_cell(recurrence_layout layout) {
-  const int groups = divide_up(layout.batch, SEQUENCES), direction = GROUP_INDEX >= groups;
-  const int sequence = LANE / layout.units, example = (GROUP_INDEX - direction * groups) * SEQUENCES + sequence;
+  const int groups = divide_up(layout.batch, SEQUENCES);
+  const int direction = GROUP_INDEX >= groups;
+  const int sequence = LANE / layout.units;
+  const int example = (GROUP_INDEX - direction * groups) * SEQUENCES + sequence;
   const bool present = sequence < SEQUENCES && example < layout.batch;
   const assignment own = {direction, sequence, present ? example : 0, LANE - sequence * layout.units, present};
   return own;

@@ -25,7 +25,8 @@ INLINE piece_values values_of(int side, piece values) { return values; }
 
 INLINE line find_line(const operands *o, int side, int signed_index) {
   const recurrence_layout layout = o->s.layout;
-  const uint index = signed_index, units = layout.units;
+  const uint index = signed_index;
+  const uint units = layout.units;
   const uint row = index * layout.frames + frame_of(layout, o->step + BACKWARD);
   if (BACKWARD) return side == LEFT ? row * GATES * units : index;
   return (side == LEFT ? row : index % GATES * units + index / GATES) * units;
@@ -33,7 +34,8 @@ INLINE line find_line(const operands *o, int side, int signed_index) {
 
 INLINE piece fetch_piece(const operands *o, int side, line start, int shared_term, int own_term, bool wanted) {
   global const float *factor = side == RIGHT ? o->weights : BACKWARD ? o->d.dgates : o->s.hiddens;
-  const uint step = ALONG_TERMS(side) ? 1 : o->s.layout.units, own = start + own_term * step;
+  const uint step = ALONG_TERMS(side) ? 1 : o->s.layout.units;
+  const uint own = start + own_term * step;
   const int shared = ALONG_TERMS(side) ? shared_term : shared_term * step;
   return wanted ? *(global const piece *)(factor + shared + own) : (piece)0.0f;
 }
@@ -57,7 +59,8 @@ KERNEL tiled_step(SEQUENCE_PARAMETERS(first_), GRADIENT_PARAMETERS(first_), IN(f
                   tile_grid grid, int step) {
   local float4 room[TILE_ROOM];
   const int groups_a_direction = grid.across.value * grid.down.value;
-  const int direction = GROUP_INDEX >= groups_a_direction, units = first_layout.units;
+  const int direction = GROUP_INDEX >= groups_a_direction;
+  const int units = first_layout.units;
   const operands o = {direction ? SEQUENCES_OF(second_) : SEQUENCES_OF(first_),
                       direction ? GRADIENTS_OF(second_) : GRADIENTS_OF(first_),
                       direction ? SEEK(second_weights) : SEEK(first_weights), SEEK(y) + direction * units, step};

@@ -5,7 +5,8 @@ typedef struct {
 } softmax_terms;
 
 INLINE softmax_terms softmax_of(global const float *row, int length, local float *shared) {
-  floatv highest = -INFINITY, sum = 0.0f;
+  floatv highest = -INFINITY;
+  floatv sum = 0.0f;
   FOR_VECTORS(i, 0, length) highest = at_least(keep_first(load(row + i, length - i), length - i, -INFINITY), highest);
   const float peak = group_largest(highest, shared);
   FOR_VECTORS(i, 0, length) sum += keep_first(exp_negative(load(row + i, length - i) - peak), length - i, 0.0f);

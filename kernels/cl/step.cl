@@ -102,7 +102,8 @@ INLINE floatv displacement(const chunk_work *w, floatv d, int i, int available) 
 }
 
 INLINE floatv updated(const chunk_work *w, int i, int available) {
-  look_ahead(w->values + i + READ_AHEAD), look_ahead(w->gradients + i + READ_AHEAD);
+  look_ahead(w->values + i + READ_AHEAD);
+  look_ahead(w->gradients + i + READ_AHEAD);
   if (USES_SQUARE) look_ahead(w->square + i + READ_AHEAD);
   if (USES_AVERAGE) look_ahead(w->average + i + READ_AHEAD);
   floatv p = load(w->values + i, available);

@@ -8,9 +8,11 @@ KERNEL measure_gradients(step_settings settings, IN(step_tensor, tensors), IN(st
                          IN(float, values), IN(float, gradients), OUT(chunk_sums, sums)) {
   local float shared[GROUP];
   const step_chunk chunk = chunks[first_chunk + GROUP_INDEX];
-  values += tensors[chunk.tensor].offset, gradients += tensors[chunk.tensor].gradient_offset;
+  values += tensors[chunk.tensor].offset;
+  gradients += tensors[chunk.tensor].gradient_offset;
   running_squares clipped = {0.0f, 0.0f, 0.0f, 0.0f};
-  floatv unclipped = 0.0f, parameters = 0.0f;
+  floatv unclipped = 0.0f;
+  floatv parameters = 0.0f;
   FOR_VECTORS(i, chunk.begin, chunk.end) {
     const floatv g = settings.grad_scale * load(gradients + i, chunk.end - i);
     const floatv p = settings.measures_parameters ? load(values + i, chunk.end - i) : 0.0f;
@@ -58,7 +60,8 @@ INLINE factor global_clip(squares all, step_settings s) {
   const scaled_norm norm = norm_of(all);
   if (s.clip_global_power == 1.0f || s.clip_global_norm == 0.0f) return limit_factor(norm, s.clip_global_norm);
   /* Each part is the factor's square root, which stays within range where the power itself might not. */
-  const float halved = 0.5f * s.clip_global_power, root = pow(norm.scaled, halved) / pow(norm.scale, halved);
+  const float halved = 0.5f * s.clip_global_power;
+  const float root = pow(norm.scaled, halved) / pow(norm.scale, halved);
   const factor change = {sqrt(s.clip_global_norm) / root, sqrt(s.clip_global_norm) / root};
   return change.fine >= 1.0f ? no_change() : change;
 }

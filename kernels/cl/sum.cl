@@ -16,7 +16,7 @@ KERNEL sum_shares(IN(float, x), OUT(float, sums), float factor, int count) {
 
 KERNEL spread(IN(float, scalar), SINK(y), float factor, int count) {
   SEEK(scalar), SEEK(y);
-  FOR_ELEMENTS(i, count) POUR((floatv)(factor * *scalar), y, i, count - i);
+  FOR_ELEMENTS(i, count) SINK_STORE((floatv)(factor * *scalar), y, i, count - i);
 }
 
 /* Sums the columns of each band of `dy`'s rows. Given an activation's output `y`, first takes `dy` back through it,
@@ -25,8 +25,10 @@ KERNEL sum_columns(IN(float, dy), IN(float, y), int activation, OUT(float, delta
                    int band_rows) {
   local floatv shared[GROUP];
   SEEK(dy), SEEK(y), SEEK(delta), SEEK(sums);
-  const int blocks = divide_up(columns, COLUMNS), band = GROUP_INDEX / blocks;
-  const int column = FIRST_COLUMN_OF(GROUP_INDEX % blocks), available = columns - column;
+  const int blocks = divide_up(columns, COLUMNS);
+  const int band = GROUP_INDEX / blocks;
+  const int column = FIRST_COLUMN_OF(GROUP_INDEX % blocks);
+  const int available = columns - column;
   floatv sum = 0.0f;
   FOR_COLUMN_ROWS(row, band * band_rows, min(rows, (band + 1) * band_rows)) {
     const int at = row * columns + column;
@@ -38,5 +40,5 @@ KERNEL sum_columns(IN(float, dy), IN(float, y), int activation, OUT(float, delta
     sum += value;
   }
   sum = column_sum(sum, shared);
-  if (HAS(sums) && ROW_LANE == 0) POUR(sum, sums, band * columns + column, available);
+  if (HAS(sums) && ROW_LANE == 0) SINK_STORE(sum, sums, band * columns + column, available);
 }

@@ -3,7 +3,8 @@
 #include "tally.h"
 
 INLINE void add_to(global long_sum *sum, float value) {
-  const float term = value - sum->lost_digits, total = sum->total + term;
+  const float term = value - sum->lost_digits;
+  const float total = sum->total + term;
   sum->lost_digits = (total - sum->total) - term;
   sum->total = total;
 }

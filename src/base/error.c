@@ -15,7 +15,8 @@ void error_set(error_state *err, const char *format, ...) {
 
 void error_prefix(error_state *err, const char *format, ...) {
   if (!err->failed) return;
-  char place[ERROR_CAPACITY], cause[ERROR_CAPACITY];
+  char place[ERROR_CAPACITY];
+  char cause[ERROR_CAPACITY];
   va_list arguments;
   va_start(arguments, format);
   format_list(place, sizeof place, format, arguments);

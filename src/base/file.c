@@ -104,7 +104,10 @@ static void sync_folder_of(char *path) {
   char *slash = strrchr(path, '/');
   if (slash) slash[1] = '\0';
   const int folder = open(slash ? path : ".", O_RDONLY | O_CLOEXEC);
-  if (folder >= 0) fsync(folder), close(folder);
+  if (folder >= 0) {
+    fsync(folder);
+    close(folder);
+  }
 }
 
 bool file_commit(error_state *err, file_writer *writer) {

@@ -53,6 +53,7 @@ void path_list_clear(path_list *paths) {
 }
 
 bool has_extension(const char *path, const char *extension) {
-  const size_t length = strlen(path), extension_length = strlen(extension);
+  const size_t length = strlen(path);
+  const size_t extension_length = strlen(extension);
   return length >= extension_length && strcasecmp(path + length - extension_length, extension) == 0;
 }

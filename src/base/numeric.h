@@ -27,7 +27,8 @@ static inline double median(double *values, int count) {
   for (int i = 1; i < count; i++)
     for (int j = i; j > 0 && values[j] < values[j - 1]; j--) {
       const double larger = values[j - 1];
-      values[j - 1] = values[j], values[j] = larger;
+      values[j - 1] = values[j];
+      values[j] = larger;
     }
   return values[count / 2];
 }

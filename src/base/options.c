@@ -113,7 +113,8 @@ static bool parse_value(error_state *err, const option *row, const char *text, d
 }
 
 static bool parse_pair(error_state *err, const option *row, void *options, const char *first, const char *second) {
-  double height, width;
+  double height;
+  double width;
   if (!parse_value(err, row, first, &height) || !parse_value(err, row, second, &width)) return false;
   memcpy((char *)options + row->offset, (int[]){(int)height, (int)width}, width_of(row));
   return true;

@@ -8,7 +8,8 @@
 void philox(const uint32_t key[2], const uint32_t counter[4], uint32_t block[4]) {
   memcpy(block, counter, 4 * sizeof *block);
   for (uint32_t round = 0; round < 10; round++) {
-    const uint64_t first = (uint64_t)0xD2511F53U * block[0], second = (uint64_t)0xCD9E8D57U * block[2];
+    const uint64_t first = (uint64_t)0xD2511F53U * block[0];
+    const uint64_t second = (uint64_t)0xCD9E8D57U * block[2];
     block[0] = (uint32_t)(second >> 32) ^ block[1] ^ (key[0] + round * 0x9E3779B9U);
     block[1] = (uint32_t)second;
     block[2] = (uint32_t)(first >> 32) ^ block[3] ^ (key[1] + round * 0xBB67AE85U);
@@ -46,7 +47,8 @@ int random_below(random_stream *stream, int count) {
 
 void random_shuffle(random_stream *stream, int *items, int count) {
   for (int i = count - 1; i > 0; i--) {
-    const int other = random_below(stream, i + 1), held = items[i];
+    const int other = random_below(stream, i + 1);
+    const int held = items[i];
     items[i] = items[other];
     items[other] = held;
   }

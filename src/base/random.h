@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stream_id.h>
 
 /* Streams are numbered within a purpose, so that drawing more for one never shifts another. */
 typedef enum {
@@ -14,11 +15,6 @@ typedef enum {
   FOR_SAMPLING,
   PURPOSES
 } purpose;
-
-/* As in random.cl. */
-typedef struct {
-  uint32_t key[2], number, purpose;
-} stream_id;
 
 typedef struct {
   stream_id id;

@@ -60,7 +60,8 @@ bool parse_number(const char *text, double *value) {
 }
 
 bool ends_with(const char *text, const char *end) {
-  const size_t length = strlen(text), end_length = strlen(end);
+  const size_t length = strlen(text);
+  const size_t end_length = strlen(end);
   return length >= end_length && same_text(text + length - end_length, end);
 }
 
@@ -73,7 +74,8 @@ int find_word(const char *const *words, const char *word) {
 /* Ranks suggestions: by edit distance, and then by sharing the first letter. */
 static int spelling_distance(const char *a, const char *b) {
   enum { LONGEST = 40 };
-  const int a_length = (int)strnlen(a, LONGEST), b_length = (int)strnlen(b, LONGEST);
+  const int a_length = (int)strnlen(a, LONGEST);
+  const int b_length = (int)strnlen(b, LONGEST);
   int row[LONGEST + 1];
   for (int j = 0; j <= LONGEST; j++) row[j] = j;
   for (int i = 1; i <= a_length; i++) {

@@ -23,7 +23,8 @@ struct workers {
 static void take_ranges(workers *pool) {
   while (pool->taken < pool->items) {
     const int length = divide_up(pool->items, RANGES_A_THREAD * (pool->thread_count + 1));
-    const int first = pool->taken, end = first + min_int(length, pool->items - first);
+    const int first = pool->taken;
+    const int end = first + min_int(length, pool->items - first);
     pool->taken = end;
     pthread_mutex_unlock(&pool->lock);
     pool->work(pool->job, first, end);

@@ -94,14 +94,17 @@ typedef struct {
 } sized_example;
 
 static int shorter_first(const void *a, const void *b) {
-  const sized_example *first = a, *second = b;
+  const sized_example *first = a;
+  const sized_example *second = b;
   return first->length != second->length ? first->length - second->length : first->position - second->position;
 }
 
 /* Sorts pools of a shuffled order by length, so that a batch has little padding, and then shuffles the full batches. */
 static void group_by_length(cleat_batches *batches, random_stream *random) {
   enum { BATCHES_A_POOL = 20 };
-  const int count = batches->source.count, size = min_int(batches->batch_size, count), full_batches = count / size;
+  const int count = batches->source.count;
+  const int size = min_int(batches->batch_size, count);
+  const int full_batches = count / size;
   const int pool = size * min_int(BATCHES_A_POOL, full_batches + 1);
   sized_example *sorted = NEW(&batches->ctx->error, sized_example, count);
   int *places = sorted ? NEW(&batches->ctx->error, int, full_batches + 1) : NULL;

@@ -59,7 +59,8 @@ bool field_begin_ragged(error_state *err, field *f, const char *source, field_co
 }
 
 void *field_append(error_state *err, field *f, int example, int length) {
-  const size_t size = f->contents == HOLDS_PIXELS ? 1 : ELEMENT_SIZE, start = f->starts[example];
+  const size_t size = f->contents == HOLDS_PIXELS ? 1 : ELEMENT_SIZE;
+  const size_t start = f->starts[example];
   const size_t end = start + (size_t)shape_count(with_dim(f->example, f->length_axis, length));
   if (end > f->capacity) {
     void *grown = realloc(f->values, 2 * end * size);
@@ -78,7 +79,8 @@ example_layout field_layout(const field *f, int example) {
   const shape s = f->example;
   const int count = (int)shape_count(s);
   if (!f->lengths) return (example_layout){(size_t)example * (size_t)count, 1, count, count};
-  const int runs = (int)shape_product(s, 0, f->length_axis), step = (int)shape_product(s, f->length_axis + 1, s.rank);
+  const int runs = (int)shape_product(s, 0, f->length_axis);
+  const int step = (int)shape_product(s, f->length_axis + 1, s.rank);
   const int filled = f->lengths[example] * step;
   if (f->starts) return (example_layout){f->starts[example], runs, filled, filled};
   return (example_layout){(size_t)example * (size_t)count, runs, count / runs, filled};

@@ -55,7 +55,8 @@ void write_words(FILE *stream, const void *words, size_t count) {
 }
 
 static double from_half(uint64_t bits) {
-  const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+  const int exponent = (int)(bits >> 10 & 31);
+  const int fraction = (int)(bits & 1023);
   const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
                       : exponent     ? ldexp(1024 + fraction, exponent - 25)
                                      : ldexp(fraction, -24);

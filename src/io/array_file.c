@@ -11,7 +11,8 @@ bool array_parse_header(error_state *err, bytes start, array *a, size_t *data_at
 
 bool array_unpack(error_state *err, packed_stream *stream, array_file *file) {
   bytes *plain = &file->contents;
-  size_t data_at, needed;
+  size_t data_at;
+  size_t needed;
   if (!(plain->data = allocate(err, LARGEST_ARRAY_HEADER, 1))) return false;
   plain->size = stream->read(err, stream, plain->data, LARGEST_ARRAY_HEADER);
   if (err->failed || !array_parse_header(err, *plain, &file->array, &data_at) ||
@@ -81,7 +82,8 @@ static bool read_member(error_state *err, const char *path, const char *name, ar
 bool array_file_read(error_state *err, const char *path, array_file *file) {
   *file = (array_file){0};
   /* Either part may hold colons, so the file is the longest that exists. */
-  char *copy = new_text(err, "%s", path), *name = NULL;
+  char *copy = new_text(err, "%s", path);
+  char *name = NULL;
   for (char *colon; copy && !file_exists(copy) && (colon = strrchr(copy, ':')); name = colon + 1) {
     *colon = '\0';
     if (name) name[-1] = ':';

@@ -34,11 +34,13 @@ static void add_cell(void *data, size_t size, void *user) {
   if (++reader->row.count > MOST_COLUMNS)
     error_set(reader->err, "line %d has more than %d columns", reader->row.line, MOST_COLUMNS);
   if (reader->err->failed || !APPEND(reader->err, s->cells, (uint32_t)s->used)) return;
-  char *const start = s->text + s->used, *to = start;
+  char *const start = s->text + s->used;
+  char *to = start;
   for (const uint8_t *from = data; size > 0;) {
     const size_t blank = blank_size(from, size);
     if (!blank || (to > start && to[-1] != ' ')) *to++ = (char)(blank ? ' ' : *from);
-    from += blank ? blank : 1, size -= blank ? blank : 1;
+    from += blank ? blank : 1;
+    size -= blank ? blank : 1;
   }
   if (to > start && to[-1] == ' ') to--;
   *to = '\0';
@@ -95,7 +97,10 @@ static int find_width(sheet *s) {
   for (int i = 0; i < rows; i++) {
     int alike = 0;
     for (int j = 0; j < rows; j++) alike += s->rows.items[j].count == s->rows.items[i].count;
-    if (alike > most && s->rows.items[i].count > 1) most = alike, s->width = s->rows.items[i].count;
+    if (alike > most && s->rows.items[i].count > 1) {
+      most = alike;
+      s->width = s->rows.items[i].count;
+    }
   }
   return most;
 }
@@ -106,7 +111,10 @@ static bool find_cells(error_state *err, const char *utf8, size_t size, sheet *s
     sheet sample = {.delimiter = *delimiter};
     split(err, utf8, size < SAMPLE_SIZE ? size : SAMPLE_SIZE, true, &sample);
     const int regular = find_width(&sample);
-    if (regular > best) best = regular, s->delimiter = *delimiter;
+    if (regular > best) {
+      best = regular;
+      s->delimiter = *delimiter;
+    }
     sheet_clear(&sample);
   }
   split(err, utf8, size, false, s);

@@ -23,10 +23,13 @@ static size_t inflate_some(error_state *err, packed_stream *stream, uint8_t *to,
   z_stream *z = &g->inflater;
   size_t done = 0;
   while (done < size && !g->ended && !err->failed) {
-    z->next_in = g->packed.data + g->consumed, z->avail_in = at_most_uint(g->packed.size - g->consumed);
-    z->next_out = to + done, z->avail_out = at_most_uint(size - done);
+    z->next_in = g->packed.data + g->consumed;
+    z->avail_in = at_most_uint(g->packed.size - g->consumed);
+    z->next_out = to + done;
+    z->avail_out = at_most_uint(size - done);
     const int status = inflate(z, Z_NO_FLUSH);
-    g->consumed = (size_t)(z->next_in - g->packed.data), done = (size_t)(z->next_out - to);
+    g->consumed = (size_t)(z->next_in - g->packed.data);
+    done = (size_t)(z->next_out - to);
     /* Tape and block devices pad a file with zeros. */
     while (status == Z_STREAM_END && g->consumed < g->packed.size && g->packed.data[g->consumed] == 0) g->consumed++;
     g->ended = status == Z_STREAM_END && g->consumed == g->packed.size;

@@ -23,7 +23,8 @@ static const char *find_value(error_state *err, const char *header, const char *
 static bool parse_type(error_state *err, const char *text, element_type *type) {
   static const char *const names[] = {"f2", "f4", "f8", "f16", "i1", "i2", "i4",
                                       "i8", "u1", "u2", "u4",  "u8", "b1", NULL};
-  char order, name[4];
+  char order;
+  char name[4];
   if (sscanf(text, "%*1['\"]%c%3[^'\"]", &order, name) != 2 || !strchr("<>|", order) || find_word(names, name) < 0)
     return FAIL(err, "its element type, %.*s, is not a plain number; save it with astype(numpy.float32)",
                 (int)strcspn(text, ",}"), text);
@@ -53,7 +54,8 @@ static bool parse_shape(error_state *err, const char *text, array *a) {
 }
 
 static bool parse_header(error_state *err, const char *header, array *a) {
-  const char *type = find_value(err, header, "descr"), *order = find_value(err, header, "fortran_order");
+  const char *type = find_value(err, header, "descr");
+  const char *order = find_value(err, header, "fortran_order");
   const char *sizes = find_value(err, header, "shape");
   if (!type || !order || !sizes) return false;
   a->column_major = starts_with(order, "True");
@@ -63,7 +65,8 @@ static bool parse_header(error_state *err, const char *header, array *a) {
 
 bool npy_parse_header(error_state *err, bytes start, array *a, size_t *data_at) {
   const uint8_t *data = start.data;
-  const size_t size = start.size, length_at = MAGIC_SIZE + VERSION_SIZE;
+  const size_t size = start.size;
+  const size_t length_at = MAGIC_SIZE + VERSION_SIZE;
   const int version = size > MAGIC_SIZE ? data[MAGIC_SIZE] : 1;
   if (version < 1 || version > 3) return FAIL(err, "it is of npy version %d, and 1 to 3 are known", version);
   const size_t header_at = length_at + (version == 1 ? 2 : 4);

@@ -60,7 +60,8 @@ static void supply(png_structp png, png_bytep to, size_t size) {
 
 /* ITU-R 601 luma, over a white page. */
 static uint8_t grey_of(const uint8_t *rgba) {
-  const int luma = 299 * rgba[0] + 587 * rgba[1] + 114 * rgba[2], alpha = rgba[3];
+  const int luma = 299 * rgba[0] + 587 * rgba[1] + 114 * rgba[2];
+  const int alpha = rgba[3];
   return (uint8_t)((luma * alpha + 255000 * (255 - alpha) + 127500) / 255000);
 }
 
@@ -74,7 +75,8 @@ static void decode(png_structp png, png_infop info, decoder *d) {
   png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
-  const size_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+  const size_t width = png_get_image_width(png, info);
+  const size_t height = png_get_image_height(png, info);
   if (height > MOST_PIXELS / width) png_error(png, "it claims over 268 million pixels");
 
   *d->image = (grey_image){NEW(d->err, uint8_t, width * height), (int)width, (int)height};

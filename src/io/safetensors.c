@@ -21,7 +21,8 @@ static const element_type types[] = {
 static bool parse_tensor(error_state *err, json_t *entry, const uint8_t *data, size_t size, array *a) {
   const char *type_name;
   json_t *sizes;
-  json_int_t begin, end;
+  json_int_t begin;
+  json_int_t end;
   if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &type_name, "shape", &sizes, "data_offsets", &begin, &end) !=
           0 ||
       !json_is_array(sizes))
@@ -53,7 +54,8 @@ static bool parse_metadata(error_state *err, json_t *entries, tree *metadata) {
 }
 
 static int by_position(const void *a, const void *b) {
-  const array *first = &((const named_array *)a)->array, *second = &((const named_array *)b)->array;
+  const array *first = &((const named_array *)a)->array;
+  const array *second = &((const named_array *)b)->array;
   if (first->data != second->data) return first->data < second->data ? -1 : 1;
   return (first->count > second->count) - (first->count < second->count);
 }

@@ -33,7 +33,9 @@ static int line_at(const char *text, size_t position) {
 
 /* Windows-1252 spells a valid UTF-8 sequence only by rare chance, so a file with mostly those is damaged UTF-8. */
 static bool is_utf8(error_state *err, bytes raw) {
-  size_t first_bad = 0, bad = 0, sequences = 0;
+  size_t first_bad = 0;
+  size_t bad = 0;
+  size_t sequences = 0;
   for (size_t at = 0; at < raw.size;) {
     int32_t code;
     const utf8proc_ssize_t used = utf8proc_iterate(raw.data + at, (utf8proc_ssize_t)(raw.size - at), &code);
@@ -51,8 +53,11 @@ static bool convert(error_state *err, const char *encoding, bytes *contents) {
   enum { GREATEST_GROWTH = 3 };
   iconv_t converter = iconv_open("UTF-8", encoding);
   if ((intptr_t)converter == -1) return FAIL(err, "this system cannot convert from %s; save it as UTF-8", encoding);
-  size_t unread = contents->size, room = GREATEST_GROWTH * unread;
-  char *from = (char *)contents->data, *converted = NEW(err, char, room + 1), *to = converted;
+  size_t unread = contents->size;
+  size_t room = GREATEST_GROWTH * unread;
+  char *from = (char *)contents->data;
+  char *converted = NEW(err, char, room + 1);
+  char *to = converted;
   if (!converted) {
     iconv_close(converter);
     return false;

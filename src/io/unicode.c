@@ -20,7 +20,8 @@ bool decode_utf8(error_state *err, const char *utf8, size_t size, code_points *t
 }
 
 char *encode_utf8(error_state *err, const int32_t *text, int length) {
-  char *utf8 = allocate(err, (size_t)length + 1, LONGEST_SEQUENCE), *end = utf8;
+  char *utf8 = allocate(err, (size_t)length + 1, LONGEST_SEQUENCE);
+  char *end = utf8;
   for (int i = 0; utf8 && i < length; i++) end += utf8proc_encode_char(text[i], (uint8_t *)end);
   return utf8;
 }
@@ -63,7 +64,8 @@ bool transcription_read(error_state *err, const char *path, code_points *text, b
 
 bool swap_visual_order(error_state *err, int32_t *text, int length) {
   FriBidiChar *characters = (FriBidiChar *)text;
-  int right_to_left = 0, left_to_right = 0;
+  int right_to_left = 0;
+  int left_to_right = 0;
   for (int i = 0; i < length; i++) {
     const FriBidiCharType type = fribidi_get_bidi_type(characters[i]);
     if (FRIBIDI_IS_LETTER(type)) ++*(FRIBIDI_IS_RTL(type) ? &right_to_left : &left_to_right);

@@ -25,7 +25,8 @@ static void origin_of(const yaml_reader *reader, yaml_mark_t mark, char *origin)
 
 static bool convert_entry(yaml_reader *reader, tree *mapping, yaml_node_pair_t pair, int depth) {
   error_state *err = reader->err;
-  tree *key = convert(reader, pair.key, depth), *value = key ? convert(reader, pair.value, depth) : NULL;
+  tree *key = convert(reader, pair.key, depth);
+  tree *value = key ? convert(reader, pair.value, depth) : NULL;
   if (value && tree_expect(err, key, TREE_SCALAR) && tree_get(mapping, key->text))
     FAIL_AT(err, key, "the key \"%s\" appears twice", key->text);
   if (!value || err->failed) {
@@ -153,8 +154,8 @@ tree *yaml_read(error_state *err, const char *path) {
 static bool override(error_state *err, tree *root, const char *assignment) {
   const char *equals = strchr(assignment, '=');
   if (!equals || equals == assignment) return FAIL(err, "--set %s: expected KEY=VALUE", assignment);
-  char *place = new_text(err, "--set %s", assignment),
-       *path = new_text(err, "%.*s", (int)(equals - assignment), assignment);
+  char *place = new_text(err, "--set %s", assignment);
+  char *path = new_text(err, "%.*s", (int)(equals - assignment), assignment);
   const char *text = equals + 1;
   /* Only brackets and quotes call for YAML, so that a path may hold any character. */
   tree *value = !place || !path ? NULL

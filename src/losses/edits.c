@@ -26,7 +26,8 @@ bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, cons
 }
 
 static int commonest_first(const void *a, const void *b) {
-  const edit *first = a, *second = b;
+  const edit *first = a;
+  const edit *second = b;
   if (first->count != second->count) return second->count - first->count;
   return first->wanted != second->wanted ? first->wanted - second->wanted : first->got - second->got;
 }

@@ -66,7 +66,8 @@ cleat_run_status cleat_mpi_train(cleat_context *ctx, MPI_Comm ranks, const char 
   cleat_team team = {sizeof team, 0, 0, add_floats, add_doubles, broadcast, &own};
   MPI_Comm_rank(own, &team.rank);
   MPI_Comm_size(own, &team.ranks);
-  shared.size = sizeof shared, shared.team = &team;
+  shared.size = sizeof shared;
+  shared.team = &team;
   const cleat_run_status status = cleat_train(ctx, model_file, folder, &shared);
   if (status != CLEAT_RUN_FAILED) MPI_Comm_free(&own);
   return status;

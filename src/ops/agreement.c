@@ -44,7 +44,8 @@ static kernel_id variant(const agreement_node *node, const char *name) {
 static void agreement_backward(cleat_context *ctx, const void *saved) {
   const agreement_node *node = saved;
   const int *dims = node->clean->shape.dims;
-  const sink dclean = gradient_sink(node->clean), dperturbed = gradient_sink(node->perturbed);
+  const sink dclean = gradient_sink(node->clean);
+  const sink dperturbed = gradient_sink(node->perturbed);
   launch(ctx, variant(node, "agreement_backward"), over_rows(dims[0], dims[1]),
          ARGS(tensor_arg(node->clean), tensor_arg(node->perturbed), tensor_arg(node->weights),
               tensor_arg(gradient_of(node->loss)), SINK_ARGS(dclean), SINK_ARGS(dperturbed), int_arg(dims[0]),

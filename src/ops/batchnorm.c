@@ -45,7 +45,7 @@ static kernel_id variant(const batchnorm_node *node, const char *name) {
 }
 
 static int channels_a_group(const batchnorm_node *node) {
-  return node->in_planes ? 1 : columns_of(shape_for(node->x->ctx, FAMILY_BATCHNORM));
+  return node->in_planes ? 1 : columns_of(geometry_for(node->x->ctx, FAMILY_BATCHNORM));
 }
 
 grid over_channels(const batchnorm_node *node) {
@@ -55,7 +55,7 @@ grid over_channels(const batchnorm_node *node) {
 static int count_slices(const batchnorm_node *node) {
   const cleat_context *ctx = node->x->ctx;
   const int blocks = max_int(divide_up(node->layout.channels, channels_a_group(node)), 1);
-  const int shares = node->x->count / blocks / shape_for(ctx, FAMILY_BATCHNORM)->share;
+  const int shares = node->x->count / blocks / geometry_for(ctx, FAMILY_BATCHNORM)->share;
   const int to_fill = ctx->device.cores * (ctx->preset.kind == PRESET_GPU ? GPU_GROUPS_A_UNIT : 1) / blocks;
   const int wanted = max_int(min_int(to_fill, shares / FEWEST_SHARES_A_SLICE), shares / MOST_SHARES_A_SLICE);
   return wanted > 1 ? divide_up(node->layout.runs, divide_up(node->layout.runs, wanted)) : 1;
@@ -86,7 +86,8 @@ static void batchnorm_forward(const batchnorm_node *node) {
 
 static void batchnorm_backward(cleat_context *ctx, const void *saved) {
   const batchnorm_node *node = saved;
-  const sink dx = gradient_sink(node->x), dbias = gradient_sink(node->tensors.bias);
+  const sink dx = gradient_sink(node->x);
+  const sink dbias = gradient_sink(node->tensors.bias);
   const sink dweight = gradient_sink(node->tensors.weight);
   const cleat_tensor *dy = gradient_of(node->y);
   cleat_tensor *slices = slice_sums(node);
@@ -113,7 +114,8 @@ int batchnorm_axis(error_state *err, const cleat_tensor *x, const cleat_batchnor
 static void lay_out(batchnorm_node *node, int axis) {
   const cleat_tensor *x = node->x;
   const shape s = x->shape;
-  const int outer = (int)shape_product(s, 0, axis), inner = (int)shape_product(s, axis + 1, s.rank);
+  const int outer = (int)shape_product(s, 0, axis);
+  const int inner = (int)shape_product(s, axis + 1, s.rank);
   channel_layout *layout = &node->layout;
   node->in_planes = x->lengths ? x->length_axis > axis : inner != 1;
   node->values = s.dims[axis] ? count_filled(x) / s.dims[axis] : 0;

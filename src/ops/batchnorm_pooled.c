@@ -44,7 +44,8 @@ static plane_grid grid_of(int rows, int columns) {
 }
 
 static pooled_layout lay_out(const pooled_node *node, bool in_pairs) {
-  const window_axis down = node->w.down, across = node->w.across;
+  const window_axis down = node->w.down;
+  const window_axis across = node->w.across;
   return (pooled_layout){node->norm.x->shape.dims[0],
                          down.input,
                          across.input,
@@ -56,7 +57,8 @@ static pooled_layout lay_out(const pooled_node *node, bool in_pairs) {
 static void pooled_backward(cleat_context *ctx, const void *saved) {
   const pooled_node *node = saved;
   const batchnorm_node *norm = &node->norm;
-  const sink dx = gradient_sink(norm->x), dbias = gradient_sink(norm->tensors.bias);
+  const sink dx = gradient_sink(norm->x);
+  const sink dbias = gradient_sink(norm->tensors.bias);
   const sink dweight = gradient_sink(norm->tensors.weight);
   const cleat_tensor *dy = gradient_of(norm->y);
   const bool in_pairs = moves_pairs(node, dx.tensor);

@@ -24,7 +24,8 @@ static cleat_tensor *apply(cleat_tape *tape, cleat_tensor *const *operands, cons
 }
 
 static double correlate(const conv_case *c, const double *image, const double *filter, int row, int column) {
-  const window_axis down = c->w.down, across = c->w.across;
+  const window_axis down = c->w.down;
+  const window_axis across = c->w.across;
   double sum = 0;
   for (int channel = 0; channel < c->channels; channel++)
     for (int u = 0; u < down.taps; u++)

@@ -3,12 +3,9 @@
 #include "ops/conv.h"
 #include "ops/sum.h"
 
-enum { GROUPS_A_CORE = 8 };
+#include <bordered.h>
 
-/* As in conv_direct.cl. */
-typedef struct {
-  cl_int channels, pitch, area, top, left;
-} bordered;
+enum { GROUPS_A_CORE = 8 };
 
 /* The input's gradient is a correlation too, of the output's gradient within a border this wide. */
 static int gradient_border(window_axis axis) { return reach_of(axis) - axis.padding; }
@@ -25,7 +22,8 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
 }
 
 static bordered layout_for(const conv_node *node, int channels, int top, int left) {
-  const int width = shape_for(node->x->ctx, FAMILY_CONV)->width, pitch = bordered_size(node->w.across);
+  const int width = geometry_for(node->x->ctx, FAMILY_CONV)->width;
+  const int pitch = bordered_size(node->w.across);
   /* An odd number of vectors keeps the planes from falling in the same cache sets. */
   return (bordered){channels, pitch, ((divide_up(bordered_size(node->w.down) * pitch, width) + 1) | 1) * width, top,
                     left};
@@ -38,7 +36,8 @@ static bordered input_layout(const conv_node *node) {
 /* `like` gives the shape and lengths. */
 static cleat_tensor *add_border(const cleat_tensor *values, const cleat_tensor *like, bordered layout) {
   cleat_context *ctx = like->ctx;
-  const int *dims = like->shape.dims, planes = dims[0] * dims[1];
+  const int *dims = like->shape.dims;
+  const int planes = dims[0] * dims[1];
   cleat_tensor *copy = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(planes, layout.area));
   launch(ctx, KERNEL("conv_direct", "add_border"), over_rows(planes, layout.area),
          ARGS(tensor_arg(values), tensor_arg(like->lengths), int_arg(planes), int_arg(dims[2]), int_arg(dims[3]),
@@ -54,7 +53,7 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
          ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
               int_arg(node->depth / node->channels), int_arg(for_gradient), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),
-         in_groups(min_int(count_groups(shape_for(ctx, FAMILY_CONV), over_elements(like->count)),
+         in_groups(min_int(count_groups(geometry_for(ctx, FAMILY_CONV), over_elements(like->count)),
                            GROUPS_A_CORE * ctx->device.cores)),
          ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(for_gradient ? NULL : node->bias),
               STRUCT_ARG(node->w), int_arg(for_gradient), tensor_arg(like->lengths), int_arg(node->count),
@@ -67,7 +66,7 @@ static void forward(cleat_tape *tape, conv_node *node) {
   correlate(node, node->bordered, input_layout(node), false, overwriting(node->y));
 }
 
-static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout) {
+static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout) {
   cleat_context *ctx = node->x->ctx;
   const bordered layout = input_layout(node);
   const int groups = min_int(node->count, 2 * ctx->device.cores);
@@ -88,7 +87,7 @@ static void backward(cleat_context *ctx, const void *saved) {
   const bordered dy_layout =
       layout_for(node, node->filters, gradient_border(node->w.down), gradient_border(node->w.across));
   cleat_tensor *dy = add_border(gradient_of(node->y), node->y, dy_layout);
-  if (wants_gradient(node->weight) || wants_gradient(node->bias)) pour_weight_gradients(node, dy, dy_layout);
+  if (wants_gradient(node->weight) || wants_gradient(node->bias)) write_weight_gradients(node, dy, dy_layout);
   if (wants_gradient(node->x)) correlate(node, dy, dy_layout, true, gradient_sink(node->x));
   tensor_release(dy);
 }

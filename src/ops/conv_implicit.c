@@ -15,7 +15,8 @@ conv_layout conv_layout_of(const conv_node *node) {
 
 /* conv_implicit.cl says what each pass multiplies. */
 static tiling_request request_for(const conv_node *node, conv_pass pass) {
-  const int outputs = node->y->count / node->filters, inputs = node->x->count / node->channels;
+  const int outputs = node->y->count / node->filters;
+  const int inputs = node->x->count / node->channels;
   if (pass == FORWARD_PASS) return (tiling_request){node->filters, outputs, node->depth, .may_be_wide = true};
   if (pass == INPUT_GRADIENT)
     return (tiling_request){node->channels, inputs, node->weight->count / node->channels, .may_be_wide = true};
@@ -55,7 +56,8 @@ bool implicit_serves(const cleat_context *ctx, const conv_node *node) {
   /* A group takes the whole of each sum, except in the weight's gradient. */
   const int terms = max_int(node->depth, node->weight->count / node->channels);
   /* One launch writes the gradients of both, so they must not be one. */
-  const cleat_tensor *bias = node->bias, *weight = node->weight;
+  const cleat_tensor *bias = node->bias;
+  const cleat_tensor *weight = node->weight;
   const bool bias_is_weight = bias && bias->storage == weight->storage && bias->offset == weight->offset;
   return ctx->preset.kind == PRESET_GPU && node->x->count > 0 && node->y->count > 0 && !bias_is_weight &&
          terms <= DEEPEST_PART;
@@ -66,7 +68,7 @@ static void implicit_forward(cleat_tape *tape, conv_node *node) {
   run_pass(node, FORWARD_PASS, node->weight, node->x, (product){.c = matrix_of(node->y, 0), .bias = node->bias});
 }
 
-static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy) {
+static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy) {
   const sink dweight = gradient_sink(node->weight);
   /* The bias's gradient comes only as a by-product of the weight's. */
   cleat_tensor *unwanted = dweight.tensor ? NULL : tensor_new(dy->ctx, CLEAT_FLOAT32, node->weight->shape);
@@ -77,7 +79,7 @@ static void pour_weight_gradients(const conv_node *node, const cleat_tensor *dy)
   tensor_release(unwanted);
 }
 
-static void pour_input_gradient(const conv_node *node, const cleat_tensor *dy) {
+static void write_input_gradient(const conv_node *node, const cleat_tensor *dy) {
   const sink dx = gradient_sink(node->x);
   const int taps = node->depth / node->channels;
   cleat_tensor *by_channel = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(node->channels, node->filters, taps));
@@ -91,8 +93,8 @@ void implicit_backward(cleat_context *ctx, const void *saved) {
   (void)ctx;
   const conv_node *node = saved;
   const cleat_tensor *dy = gradient_of(node->y);
-  if (wants_gradient(node->weight) || wants_gradient(node->bias)) pour_weight_gradients(node, dy);
-  if (wants_gradient(node->x)) pour_input_gradient(node, dy);
+  if (wants_gradient(node->weight) || wants_gradient(node->bias)) write_weight_gradients(node, dy);
+  if (wants_gradient(node->x)) write_input_gradient(node, dy);
 }
 
 const conv_algorithm conv_implicit = {implicit_serves, implicit_forward, implicit_backward, implicit_choose_tiles};

@@ -33,22 +33,24 @@ static cleat_tensor *unfold(const portion *part) {
   const conv_node *node = part->node;
   cleat_context *ctx = node->x->ctx;
   cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
-  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_team_rows(node->depth * part->count, part->positions),
+  launch(ctx, KERNEL("conv_unfolded", "unfold"), over_split_rows(node->depth * part->count, part->positions),
          ARGS(portion_arg(part, node->x), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w),
               int_arg(node->channels), int_arg(part->count), tensor_arg(patches)));
   return patches;
 }
 
 void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to) {
-  const int outer = s.dims[0], inner = s.dims[1], length = s.dims[2];
-  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_team_rows(outer * inner, length),
+  const int outer = s.dims[0];
+  const int inner = s.dims[1];
+  const int length = s.dims[2];
+  launch(ctx, KERNEL("conv_unfolded", "swap_planes"), over_split_rows(outer * inner, length),
          ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(length), to));
 }
 
 static void forward(cleat_tape *tape, conv_node *node) {
   for (portion part = {.node = node}; next_portion(&part);) {
-    cleat_tensor *patches = unfold(&part),
-                 *out = tensor_new(tape->ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
+    cleat_tensor *patches = unfold(&part);
+    cleat_tensor *out = tensor_new(tape->ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
     multiply_matrices(tape->ctx,
                       (product){node->filters, part.columns, node->depth, matrix_of(node->weight, node->depth),
                                 matrix_of(patches, part.columns), .c = matrix_of(out, part.columns)});
@@ -59,7 +61,7 @@ static void forward(cleat_tape *tape, conv_node *node) {
   }
 }
 
-static void pour_weight_gradient(const portion *part, matrix dy, sink dweight) {
+static void write_weight_gradient(const portion *part, matrix dy, sink dweight) {
   const conv_node *node = part->node;
   cleat_tensor *patches = unfold(part);
   multiply_matrices(node->x->ctx,
@@ -69,7 +71,7 @@ static void pour_weight_gradient(const portion *part, matrix dy, sink dweight) {
   tensor_release(patches);
 }
 
-static void pour_input_gradient(const portion *part, matrix dy, sink dx) {
+static void write_input_gradient(const portion *part, matrix dy, sink dx) {
   const conv_node *node = part->node;
   cleat_context *ctx = node->x->ctx;
   cleat_tensor *patches = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->depth, part->columns));
@@ -77,14 +79,15 @@ static void pour_input_gradient(const portion *part, matrix dy, sink dx) {
                                    transposed(matrix_of(node->weight, node->depth)), dy,
                                    .c = matrix_of(patches, part->columns)});
   launch(ctx, KERNEL("conv_unfolded", "fold"),
-         over_team_rows(part->count * node->channels, node->w.down.input * node->w.across.input),
+         over_split_rows(part->count * node->channels, node->w.down.input * node->w.across.input),
          ARGS(tensor_arg(patches), portion_arg(part, node->x->lengths), STRUCT_ARG(node->w), int_arg(node->channels),
               int_arg(part->count), portion_arg(part, dx.tensor), int_arg(dx.add)));
   tensor_release(patches);
 }
 
-static void pour_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
-  const int positions = node->w.down.output * node->w.across.output, planes = node->count * node->filters;
+static void write_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
+  const int positions = node->w.down.output * node->w.across.output;
+  const int planes = node->count * node->filters;
   cleat_tensor *sums = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(planes));
   launch(dy->ctx, KERNEL("conv_unfolded", "sum_planes"), over_rows(planes, positions),
          ARGS(tensor_arg(dy), int_arg(planes), int_arg(positions), tensor_arg(sums)));
@@ -95,21 +98,23 @@ static void pour_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
 static void backward(cleat_context *ctx, const void *saved) {
   const conv_node *node = saved;
   const cleat_tensor *dy = gradient_of(node->y);
-  if (wants_gradient(node->bias)) pour_bias_gradient(node, dy);
-  const sink dx = gradient_sink(node->x), dweight = gradient_sink(node->weight);
+  if (wants_gradient(node->bias)) write_bias_gradient(node, dy);
+  const sink dx = gradient_sink(node->x);
+  const sink dweight = gradient_sink(node->weight);
   if (node->count == 0 && !dweight.add) tensor_fill(dweight.tensor, 0);
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
     swap_planes(ctx, portion_arg(&part, dy), NULL, SHAPE(part.count, node->filters, part.positions),
                 tensor_arg(by_filter));
-    if (dweight.tensor) pour_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
-    if (dx.tensor) pour_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
+    if (dweight.tensor) write_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
+    if (dx.tensor) write_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
     tensor_release(by_filter);
   }
 }
 
 static bool serves(const cleat_context *ctx, const conv_node *node) {
-  (void)ctx, (void)node;
+  (void)ctx;
+  (void)node;
   return true;
 }
 

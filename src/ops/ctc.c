@@ -39,7 +39,8 @@ static int count_labels(const cleat_tensor *labels, const int32_t *lengths, int 
 /* Checks every label before a kernel indexes with it, and finds the most that a sequence has. */
 static bool check_labels(const cleat_tensor *labels, int classes, int blank, int *longest) {
   error_state *err = &labels->ctx->error;
-  const int32_t *all = tensor_integers(labels), *lengths = labels->lengths ? tensor_integers(labels->lengths) : NULL;
+  const int32_t *all = tensor_integers(labels);
+  const int32_t *lengths = labels->lengths ? tensor_integers(labels->lengths) : NULL;
   *longest = 0;
   for (int b = 0; b < labels->shape.dims[0] && !err->failed; b++) {
     const int count = count_labels(labels, lengths, b);
@@ -61,10 +62,11 @@ typedef struct {
 
 static void ctc_backward(cleat_context *ctx, const void *saved) {
   const ctc_node *node = saved;
-  const int *dims = node->logits->shape.dims, length = dims[1] * dims[2];
+  const int *dims = node->logits->shape.dims;
+  const int length = dims[1] * dims[2];
   const sink dlogits = gradient_sink(node->logits);
   if (!dlogits.tensor) return;
-  launch(ctx, KERNEL("ctc", "scale_sequences"), over_team_rows(dims[0], length),
+  launch(ctx, KERNEL("ctc", "scale_sequences"), over_split_rows(dims[0], length),
          ARGS(tensor_arg(node->gradient), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dlogits), int_arg(dims[0]),
               int_arg(length)));
 }
@@ -78,33 +80,36 @@ static kernel_id path_kernel(cleat_context *ctx, const ctc_layout *layout, int b
 static void ctc_forward(const ctc_node *node, const cleat_tensor *labels, const cleat_ctc_options *o) {
   const cleat_tensor *logits = node->logits;
   cleat_context *ctx = logits->ctx;
-  const int *dims = logits->shape.dims, rows = count_rows(logits), halves = node->gradient ? 2 : 1;
+  const int *dims = logits->shape.dims;
+  const int rows = count_rows(logits);
+  const int halves = node->gradient ? 2 : 1;
   const int blank = blank_class(o->blank, dims[2]);
   int longest;
   if (!check_labels(labels, dims[2], blank, &longest)) return;
   /* On a GPU, each row of the lattice starts a sector of memory. */
   const int slots = round_up(longest + 2, ctx->preset.kind == PRESET_GPU ? 8 : 1);
   const ctc_layout layout = {dims[0], dims[1], dims[2], slots, blank};
-  const kernel_shape *shaped = shape_for(ctx, FAMILY_CTC);
-  const int rounds_a_frame = divide_up(layout.slots, shaped->group * shaped->width);
+  const kernel_geometry *geometry = geometry_for(ctx, FAMILY_CTC);
+  const int rounds_a_frame = divide_up(layout.slots, geometry->group * geometry->width);
   if (!check_loop(ctx, "ctc", (int64_t)max_int(layout.frames, layout.slots) * rounds_a_frame)) return;
   cleat_tensor *lattice = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(halves, rows, 2, layout.slots));
   cleat_tensor *terms = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(rows, 2));
   cleat_tensor *possible = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch));
-  cleat_tensor *spelling = tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch, HEADER + SPELLING_ARRAYS * layout.slots));
+  cleat_tensor *label_tables =
+      tensor_new(ctx, CLEAT_INT32, SHAPE(layout.batch, HEADER + LABEL_TABLE_ARRAYS * layout.slots));
 
   const int widest = max_int(layout.classes, layout.slots);
-  /* Even sequences of no frames are spelled out. */
+  /* Even sequences of no frames get a table of labels. */
   launch_on_rows(ctx, KERNEL("ctc", "prepare_sequences"), max_int(rows, layout.batch), widest,
                  ARGS(tensor_arg(logits), tensor_arg(logits->lengths), tensor_arg(labels), tensor_arg(labels->lengths),
-                      int_arg(labels->shape.dims[1]), STRUCT_ARG(layout), tensor_arg(spelling), tensor_arg(terms)));
+                      int_arg(labels->shape.dims[1]), STRUCT_ARG(layout), tensor_arg(label_tables), tensor_arg(terms)));
   launch(ctx, path_kernel(ctx, &layout, longest + 1), in_groups(halves * layout.batch),
-         ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
+         ARGS(tensor_arg(logits), tensor_arg(label_tables), STRUCT_ARG(layout), tensor_arg(terms), tensor_arg(lattice),
               float_arg(o->zero_infinity ? 0 : INFINITY), tensor_arg(node->losses), tensor_arg(possible)));
-  launch_on_rows(ctx, KERNEL("ctc", "share_out"), node->gradient ? rows : 0, widest,
-                 ARGS(tensor_arg(logits), tensor_arg(spelling), STRUCT_ARG(layout), tensor_arg(terms),
+  launch_on_rows(ctx, KERNEL("ctc", "find_gradients"), node->gradient ? rows : 0, widest,
+                 ARGS(tensor_arg(logits), tensor_arg(label_tables), STRUCT_ARG(layout), tensor_arg(terms),
                       tensor_arg(lattice), tensor_arg(possible), tensor_arg(node->gradient)));
-  cleat_tensor *scratch[] = {lattice, terms, possible, spelling};
+  cleat_tensor *scratch[] = {lattice, terms, possible, label_tables};
   for (int i = 0; i < COUNT_OF(scratch); i++) tensor_release(scratch[i]);
 }
 

@@ -79,7 +79,8 @@ static void propose_extensions(search *s, const double *frame, const frame_score
 }
 
 static int likelier_first(const void *a, const void *b) {
-  const hypothesis *first = a, *second = b;
+  const hypothesis *first = a;
+  const hypothesis *second = b;
   if (first->total != second->total) return first->total > second->total ? -1 : 1;
   return first->prefix != second->prefix ? first->prefix - second->prefix : first->label - second->label;
 }
@@ -98,7 +99,7 @@ static void keep_best(search *s) {
   }
 }
 
-static void spell_out(const search *s, const hypothesis *winner, cleat_transcript *best) {
+static void write_labels(const search *s, const hypothesis *winner, cleat_transcript *best) {
   best->log_prob = winner->total;
   best->length = 0;
   for (int node = winner->prefix; node != ROOT; node = s->tree.items[node].parent) best->length++;
@@ -111,13 +112,14 @@ bool beam_search(error_state *err, const frame_scores *scores, int beam_width, c
   bool ok = APPEND(err, s.tree, (prefix){NONE, NONE, NONE, NONE, 0}) &&
             APPEND(err, s.beam, (hypothesis){ROOT, NONE, 0, -INFINITY, 0});
   for (int t = 0; ok && t < scores->frames; t++) {
-    const double *frame = scores->values + t * scores->classes, worst = propose_unchanged(&s, frame, scores->blank);
+    const double *frame = scores->values + t * scores->classes;
+    const double worst = propose_unchanged(&s, frame, scores->blank);
     /* A full beam has that many candidates already, so nothing below its worst can get in. */
     propose_extensions(&s, frame, scores, s.beam.count == beam_width ? worst : -INFINITY);
     if (!err->failed) keep_best(&s);
     ok = !err->failed;
   }
-  if (ok) spell_out(&s, &s.beam.items[0], best);
+  if (ok) write_labels(&s, &s.beam.items[0], best);
   free(s.tree.items);
   free(s.beam.items);
   free(s.candidates.items);

@@ -8,7 +8,8 @@ static bool score_frames(error_state *err, const float *logits, frame_scores *sc
   scores->values = NEW(err, double, scores->frames *classes);
   for (int t = 0; scores->values && t < scores->frames; t++) {
     const float *row = logits + t * classes;
-    double peak = -INFINITY, total = 0;
+    double peak = -INFINITY;
+    double total = 0;
     for (int k = 0; k < classes; k++) peak = fmax(peak, row[k]);
     for (int k = 0; k < classes; k++) total += exp(row[k] - peak);
     if (isnan(total)) return FAIL(err, "the logits of frame %d are not finite", t);

@@ -7,7 +7,8 @@
 #include "ops/sum.h"
 
 void dense_forward(const dense_node *node) {
-  const int units = node->weight->shape.dims[0], inputs = node->weight->shape.dims[1];
+  const int units = node->weight->shape.dims[0];
+  const int inputs = node->weight->shape.dims[1];
   multiply_matrices(node->x->ctx, (product){count_rows(node->x), units, inputs, matrix_of(node->x, inputs),
                                             transposed(matrix_of(node->weight, inputs)), matrix_of(node->y, units),
                                             .bias = node->bias, .activation = node->activation});
@@ -21,10 +22,14 @@ static bool products_do_all(const dense_node *node, int rows, int inputs, int un
          (!input_needs_activation || fuses_gradient_steps(ctx, rows, inputs, units));
 }
 
-void pour_dense_gradients(const dense_node *node, const cleat_tensor *dy) {
+void write_dense_gradients(const dense_node *node, const cleat_tensor *dy) {
   cleat_context *ctx = node->x->ctx;
-  const int rows = count_rows(node->x), units = node->weight->shape.dims[0], inputs = node->weight->shape.dims[1];
-  const sink dbias = gradient_sink(node->bias), dx = gradient_sink(node->x), dw = gradient_sink(node->weight);
+  const int rows = count_rows(node->x);
+  const int units = node->weight->shape.dims[0];
+  const int inputs = node->weight->shape.dims[1];
+  const sink dbias = gradient_sink(node->bias);
+  const sink dx = gradient_sink(node->x);
+  const sink dw = gradient_sink(node->weight);
   /* Fusing writes the bias's gradient last, which is too late if it is also another operand's. */
   const bool bias_is_shared = dbias.tensor && (dbias.tensor == dx.tensor || dbias.tensor == dw.tensor);
   const bool fused = !bias_is_shared && products_do_all(node, rows, inputs, units);
@@ -48,7 +53,7 @@ void pour_dense_gradients(const dense_node *node, const cleat_tensor *dy) {
 static void dense_backward(cleat_context *ctx, const void *saved) {
   (void)ctx;
   const dense_node *node = saved;
-  pour_dense_gradients(node, gradient_of(node->y));
+  write_dense_gradients(node, gradient_of(node->y));
 }
 
 cleat_tensor *cleat_dense(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
@@ -58,7 +63,8 @@ cleat_tensor *cleat_dense(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weigh
       !check_activation(tape, "dense", activation) || !check_whole_rows(tape, "dense", x))
     return NULL;
   if (weight->shape.rank != 2) return FAIL_OP(tape, "dense: the weight %s is not a matrix", SHAPE_TEXT(weight->shape));
-  const int units = weight->shape.dims[0], inputs = weight->shape.dims[1];
+  const int units = weight->shape.dims[0];
+  const int inputs = weight->shape.dims[1];
   if (last_dim(x->shape) != inputs)
     return FAIL_OP(tape, "dense: the input %s has %d features but the weight %s expects %d", SHAPE_TEXT(x->shape),
                    last_dim(x->shape), SHAPE_TEXT(weight->shape), inputs);

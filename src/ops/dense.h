@@ -14,4 +14,4 @@ typedef struct {
 void dense_forward(const dense_node *node);
 
 /* Gives x, the weight and the bias whatever gradients they want. */
-void pour_dense_gradients(const dense_node *node, const cleat_tensor *dy);
+void write_dense_gradients(const dense_node *node, const cleat_tensor *dy);

@@ -2,6 +2,7 @@
 
 #include "autograd/tape.h"
 
+#include <beta_terms.h>
 #include <math.h>
 
 static const option diffusion_options[] = {
@@ -27,17 +28,13 @@ bool cleat_diffusion_schedule(cleat_context *ctx, float *beta, float *basis, con
   if (!healthy(ctx) || !options_adopt(&ctx->error, &diffusion_option_table, &o, options)) return false;
   const double steps = o.trajectory_length;
   for (int t = 0; t < o.trajectory_length; t++) {
-    const double least = 1e-6 + (t == 0 ? o.step1_beta : 0), progress = t / (steps - 1);
+    const double least = 1e-6 + (t == 0 ? o.step1_beta : 0);
+    const double progress = t / (steps - 1);
     if (beta) beta[t] = (float)(least + (1 - least - 1e-5) / (steps - progress * (steps - 2)));
     if (basis) fill_basis(basis + (size_t)t * (size_t)o.n_basis, o.n_basis, progress * (o.n_basis - 1));
   }
   return true;
 }
-
-/* As in diffusion.cl. */
-typedef struct {
-  cl_float kept, added, log_odds;
-} beta_terms;
 
 static cleat_tensor *upload_betas(cleat_tape *tape, const float *beta, int count) {
   error_state *err = &tape->ctx->error;
@@ -64,9 +61,10 @@ typedef struct {
 
 static void diffusion_backward(cleat_context *ctx, const void *saved) {
   const diffusion_node *node = saved;
-  const sink dx = gradient_sink(node->x), dmu_coeff = gradient_sink(node->mu_coeff),
-             dbeta_coeff = gradient_sink(node->beta_coeff);
-  launch(ctx, KERNEL("diffusion", "diffusion_step_backward"), over_team_rows(node->rows, node->length),
+  const sink dx = gradient_sink(node->x);
+  const sink dmu_coeff = gradient_sink(node->mu_coeff);
+  const sink dbeta_coeff = gradient_sink(node->beta_coeff);
+  launch(ctx, KERNEL("diffusion", "diffusion_step_backward"), over_split_rows(node->rows, node->length),
          ARGS(tensor_arg(node->beta_coeff), tensor_arg(node->betas), float_arg(node->coeff_scale),
               tensor_arg(gradient_of(node->result.mu)), tensor_arg(gradient_of(node->result.sigma)), SINK_ARGS(dx),
               SINK_ARGS(dmu_coeff), SINK_ARGS(dbeta_coeff), int_arg(node->rows), int_arg(node->length)));
@@ -99,7 +97,7 @@ cleat_gaussian cleat_diffusion_step(cleat_tape *tape, cleat_tensor *x, cleat_ten
                                1 / sqrt(o.trajectory_length),
                                count,
                                (int)shape_product(x->shape, 1, x->shape.rank)};
-  launch(tape->ctx, KERNEL("diffusion", "diffusion_step"), over_team_rows(node.rows, node.length),
+  launch(tape->ctx, KERNEL("diffusion", "diffusion_step"), over_split_rows(node.rows, node.length),
          ARGS(tensor_arg(x), tensor_arg(mu_coeff), tensor_arg(beta_coeff), tensor_arg(node.betas),
               float_arg(node.coeff_scale), tensor_arg(node.result.mu), tensor_arg(node.result.sigma),
               int_arg(node.rows), int_arg(node.length)));

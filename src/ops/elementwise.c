@@ -91,15 +91,16 @@ static bool repeats_into(const cleat_tensor *part, shape whole) {
 bool match_operands(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b) {
   if (!check_operand(tape, op, "a", *a, CLEAT_FLOAT32) || !check_operand(tape, op, "b", *b, CLEAT_FLOAT32))
     return false;
-  const shape a_shape = (*a)->shape, b_shape = (*b)->shape;
-  if (same_shape(a_shape, b_shape)) return share_lengths(tape, op, a, b);
+  const shape a_shape = (*a)->shape;
+  const shape b_shape = (*b)->shape;
+  if (same_shape(a_shape, b_shape)) return unify_lengths(tape, op, a, b);
   if (repeats_into(*b, a_shape))
     *b = repeat(tape, *b, a_shape);
   else if (repeats_into(*a, b_shape))
     *a = repeat(tape, *a, b_shape);
   else
     error_set(&tape->ctx->error, "%s: the shapes %s and %s do not match", op, SHAPE_TEXT(a_shape), SHAPE_TEXT(b_shape));
-  return *a && *b && share_lengths(tape, op, a, b);
+  return *a && *b && unify_lengths(tape, op, a, b);
 }
 
 static cleat_tensor *binary_op(cleat_tape *tape, const char *op, cleat_tensor *a, cleat_tensor *b,

@@ -16,7 +16,7 @@ static void embedding_backward(cleat_context *ctx, const void *saved) {
   cleat_tensor *uses = dtable ? sort_row_uses(ctx, tensor_integers(node->rows), node->rows->count) : NULL;
   if (!uses) return;
   const row_terms t = gather_row_terms(uses, gradient_of(node->y), node->table->shape.dims[1], INFINITY, false);
-  launch(ctx, KERNEL("embedding", "add_to_rows"), over_team_rows(count_uses(&t), t.length),
+  launch(ctx, KERNEL("embedding", "add_to_rows"), over_split_rows(count_uses(&t), t.length),
          ARGS(ROW_TERMS_ARGS(t), int_arg(count_uses(&t)), tensor_arg(dtable)));
   row_terms_release(&t);
   tensor_release(uses);
@@ -24,8 +24,8 @@ static void embedding_backward(cleat_context *ctx, const void *saved) {
 
 static cleat_tensor *checked_rows(cleat_tape *tape, const cleat_tensor *indices, int row_count) {
   error_state *err = &tape->ctx->error;
-  const int32_t *given = tensor_integers(indices),
-                *lengths = indices->lengths ? tensor_integers(indices->lengths) : NULL;
+  const int32_t *given = tensor_integers(indices);
+  const int32_t *lengths = indices->lengths ? tensor_integers(indices->lengths) : NULL;
   int32_t *rows = given ? NEW(err, int32_t, indices->count) : NULL;
   for (int i = 0; rows && i < indices->count; i++) {
     const bool padding = is_padding(indices->shape, lengths, indices->length_axis, i);
@@ -49,7 +49,7 @@ cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices, cleat_ten
   s.rank++;
   const embedding_node node = {table, tape_tensor_like(tape, indices, s),
                                checked_rows(tape, indices, table->shape.dims[0])};
-  launch(tape->ctx, KERNEL("embedding", "look_up"), over_team_rows(indices->count, length),
+  launch(tape->ctx, KERNEL("embedding", "look_up"), over_split_rows(indices->count, length),
          ARGS(tensor_arg(table), tensor_arg(node.rows), int_arg(indices->count), int_arg(length), tensor_arg(node.y)));
   return RECORD(tape, embedding_backward, node, TENSORS(table), TENSORS(node.y));
 }

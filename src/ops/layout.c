@@ -7,9 +7,9 @@
 bool copy_runs(runs from, runs to, bool add, int count, int length) {
   if (!from.tensor || !to.tensor) return false;
   cleat_context *ctx = from.tensor->ctx;
-  const int piece = shape_for(ctx, FAMILY_ELEMENTWISE)->share;
+  const int piece = geometry_for(ctx, FAMILY_ELEMENTWISE)->share;
   return launch(ctx, KERNEL("layout", "copy_runs"),
-                over_team_rows(count * divide_up(length, piece), min_int(length, piece)),
+                over_split_rows(count * divide_up(length, piece), min_int(length, piece)),
                 ARGS(shifted_arg(from.tensor, from.start), int_arg(from.stride), shifted_arg(to.tensor, to.start),
                      int_arg(add), int_arg(to.stride), int_arg(count), int_arg(length), int_arg(piece)));
 }
@@ -35,8 +35,10 @@ typedef struct {
 static void copy_stretch(const stretch *where, const cleat_tensor *whole, const cleat_tensor *part, bool into_whole,
                          bool add) {
   const shape s = where->whole->shape;
-  const int step = (int)shape_product(s, where->axis + 1, s.rank), length = where->part->shape.dims[where->axis] * step;
-  const runs in_whole = {whole, where->start * step, s.dims[where->axis] * step}, in_part = {part, 0, length};
+  const int step = (int)shape_product(s, where->axis + 1, s.rank);
+  const int length = where->part->shape.dims[where->axis] * step;
+  const runs in_whole = {whole, where->start * step, s.dims[where->axis] * step};
+  const runs in_part = {part, 0, length};
   copy_runs(into_whole ? in_part : in_whole, into_whole ? in_whole : in_part, add,
             (int)shape_product(s, 0, where->axis), length);
 }
@@ -107,7 +109,7 @@ cleat_tensor *cleat_concatenate(cleat_tape *tape, cleat_tensor *const *parts, in
   for (int start = 0; node->count < count; node->count++) {
     stretch *where = &node->parts[node->count];
     *where = (stretch){y, parts[node->count], axis, start};
-    if (!share_lengths(tape, "concatenate", &where->whole, &where->part)) break;
+    if (!unify_lengths(tape, "concatenate", &where->whole, &where->part)) break;
     copy_stretch(where, y, where->part, true, false);
     start += where->part->shape.dims[axis];
   }

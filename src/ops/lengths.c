@@ -37,8 +37,10 @@ typedef struct {
 static void copy_filled(const cleat_tensor *from, sink to, const cleat_tensor *ragged) {
   if (!to.tensor || ragged->count == 0) return;
   const shape s = ragged->shape;
-  const int axis = ragged->length_axis, runs = (int)shape_product(s, 0, axis), run_length = ragged->count / runs;
-  launch(from->ctx, KERNEL("layout", "zero_padding"), over_team_rows(runs, run_length),
+  const int axis = ragged->length_axis;
+  const int runs = (int)shape_product(s, 0, axis);
+  const int run_length = ragged->count / runs;
+  launch(from->ctx, KERNEL("layout", "zero_padding"), over_split_rows(runs, run_length),
          ARGS(tensor_arg(from), SINK_ARGS(to), tensor_arg(ragged->lengths), int_arg(runs), int_arg(runs / s.dims[0]),
               int_arg(run_length), int_arg(run_length / s.dims[axis])));
 }
@@ -62,12 +64,13 @@ cleat_tensor *zero_padding(cleat_tape *tape, cleat_tensor *x) {
 }
 
 static bool same_lengths(const cleat_tensor *a, const cleat_tensor *b) {
-  const int32_t *first = tensor_integers(a->lengths), *second = tensor_integers(b->lengths);
+  const int32_t *first = tensor_integers(a->lengths);
+  const int32_t *second = tensor_integers(b->lengths);
   return first && second && a->length_axis == b->length_axis &&
          memcmp(first, second, size_of_elements(a->lengths->count)) == 0;
 }
 
-bool share_lengths(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b) {
+bool unify_lengths(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b) {
   if (!tape_ready(tape)) return false;
   if ((*a)->lengths && (*b)->lengths)
     return same_lengths(*a, *b) || FAIL(&tape->ctx->error, "%s: the operands have different lengths", op);

@@ -25,4 +25,4 @@ int count_filled(const cleat_tensor *x);
 cleat_tensor *zero_padding(cleat_tape *tape, cleat_tensor *x);
 
 /* Gives either tensor the other's lengths if it has none, and checks that they agree otherwise. */
-bool share_lengths(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b);
+bool unify_lengths(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b);

@@ -28,8 +28,9 @@ typedef struct {
 
 static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
   const cross_entropy_node *node = saved;
-  const sink dlogits = gradient_sink(node->logits), dtargets = gradient_sink(node->probabilities);
-  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_team_rows(node->rows, node->classes),
+  const sink dlogits = gradient_sink(node->logits);
+  const sink dtargets = gradient_sink(node->probabilities);
+  launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_split_rows(node->rows, node->classes),
          ARGS(CLASSIFIED_ROWS(node), tensor_arg(node->softmax_terms), tensor_arg(gradient_of(node->loss)),
               float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
 }
@@ -61,7 +62,7 @@ static bool check_classified(cleat_tape *tape, cleat_tensor **logits, cleat_tens
   wanted.rank -= type == CLEAT_INT32;
   return check_shaped(tape, op, type == CLEAT_INT32 ? "the labels" : "the target probabilities", *targets, type,
                       wanted) &&
-         share_lengths(tape, op, logits, targets) && check_length_axis(tape, op, *logits, 1) &&
+         unify_lengths(tape, op, logits, targets) && check_length_axis(tape, op, *logits, 1) &&
          check_whole_rows(tape, op, *logits);
 }
 
@@ -98,7 +99,8 @@ typedef struct {
 
 static void pointwise_backward(cleat_context *ctx, const void *saved) {
   const pointwise_node *node = saved;
-  const sink dx = gradient_sink(node->x), dtargets = gradient_sink(node->targets);
+  const sink dx = gradient_sink(node->x);
+  const sink dtargets = gradient_sink(node->targets);
   launch(ctx, KERNEL("loss", "pointwise_loss_backward"), over_elements(node->x->count),
          ARGS(tensor_arg(node->x), tensor_arg(node->targets), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dx),
               SINK_ARGS(dtargets), int_arg(node->is_binary), int_arg(node->x->count)));
@@ -110,7 +112,7 @@ static cleat_tensor *pointwise_loss(cleat_tape *tape, bool is_binary, cleat_tens
   cleat_loss_options o;
   if (!check_operand(tape, op, "the input", x, CLEAT_FLOAT32) ||
       !check_shaped(tape, op, "the targets", targets, CLEAT_FLOAT32, x->shape) ||
-      !options_adopt(&tape->ctx->error, &loss_option_table, &o, options) || !share_lengths(tape, op, &x, &targets))
+      !options_adopt(&tape->ctx->error, &loss_option_table, &o, options) || !unify_lengths(tape, op, &x, &targets))
     return NULL;
   if (o.ignore_index != option_find(&loss_option_table, "ignore_index")->initial)
     return FAIL_OP(tape, "%s does not use ignore_index", op);

@@ -65,14 +65,15 @@ static int row_stride(const cleat_tensor *state, int units) { return state && st
 /* Copies a pair of states, or their gradients, to rows that are `stride` apart, and clears any sums. */
 static void start_states(const lstm_pass *pass, const cleat_tensor *h0, const cleat_tensor *c0, argument h, argument c,
                          int stride, const lstm_gradients *sums) {
-  const int batch = pass->layout.batch, units = pass->layout.units;
+  const int batch = pass->layout.batch;
+  const int units = pass->layout.units;
   launch(pass->gates->ctx, CELL_KERNEL(pass, "lstm", "start_states"), over_rows(batch, units),
          ARGS(tensor_arg(h0), int_arg(row_stride(h0, units)), tensor_arg(c0), int_arg(row_stride(c0, units)), h, c,
               int_arg(stride), tensor_arg(sums->dbias), tensor_arg(sums->dpeep), int_arg(batch), int_arg(units)));
 }
 
 /* `rows` has one row an example, which are summed if they all share `x`. */
-static void pour_rows(cleat_tensor *x, const cleat_tensor *rows) {
+static void write_summed_rows(cleat_tensor *x, const cleat_tensor *rows) {
   if (!x || !rows) return;
   if (x->count == rows->count)
     pass_gradient(x, rows);
@@ -81,7 +82,8 @@ static void pour_rows(cleat_tensor *x, const cleat_tensor *rows) {
 }
 
 static lstm_gradients begin_backward(cleat_context *ctx, const lstm_node *node, const lstm_pass *pass) {
-  const int batch = pass->layout.batch, units = pass->layout.units;
+  const int batch = pass->layout.batch;
+  const int units = pass->layout.units;
   lstm_gradients d = {.dy = gradient_of(node->y),
                       .dgates = tensor_new(ctx, CLEAT_FLOAT32, pass->gates->shape),
                       .dh = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(batch, units)),
@@ -96,12 +98,12 @@ static lstm_gradients begin_backward(cleat_context *ctx, const lstm_node *node, 
 /* Over all of time, the gates are two dense layers: of the input, and of the states that entered each frame. */
 static void end_backward(const lstm_node *node, const lstm_pass *pass, const lstm_gradients *d) {
   const cleat_lstm_weights *w = &pass->weights;
-  pour_dense_gradients(&(dense_node){node->x, w->w_ih, d->dbias ? NULL : w->bias, .y = pass->gates}, d->dgates);
-  pour_dense_gradients(&(dense_node){pass->hiddens, w->w_hh, .y = pass->gates}, d->dgates);
-  pour_rows(w->bias, d->dbias);
-  pour_rows(w->w_peep, d->dpeep);
-  pour_rows(pass->initial.h, d->dh);
-  pour_rows(pass->initial.c, d->dc);
+  write_dense_gradients(&(dense_node){node->x, w->w_ih, d->dbias ? NULL : w->bias, .y = pass->gates}, d->dgates);
+  write_dense_gradients(&(dense_node){pass->hiddens, w->w_hh, .y = pass->gates}, d->dgates);
+  write_summed_rows(w->bias, d->dbias);
+  write_summed_rows(w->w_peep, d->dpeep);
+  write_summed_rows(pass->initial.h, d->dh);
+  write_summed_rows(pass->initial.c, d->dc);
   cleat_tensor *scratch[] = {d->dgates, d->dh, d->dc, d->dbias, d->dpeep};
   for (int i = 0; i < COUNT_OF(scratch); i++) tensor_release(scratch[i]);
 }
@@ -125,7 +127,9 @@ static bool check_state(cleat_tape *tape, const char *name, const cleat_tensor *
 
 static bool check_pass(cleat_tape *tape, const cleat_tensor *x, const lstm_pass *pass, bool peepholes) {
   const cleat_lstm_weights *w = &pass->weights;
-  const int batch = pass->layout.batch, units = pass->layout.units, inputs = last_dim(x->shape);
+  const int batch = pass->layout.batch;
+  const int units = pass->layout.units;
+  const int inputs = last_dim(x->shape);
   if (w->w_ih && last_dim(w->w_ih->shape) != inputs)
     return FAIL(&tape->ctx->error, "lstm: the input %s has %d features but w_ih %s expects %d", SHAPE_TEXT(x->shape),
                 inputs, SHAPE_TEXT(w->w_ih->shape), last_dim(w->w_ih->shape));
@@ -140,7 +144,9 @@ static bool check_pass(cleat_tape *tape, const cleat_tensor *x, const lstm_pass 
 }
 
 static void begin_forward(cleat_tape *tape, cleat_tensor *x, lstm_pass *pass) {
-  const int batch = pass->layout.batch, frames = pass->layout.frames, units = pass->layout.units;
+  const int batch = pass->layout.batch;
+  const int frames = pass->layout.frames;
+  const int units = pass->layout.units;
   pass->gates = tape_tensor(tape, SHAPE(batch, frames, GATES * units));
   pass->hiddens = tape_tensor(tape, SHAPE(batch, frames, units));
   pass->cells = tape_tensor(tape, SHAPE(batch, frames, units));
@@ -182,7 +188,8 @@ static bool check_input(cleat_tape *tape, const cleat_tensor *x, const cleat_lst
 
 cleat_tensor *lstm_run(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights, cleat_lstm_state *states,
                        const cleat_lstm_options *options, const lstm_method *method) {
-  const int units = weights->w_hh->shape.dims[1], directions = count_directions(options);
+  const int units = weights->w_hh->shape.dims[1];
+  const int directions = count_directions(options);
   lstm_node node = {x, tape_tensor_like(tape, x, with_dim(x->shape, 2, directions * units)), .directions = directions};
   lstm_pass *passes = node.passes;
   for (int i = 0; i < directions; i++) {

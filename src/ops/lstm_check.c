@@ -41,7 +41,8 @@ static void take_step(const lstm_case *layer, double *const *weights, const doub
   for (int j = 0; j < units; j++) {
     double peep[PEEPHOLE_ROWS] = {0};
     for (int k = 0; weights[W_PEEP] && k < PEEPHOLE_ROWS; k++) peep[k] = weights[W_PEEP][k * units + j];
-    const double input = logistic(z[0][j] + peep[0] * c[j]), forget = logistic(z[1][j] + peep[1] * c[j]);
+    const double input = logistic(z[0][j] + peep[0] * c[j]);
+    const double forget = logistic(z[1][j] + peep[1] * c[j]);
     c[j] = forget * c[j] + input * tanh(z[2][j]);
     const double shown = layer->options.cell_activation == CLEAT_CELL_TANH ? tanh(c[j]) : c[j];
     h[j] = logistic(z[3][j] + peep[2] * c[j]) * shown;
@@ -53,7 +54,8 @@ static void reference(double *const *operands, shape result_shape, double *resul
   const lstm_case *layer = settings;
   for (int example = 0; example < BATCH; example++)
     for (int direction = 0; direction < 2; direction++) {
-      double h[MOST_UNITS] = {0}, c[MOST_UNITS] = {0};
+      double h[MOST_UNITS] = {0};
+      double c[MOST_UNITS] = {0};
       for (int step = 0; step < lengths[example]; step++) {
         const int row = example * FRAMES + (direction ? lengths[example] - 1 - step : step);
         take_step(layer, operands + 1 + direction * WEIGHTS_A_DIRECTION, operands[0] + row * INPUTS, h, c);

@@ -12,7 +12,7 @@ enum {
 static int sequences_a_group(const cleat_context *ctx, const lstm_pass *pass, int directions) {
   const int asked = ctx->preset.resident_sequences;
   const int wanted = asked ? asked : divide_up(pass->layout.batch * directions, ctx->device.cores);
-  const int fitting = min_int(shape_for(ctx, FAMILY_LSTM)->group / pass->layout.units, MOST_SEQUENCES);
+  const int fitting = min_int(geometry_for(ctx, FAMILY_LSTM)->group / pass->layout.units, MOST_SEQUENCES);
   int sequences = 1;
   while (sequences < wanted && 2 * sequences <= fitting) sequences *= 2;
   return sequences;
@@ -28,8 +28,9 @@ static kernel_id variant(const cleat_context *ctx, const lstm_pass *pass, int se
 
 static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
   const preset *settings = &ctx->preset;
-  const int units = pass->layout.units, limit = settings->resident_units ? settings->resident_units : USUAL_MOST_UNITS;
-  if (settings->kind != PRESET_GPU || !has_steps(pass) || units > shape_for(ctx, FAMILY_LSTM)->group) return false;
+  const int units = pass->layout.units;
+  const int limit = settings->resident_units ? settings->resident_units : USUAL_MOST_UNITS;
+  if (settings->kind != PRESET_GPU || !has_steps(pass) || units > geometry_for(ctx, FAMILY_LSTM)->group) return false;
   if (units > limit && settings->lstm_algorithm != LSTM_RESIDENT) return false;
   method->sequences = sequences_a_group(ctx, pass, directions);
   method->probe_units = units; /* which decide how much of the weights is streamed */
@@ -55,7 +56,8 @@ static resident_plan divide_step(int group, int depth, int columns) {
 static resident_run prepare(const lstm_pass *passes, int count, bool forward) {
   cleat_context *ctx = passes->gates->ctx;
   const recurrence_layout *layout = &passes->layout;
-  const int units = layout->units, sequences = passes->method.sequences;
+  const int units = layout->units;
+  const int sequences = passes->method.sequences;
   resident_run run = {.kernel = variant(ctx, passes, sequences, forward ? "resident_forward" : "resident_backward"),
                       .groups = count * divide_up(layout->batch, sequences),
                       .launches = divide_up(layout->frames, STEPS_A_LAUNCH)};

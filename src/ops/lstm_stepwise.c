@@ -8,7 +8,10 @@ static matrix rows_at(const recurrence_layout *layout, const cleat_tensor *tenso
 }
 
 static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
-  (void)ctx, (void)pass, (void)directions, (void)method;
+  (void)ctx;
+  (void)pass;
+  (void)directions;
+  (void)method;
   return true;
 }
 

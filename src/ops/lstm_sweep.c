@@ -3,7 +3,8 @@
 #include "ops/lstm.h"
 
 static bool serves(cleat_context *ctx, const lstm_pass *pass, int directions, lstm_method *method) {
-  (void)directions, (void)method;
+  (void)directions;
+  (void)method;
   return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && pass->layout.batch > 0;
 }
 
@@ -24,7 +25,7 @@ static cleat_tensor *pack(const lstm_pass *pass, const char *kernel, int block) 
 static void forward(const lstm_pass *pass, int count, cleat_tensor *y) {
   (void)count;
   cleat_context *ctx = y->ctx;
-  cleat_tensor *packed = pack(pass, "pack_for_forward", shape_for(ctx, FAMILY_LSTM)->width);
+  cleat_tensor *packed = pack(pass, "pack_for_forward", geometry_for(ctx, FAMILY_LSTM)->width);
   launch(ctx, CELL_KERNEL(pass, "lstm_sweep", "sweep_forward"), sweeping_groups(ctx, pass),
          ARGS(SEQUENCE_ARGS(pass), shifted_arg(y, pass->y_offset), tensor_arg(packed)));
   tensor_release(packed);
@@ -33,8 +34,8 @@ static void forward(const lstm_pass *pass, int count, cleat_tensor *y) {
 static void backward(const lstm_pass *pass, const lstm_gradients *d, int count) {
   (void)count;
   cleat_context *ctx = pass->gates->ctx;
-  const kernel_shape *shaped = shape_for(ctx, FAMILY_LSTM);
-  cleat_tensor *packed = pack(pass, "pack_for_backward", shaped->tile_vectors * shaped->width);
+  const kernel_geometry *geometry = geometry_for(ctx, FAMILY_LSTM);
+  cleat_tensor *packed = pack(pass, "pack_for_backward", geometry->tile_vectors * geometry->width);
   launch(ctx, CELL_KERNEL(pass, "lstm_sweep", "sweep_backward"), sweeping_groups(ctx, pass),
          ARGS(SEQUENCE_ARGS(pass), GRADIENT_ARGS(pass, d), tensor_arg(packed)));
   tensor_release(packed);

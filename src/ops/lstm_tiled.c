@@ -9,7 +9,8 @@ static bool has_weights_in_quads(const lstm_pass *pass) {
 }
 
 static tiling_request request_for(const lstm_pass *pass, int directions, bool backward) {
-  const int units = pass->layout.units, gates = GATES * units;
+  const int units = pass->layout.units;
+  const int gates = GATES * units;
   return (tiling_request){pass->layout.batch, backward ? units : gates, backward ? gates : units, .copies = directions};
 }
 
@@ -27,7 +28,8 @@ static bool serves(cleat_context *ctx, const lstm_pass *passes, int directions, 
 static void run_steps(const lstm_pass *passes, const lstm_gradients *d, int count, cleat_tensor *y, int steps) {
   cleat_context *ctx = passes->gates->ctx;
   const lstm_pass *last = &passes[count - 1];
-  const bool backward = !y, aligned = passes->method.aligned;
+  const bool backward = !y;
+  const bool aligned = passes->method.aligned;
   const tiling_request request = with_tile_of(request_for(passes, count, backward), passes->method.tiles[backward]);
   const tiling tiles = choose_tiling(ctx, FAMILY_LSTM, request);
   const tile_grid numbering = grid_of(tiles, request.m, request.n);

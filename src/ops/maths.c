@@ -2,11 +2,11 @@
 #include "ops/elementwise.h"
 #include "ops/lengths.h"
 
-typedef enum { EXP, LOG, SQRT, SOFTPLUS } function;
+#include <maths_functions.h>
 
 typedef struct {
   cleat_tensor *x, *y;
-  function which;
+  maths_function which;
 } function_node;
 
 static void function_backward(cleat_context *ctx, const void *saved) {
@@ -18,7 +18,7 @@ static void function_backward(cleat_context *ctx, const void *saved) {
               int_arg((int)node->which), int_arg(node->x->count)));
 }
 
-static cleat_tensor *apply_function(cleat_tape *tape, const char *op, function which, cleat_tensor *x) {
+static cleat_tensor *apply_function(cleat_tape *tape, const char *op, maths_function which, cleat_tensor *x) {
   if (!check_operand(tape, op, "the input", x, CLEAT_FLOAT32)) return NULL;
   const function_node node = {x, tape_tensor_like(tape, x, x->shape), which};
   launch(tape->ctx, KERNEL("maths", "apply_function"), over_elements(x->count),
@@ -39,7 +39,8 @@ typedef struct {
 
 static void divide_backward(cleat_context *ctx, const void *saved) {
   const quotient_node *node = saved;
-  const sink da = gradient_sink(node->a), db = gradient_sink(node->b);
+  const sink da = gradient_sink(node->a);
+  const sink db = gradient_sink(node->b);
   launch(ctx, KERNEL("maths", "divide_backward"), over_elements(node->y->count),
          ARGS(tensor_arg(node->b), tensor_arg(node->y), tensor_arg(gradient_of(node->y)), SINK_ARGS(da), SINK_ARGS(db),
               int_arg(node->y->count)));

@@ -41,7 +41,7 @@ static void maxpool_backward(cleat_context *ctx, const void *saved) {
   const sink dx = gradient_sink(node->x);
   if (!dx.tensor) return;
   launch(ctx, variant(&node->w, "maxpool_backward"),
-         over_team_rows(node->planes * node->w.down.input, node->w.across.input),
+         over_split_rows(node->planes * node->w.down.input, node->w.across.input),
          ARGS(tensor_arg(gradient_of(node->y)), tensor_arg(node->chosen), STRUCT_ARG(node->w), int_arg(node->planes),
               SINK_ARGS(dx)));
 }
@@ -57,7 +57,7 @@ cleat_tensor *cleat_maxpool(cleat_tape *tape, cleat_tensor *x, const cleat_maxpo
   node.y = slide_window(tape, "maxpool", x, &node.w, channels);
   if (!node.y) return NULL;
   if (tape_records(tape, TENSORS(x))) node.chosen = tape_tensor(tape, node.y->shape);
-  launch(tape->ctx, variant(&node.w, "maxpool"), over_team_rows(node.planes * node.w.down.output, node.w.across.input),
+  launch(tape->ctx, variant(&node.w, "maxpool"), over_split_rows(node.planes * node.w.down.output, node.w.across.input),
          ARGS(tensor_arg(x), tensor_arg(x->lengths), tensor_arg(node.y->lengths), STRUCT_ARG(node.w),
               int_arg(node.planes), int_arg(channels), tensor_arg(node.y), tensor_arg(node.chosen)));
   return RECORD(tape, maxpool_backward, node, TENSORS(x), TENSORS(node.y));

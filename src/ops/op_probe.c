@@ -75,7 +75,9 @@ static bool gradient_agrees(probe_run *run, int which) {
   const cleat_tensor *x = run->operands[which];
   float *gradient = tensor_download(gradient_of(x));
   double *direction = gradient ? draw(run, x) : NULL;
-  double found = 0, squares = 0, wanted = NAN;
+  double found = 0;
+  double squares = 0;
+  double wanted = NAN;
   if (direction) {
     for (int i = 0; i < x->count; i++) {
       found += gradient[i] * direction[i];

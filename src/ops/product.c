@@ -35,7 +35,7 @@ bool fuses_gradient_steps(cleat_context *ctx, int m, int n, int k) {
 
 static bool finish_product(cleat_context *ctx, product p) {
   if (!p.bias && p.activation == CLEAT_IDENTITY) return true;
-  return launch(ctx, KERNEL("matmul", "finish_product"), over_team_rows(p.m, p.n),
+  return launch(ctx, KERNEL("matmul", "finish_product"), over_split_rows(p.m, p.n),
                 ARGS(view_arg(p.c.memory, p.c.offset), int_arg(p.c.stride), tensor_arg(p.bias),
                      int_arg((int)p.activation), int_arg(p.m), int_arg(p.n)));
 }

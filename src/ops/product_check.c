@@ -24,7 +24,8 @@ static host_matrix draw(error_state *err, random_stream *random, host_matrix m, 
 }
 
 static void times_vector(host_matrix m, const double *x, double *y) {
-  const int stored_rows = m.transposed ? m.columns : m.rows, stride = m.transposed ? m.rows : m.columns;
+  const int stored_rows = m.transposed ? m.columns : m.rows;
+  const int stride = m.transposed ? m.rows : m.columns;
   for (int i = 0; i < m.rows; i++) y[i] = 0;
   for (int i = 0; i < stored_rows; i++)
     for (int j = 0; j < stride; j++)
@@ -35,7 +36,10 @@ static void times_vector(host_matrix m, const double *x, double *y) {
 static bool agree(error_state *err, random_stream *random, host_matrix a, host_matrix b, host_matrix c, double base) {
   double *x = NEW(err, double, b.columns + b.rows + 2 * a.rows);
   if (!x) return false;
-  double *inner = x + b.columns, *expected = inner + b.rows, *found = expected + a.rows, total = 0;
+  double *inner = x + b.columns;
+  double *expected = inner + b.rows;
+  double *found = expected + a.rows;
+  double total = 0;
   for (int j = 0; j < b.columns; j++) {
     x[j] = 1 + random_below(random, 1 << 12);
     total += x[j];
@@ -93,14 +97,19 @@ static cleat_tensor *take_back(cleat_context *ctx, random_stream *random, host_m
 static bool probe_once(cleat_context *ctx, product_probe probe, bool a_is_wide) {
   error_state *err = &ctx->error;
   random_stream random = random_open(0, FOR_WEIGHTS, a_is_wide);
-  const int m = probe.m, n = probe.n, k = probe.k, wide = clamp_int((1 << 22) / max_int(k, 1), 1, (1 << 13) - 1);
+  const int m = probe.m;
+  const int n = probe.n;
+  const int k = probe.k;
+  const int wide = clamp_int((1 << 22) / max_int(k, 1), 1, (1 << 13) - 1);
   const bool adds = a_is_wide;
   const host_matrix a =
       draw(err, &random, (host_matrix){NULL, probe.offset, m, k, probe.a_transposed}, a_is_wide ? wide : 1);
   const host_matrix b =
       draw(err, &random, (host_matrix){NULL, probe.offset, k, n, probe.b_transposed}, a_is_wide ? 1 : wide);
   host_matrix c = {NULL, probe.offset, m, n, false};
-  cleat_tensor *left = upload(ctx, a), *right = upload(ctx, b), *result = upload(ctx, c);
+  cleat_tensor *left = upload(ctx, a);
+  cleat_tensor *right = upload(ctx, b);
+  cleat_tensor *result = upload(ctx, c);
   cleat_tensor *outputs = take_back(ctx, &random, a, probe.a_activation);
   cleat_tensor *row_sums = probe.sums_rows ? upload(ctx, (host_matrix){.rows = m, .columns = 1}) : NULL;
   const product p = {m,
@@ -168,7 +177,8 @@ static oblong oblong_for(const cleat_context *ctx, clblast_path path) {
   enum { DIRECT_TILE = 64, PADDED_TILE = 128, SHORTFALL = 3 };
   const int from = ctx->clblast.padded_from;
   if (path == PATH_PADDED) {
-    const int side = round_up(from + SHORTFALL, PADDED_TILE), depth = round_up(from / 2 + 2 * SHORTFALL, PADDED_TILE);
+    const int side = round_up(from + SHORTFALL, PADDED_TILE);
+    const int depth = round_up(from / 2 + 2 * SHORTFALL, PADDED_TILE);
     return (oblong){2 * side - SHORTFALL, side - SHORTFALL, depth - SHORTFALL};
   }
   /* The direct kernel's main loop needs a whole tile in all three sizes. */

@@ -15,11 +15,13 @@ enum {
 /* Each block packs its own columns of b and reads its own rows of a, so blocks are as few and as square as an even load
  * on the cores allows. */
 static product_blocks divide_product(const cleat_context *ctx, const product *p) {
-  const kernel_shape *shaped = shape_for(ctx, FAMILY_MATMUL);
-  const int panel = shaped->tile_vectors * shaped->width, panels = divide_up(p->n, panel);
-  const int tiles = divide_up(p->m, shaped->tile_rows), k = max_int(p->k, 1);
+  const kernel_geometry *geometry = geometry_for(ctx, FAMILY_MATMUL);
+  const int panel = geometry->tile_vectors * geometry->width;
+  const int panels = divide_up(p->n, panel);
+  const int tiles = divide_up(p->m, geometry->tile_rows);
+  const int k = max_int(p->k, 1);
   const int deepest = min_int(ctx->preset.scratch / panel, p->a.transposed ? STRIDED_SLAB : DEEPEST_SLAB);
-  product_blocks blocks = {.down = 1, .slab = round_up(divide_up(k, divide_up(k, deepest)), shaped->width)};
+  product_blocks blocks = {.down = 1, .slab = round_up(divide_up(k, divide_up(k, deepest)), geometry->width)};
   blocks.across = divide_up(panels, ctx->preset.scratch / (blocks.slab * panel));
   const int cores = (int)fmin(ctx->device.cores, 1 + (double)p->m * panels * panel * k / WORTH_A_CORE);
   for (int count; (count = blocks.down * blocks.across) % cores != 0 && count < ENOUGH_BLOCKS_A_CORE * cores;) {

@@ -19,7 +19,8 @@ static void sort_by_digit(const row_use *from, row_use *to, int count, int shift
 cleat_tensor *sort_row_uses(cleat_context *ctx, const int32_t *rows, int count) {
   row_use *memory = rows ? NEW(&ctx->error, row_use, 2 * (size_t)count) : NULL;
   if (!memory) return NULL;
-  row_use *uses = memory, *spare = memory + count;
+  row_use *uses = memory;
+  row_use *spare = memory + count;
   int used = 0;
   int64_t bits = 0;
   for (int i = 0; i < count; i++)
@@ -39,7 +40,9 @@ cleat_tensor *sort_row_uses(cleat_context *ctx, const int32_t *rows, int count) 
 }
 
 void row_terms_release(const row_terms *t) {
-  tensor_release(t->uses), tensor_release(t->terms), tensor_release(t->squares);
+  tensor_release(t->uses);
+  tensor_release(t->terms);
+  tensor_release(t->squares);
 }
 
 static const row_use *uses_on_host(const row_terms *t) {
@@ -76,17 +79,18 @@ static row_terms sum_segments(const row_terms *t, int most_uses, bool wants_squa
                           wants_squares ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(cut, t->length)) : NULL, INFINITY,
                           t->length};
   cleat_tensor *edges = tensor_from_host(ctx, CLEAT_INT32, SHAPE(cut + 1), starts);
-  launch(ctx, KERNEL("row_uses", "sum_segments"), over_team_rows(cut, t->length),
+  launch(ctx, KERNEL("row_uses", "sum_segments"), over_split_rows(cut, t->length),
          ARGS(ROW_TERMS_ARGS(*t), tensor_arg(edges), int_arg(cut), tensor_arg(sums.terms), tensor_arg(sums.squares)));
   tensor_release(edges);
-  free(segments), free(starts);
+  free(segments);
+  free(starts);
   return sums;
 }
 
 row_terms gather_row_terms(cleat_tensor *uses, const cleat_tensor *terms, int length, float clip, bool wants_squares) {
   enum { MOST_USES_ON_A_GPU = 128 };
-  const kernel_shape *shaped = shape_for(uses->ctx, FAMILY_ELEMENTWISE);
-  const int most_uses = shaped->group > 1 ? MOST_USES_ON_A_GPU : shaped->share;
+  const kernel_geometry *geometry = geometry_for(uses->ctx, FAMILY_ELEMENTWISE);
+  const int most_uses = geometry->group > 1 ? MOST_USES_ON_A_GPU : geometry->share;
   row_terms t = {tensor_retain(uses), tensor_view(terms, 0, terms->shape), NULL, clip, length};
   while (healthy(uses->ctx) && has_crowded_row(&t, most_uses)) {
     const row_terms fewer = sum_segments(&t, most_uses, wants_squares);

@@ -22,7 +22,8 @@ cleat_tensor *sample_normal(cleat_tape *tape, normal_request request) {
     return NULL;
   if (request.truncated && !(request.lower < request.upper))
     return FAIL_OP(tape, "%s: lower, %g, must be below upper, %g", op, request.lower, request.upper);
-  const int length = last_dim(mean->shape), rows = mean->count / max_int(length, 1);
+  const int length = last_dim(mean->shape);
+  const int rows = mean->count / max_int(length, 1);
   if (request.precision && !check_precision(tape, op, request.precision, length)) return NULL;
 
   cleat_context *ctx = tape->ctx;
@@ -34,7 +35,7 @@ cleat_tensor *sample_normal(cleat_tape *tape, normal_request request) {
                                 int_arg(length),         float_arg(request.lower),
                                 float_arg(request.upper)};
   const int bounds = 2;
-  return launch(ctx, KERNEL("sampling", op), over_team_rows(rows, length), arguments,
+  return launch(ctx, KERNEL("sampling", op), over_split_rows(rows, length), arguments,
                 COUNT_OF(arguments) - (request.truncated ? 0 : bounds))
              ? y
              : NULL;

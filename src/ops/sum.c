@@ -6,7 +6,7 @@
 bool sum_into(cleat_tensor *total, const cleat_tensor *x, double factor) {
   if (!total || !x) return false;
   cleat_context *ctx = x->ctx;
-  const int groups = max_int(count_groups(shape_for(ctx, FAMILY_ELEMENTWISE), over_elements(x->count)), 1);
+  const int groups = max_int(count_groups(geometry_for(ctx, FAMILY_ELEMENTWISE), over_elements(x->count)), 1);
   cleat_tensor *partial = groups > 1 ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups)) : NULL;
   launch(ctx, KERNEL("sum", "sum_shares"), in_groups(groups),
          ARGS(tensor_arg(x), tensor_arg(partial ? partial : total), float_arg(factor), int_arg(x->count)));
@@ -24,7 +24,7 @@ static bool launch_columns(const cleat_tensor *dy, const cleat_tensor *y, cleat_
   cleat_tensor *partial = bands > 1 && sums.tensor ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(bands, columns)) : NULL;
   const sink to = partial ? overwriting(partial) : sums;
   launch(ctx, KERNEL("sum", "sum_columns"),
-         in_groups(bands * divide_up(columns, columns_of(shape_for(ctx, FAMILY_ELEMENTWISE)))),
+         in_groups(bands * divide_up(columns, columns_of(geometry_for(ctx, FAMILY_ELEMENTWISE)))),
          ARGS(tensor_arg(dy), tensor_arg(y), int_arg((int)activation), tensor_arg(delta), SINK_ARGS(to), int_arg(rows),
               int_arg(columns), int_arg(BAND_ROWS)));
   sum_columns(partial, sums, bands, columns);

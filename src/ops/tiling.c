@@ -4,11 +4,11 @@
 
 typedef struct {
   int height, width, slab_depth;
-  double efficiency; /* the share of a core's peak that its inner loop can reach */
-} tile_shape;
+  double efficiency; /* the fraction of a core's peak that its inner loop can reach */
+} tile_size;
 
 /* Two pairs of slabs must fit in the 32 KB of local memory that every device has. */
-static const tile_shape tile_shapes[] = {
+static const tile_size tile_sizes[] = {
     {128, 128, 8, 0.75}, {128, 64, 16, 0.68}, {64, 64, 16, 0.58}, {32, 128, 16, 0.5},
     {16, 256, 8, 0.4},   {32, 32, 32, 0.45},  {16, 16, 64, 0.3},
 };
@@ -23,7 +23,7 @@ enum {
 /* A rough GPU, in clock cycles. Only the order of the estimates matters. */
 enum { MULTIPLY_ADDS_A_CYCLE = 128, WORDS_A_CYCLE = 4, WAIT_FOR_SLAB = 300, ENDING = 400, LAUNCH = 5000 };
 
-static bool may_use(const cleat_context *ctx, int group, tiling_request request, const tile_shape *tile) {
+static bool may_use(const cleat_context *ctx, int group, tiling_request request, const tile_size *tile) {
   if (request.height) return tile->height == request.height && tile->width == request.width;
   /* Intel's registers are too few for more than 16 sums a work-item, and so are a CPU's. */
   const int most_sums = ctx->device.vendor == VENDOR_INTEL || ctx->device.kind == DEVICE_CPU ? 16 : 64;
@@ -31,7 +31,7 @@ static bool may_use(const cleat_context *ctx, int group, tiling_request request,
   return fits && (request.may_be_wide || tile->width <= tile->height);
 }
 
-static tiling divide_among(tiling_request request, const tile_shape *tile, int parts) {
+static tiling divide_among(tiling_request request, const tile_size *tile, int parts) {
   const int part_depth = max_int(round_up(divide_up(request.k, parts), PART_MULTIPLE), PART_MULTIPLE);
   const int used_parts = max_int(divide_up(request.k, part_depth), 1);
   const int tiles = divide_up(request.m, tile->height) * divide_up(request.n, tile->width);
@@ -39,7 +39,7 @@ static tiling divide_among(tiling_request request, const tile_shape *tile, int p
                   used_parts,   part_depth,  tiles * used_parts * max_int(request.copies, 1)};
 }
 
-static double estimate_cycles(int cores, tiling_request request, const tile_shape *tile, tiling tiles) {
+static double estimate_cycles(int cores, tiling_request request, const tile_size *tile, tiling tiles) {
   const int groups_a_core = divide_up(tiles.groups, cores);
   const int slabs = divide_up(min_int(tiles.part_depth, request.k), tile->slab_depth);
   const double slab_cycles = tile->height * tile->width * tile->slab_depth / tile->efficiency / MULTIPLY_ADDS_A_CYCLE;
@@ -49,13 +49,14 @@ static double estimate_cycles(int cores, tiling_request request, const tile_shap
 }
 
 tiling choose_tiling(const cleat_context *ctx, kernel_family family, tiling_request request) {
-  const int cores = ctx->device.cores, group = shape_for(ctx, family)->group;
+  const int cores = ctx->device.cores;
+  const int group = geometry_for(ctx, family)->group;
   const bool divides = request.may_divide && request.k >= SHALLOWEST_TO_DIVIDE;
   const int fewest_parts = divides ? divide_up(request.k, DEEPEST_PART) : 1;
   const int most_parts = divides ? request.k / SHALLOWEST_PART : 1;
   tiling best = {0};
   double best_cycles = INFINITY;
-  for (const tile_shape *tile = tile_shapes; tile < tile_shapes + COUNT_OF(tile_shapes); tile++) {
+  for (const tile_size *tile = tile_sizes; tile < tile_sizes + COUNT_OF(tile_sizes); tile++) {
     if (!may_use(ctx, group, request, tile)) continue;
     const int groups_a_part = max_int(divide_among(request, tile, 1).groups, 1);
     for (int groups_a_core = 0; groups_a_core <= (divides ? MOST_GROUPS_A_CORE : 0); groups_a_core++) {
@@ -91,7 +92,8 @@ tiled_results tiled_results_begin(cleat_context *ctx, product p, tiling tiles) {
 static void add_parts(cleat_context *ctx, product p, const cleat_tensor *parts) {
   enum { PARTS_A_LANE = 4, SUMS_IN_A_SECTOR = 8 };
   const kernel_id id = KERNEL("matmul_parts", "add_parts");
-  const int count = parts->shape.dims[0], group = group_size_of(ctx, id);
+  const int count = parts->shape.dims[0];
+  const int group = group_size_of(ctx, id);
   if (group == 0) return;
   int lanes = 1;
   while (2 * lanes * PARTS_A_LANE <= count && 2 * lanes * SUMS_IN_A_SECTOR <= group) lanes *= 2;

@@ -12,7 +12,8 @@ static bool constrain(cleat_tensor *tensor, const char *name, double value, cons
   if (!option_set(&ctx->error, option_find(&optimizer_option_table, name), &checked, value)) return false;
   if (tensor->type != CLEAT_FLOAT32) return FAIL(&ctx->error, "%s: the tensor holds integers", name);
   if (tensor->count == 0 || value == 0) return true;
-  const int length = unit_length_of(tensor), units = tensor->count / length;
+  const int length = unit_length_of(tensor);
+  const int units = tensor->count / length;
   return launch(ctx, KERNEL("constraints", "constrain"), over_rows(units, length),
                 ARGS(tensor_arg(tensor), STRUCT_ARG(limits), int_arg(units), int_arg(length)));
 }

@@ -123,7 +123,8 @@ const recipe *recipe_find(error_state *err, const char *name) {
 }
 
 static void apply_settings(error_state *err, const char *settings, cleat_optimizer_options *options) {
-  char name[32], value[32];
+  char name[32];
+  char value[32];
   for (int used; sscanf(settings, " %31[^=]=%31s%n", name, value, &used) == 2; settings += used)
     option_parse(err, option_find(&optimizer_option_table, name), options, value);
 }

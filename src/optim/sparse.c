@@ -100,7 +100,7 @@ static void update_rows(const cleat_sparse_adagrad *optimizer, cleat_tensor *use
   const cleat_sparse_options *o = &optimizer->options;
   const float clip = o->clip_value > 0 ? (float)o->clip_value : INFINITY;
   const row_terms t = gather_row_terms(uses, gradients, optimizer->table->shape.dims[1], clip, !o->coalesce);
-  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_team_rows(count_uses(&t), t.length),
+  launch(optimizer->ctx, variant(optimizer, "update_rows"), over_split_rows(count_uses(&t), t.length),
          ARGS(ROW_TERMS_ARGS(t), int_arg(count_uses(&t)), float_arg(o->lr), float_arg(o->eps),
               tensor_arg(optimizer->table), tensor_arg(optimizer->accumulator)));
   row_terms_release(&t);
@@ -125,7 +125,8 @@ cleat_tensor *cleat_glove_step(cleat_tape *tape, cleat_sparse_adagrad *w, cleat_
   if (!check_operand(tape, "glove", "w", w ? w->table : NULL, CLEAT_FLOAT32) ||
       !check_operand(tape, "glove", "v", v ? v->table : NULL, CLEAT_FLOAT32) || !w || !v)
     return NULL;
-  const int count = (int)cleat_elements(i), length = w->table->shape.dims[1];
+  const int count = (int)cleat_elements(i);
+  const int length = w->table->shape.dims[1];
   if (v->table->shape.dims[1] != length)
     return FAIL_OP(tape, "glove: the tables %s and %s differ in width", SHAPE_TEXT(w->table->shape),
                    SHAPE_TEXT(v->table->shape));
@@ -133,10 +134,12 @@ cleat_tensor *cleat_glove_step(cleat_tape *tape, cleat_sparse_adagrad *w, cleat_
       !check_shaped(tape, "glove", "weight", weight, CLEAT_FLOAT32, SHAPE(count)))
     return NULL;
 
-  cleat_tensor *w_uses = tape_keep(tape, checked_uses(w, "glove", "i", i, count)),
-               *v_uses = tape_keep(tape, checked_uses(v, "glove", "j", j, count));
-  cleat_tensor *dw = tape_tensor(tape, SHAPE(count, length)), *dv = tape_tensor(tape, SHAPE(count, length));
-  cleat_tensor *losses = tape_tensor(tape, SHAPE(count)), *loss = tape_tensor(tape, SCALAR_SHAPE);
+  cleat_tensor *w_uses = tape_keep(tape, checked_uses(w, "glove", "i", i, count));
+  cleat_tensor *v_uses = tape_keep(tape, checked_uses(v, "glove", "j", j, count));
+  cleat_tensor *dw = tape_tensor(tape, SHAPE(count, length));
+  cleat_tensor *dv = tape_tensor(tape, SHAPE(count, length));
+  cleat_tensor *losses = tape_tensor(tape, SHAPE(count));
+  cleat_tensor *loss = tape_tensor(tape, SCALAR_SHAPE);
   launch(tape->ctx, variant(w, "glove_gradients"), over_rows(count, length),
          ARGS(tensor_arg(w->table), tensor_arg(v->table), tensor_arg(i), tensor_arg(j), tensor_arg(target),
               tensor_arg(weight), int_arg(count), int_arg(length), tensor_arg(losses), tensor_arg(dw), tensor_arg(dv)));

@@ -28,7 +28,9 @@ bool optimizer_read_counters(cleat_optimizer *optimizer, double *counters) {
   tensor_plan *plans = NEW(&ctx->error, tensor_plan, count);
   buffer_read(ctx, optimizer->step->memory, 0, sizeof step, &step);
   buffer_read(ctx, optimizer->plans->memory, 0, size_of_elements(optimizer->plans->capacity), plans);
-  counters[0] = step.attempts, counters[1] = step.steps, counters[2] = step.nonfinite_steps;
+  counters[0] = step.attempts;
+  counters[1] = step.steps;
+  counters[2] = step.nonfinite_steps;
   for (int i = 0; plans && i < count; i++) counters[STEP_COUNTERS + i] = plans[i].updates;
   free(plans);
   return healthy(ctx);
@@ -36,7 +38,8 @@ bool optimizer_read_counters(cleat_optimizer *optimizer, double *counters) {
 
 bool optimizer_write_counters(cleat_optimizer *optimizer, const double *counters) {
   cleat_context *ctx = optimizer->ctx;
-  const int count = optimizer->params->all.count, elements = count * ELEMENTS_IN(tensor_plan);
+  const int count = optimizer->params->all.count;
+  const int elements = count * ELEMENTS_IN(tensor_plan);
   const step_plan step = {.attempts = (int)counters[0], .steps = (int)counters[1], .nonfinite_steps = (int)counters[2]};
   tensor_plan *plans = NEW(&ctx->error, tensor_plan, count);
   for (int i = 0; plans && i < count; i++) plans[i].updates = (int)counters[STEP_COUNTERS + i];

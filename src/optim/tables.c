@@ -60,7 +60,7 @@ static void add_parameter(cleat_optimizer *optimizer, int index, step_tensor *ro
   arena_state *home = reserve_state(optimizer, index);
   const int count = p->tensor->count;
   *row = describe(p->tensor, state, chunks->count);
-  const int share = shape_for(optimizer->ctx, FAMILY_OPTIMIZER)->share;
+  const int share = geometry_for(optimizer->ctx, FAMILY_OPTIMIZER)->share;
   const int wanted = share * max_int(divide_up(count / share, MOST_CHUNKS_A_TENSOR), 1);
   const int length = row->unit_length ? max_int(wanted / row->unit_length, 1) * row->unit_length : wanted;
   row->chunk_count = divide_up(count, length);

@@ -30,7 +30,8 @@ static void destroy(cleat_context *ctx, buffer *unwanted) {
 }
 
 static buffer *take_idle(buffer_pool *pool, int index) {
-  buffer **items = pool->idle.items, *taken = items[index];
+  buffer **items = pool->idle.items;
+  buffer *taken = items[index];
   memmove(items + index, items + index + 1, (size_t)(--pool->idle.count - index) * sizeof(buffer *));
   pool->idle_size -= taken->size;
   return taken;

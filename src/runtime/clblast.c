@@ -26,7 +26,10 @@ static bool override(cleat_context *ctx, const char *kernel, const named_value *
   enum { MOST_PARAMETERS = 16 };
   const char *names[MOST_PARAMETERS];
   size_t values[MOST_PARAMETERS];
-  for (int i = 0; i < count; i++) names[i] = given[i].name, values[i] = (size_t)given[i].value;
+  for (int i = 0; i < count; i++) {
+    names[i] = given[i].name;
+    values[i] = (size_t)given[i].value;
+  }
   return values[0] == 0 || check_clblast(ctx, CLBlastOverrideParameters(ctx->device.id, kernel, CLBlastPrecisionSingle,
                                                                         (size_t)count, names, values));
 }
@@ -60,7 +63,8 @@ enum { SURELY_PADDED = 1 << 13 }; /* the side of a cube, and a multiple of every
 
 /* Only the padded path needs scratch for operands at an offset. */
 static bool find_padded_from(cleat_context *ctx) {
-  size_t direct = 0, padded = SURELY_PADDED;
+  size_t direct = 0;
+  size_t padded = SURELY_PADDED;
   while (padded - direct > 1 && healthy(ctx)) {
     const size_t side = (direct + padded) / 2;
     if (scratch_for(ctx, side, side, side, 1) > 0)
@@ -131,7 +135,7 @@ bool clblast_multiply(cleat_context *ctx, int m, int n, int k, matrix a, matrix 
   pthread_mutex_lock(&clblast_lock);
   const bool multiplied = multiply(ctx, (size_t)m, (size_t)n, (size_t)k, a, b, c, add ? 1 : 0);
   pthread_mutex_unlock(&clblast_lock);
-  return multiplied && keep_pace(ctx);
+  return multiplied && limit_queue_depth(ctx);
 }
 
 void clblast_close(cleat_context *ctx) {

@@ -35,7 +35,7 @@ struct cleat_context {
   LIST(struct cleat_kernel *) user_kernels;
   buffer_pool pool;
   staging_ring staging;
-  cl_event launches_behind; /* see keep_pace */
+  cl_event launches_behind; /* see limit_queue_depth */
   clblast_state clblast;
   profile profile;
   bool builds_in_turn;

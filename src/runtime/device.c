@@ -34,7 +34,8 @@ static device_kind kind_of(device_info *device) {
 }
 
 static const char *why_unusable(device_info *device) {
-  cl_bool available = CL_FALSE, has_compiler = CL_FALSE;
+  cl_bool available = CL_FALSE;
+  cl_bool has_compiler = CL_FALSE;
   QUERY(device, CL_DEVICE_AVAILABLE, available);
   QUERY(device, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
   if (device->unusable) return device->unusable;

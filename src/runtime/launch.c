@@ -7,16 +7,16 @@
 enum {
   LAUNCHES_BETWEEN_MARKERS = 256,
   SAFE_ROUNDS = 12000,         /* llvmpipe allows 65535 in all, and a kernel has up to five for each of these */
-  MOST_GROUPS_A_ROW = 1 << 12, /* so that a team's stride cannot take an index past INT_MAX */
+  MOST_GROUPS_A_ROW = 1 << 12, /* so that the stride along a row cannot take an index past INT_MAX */
 };
 
-int count_groups(const kernel_shape *shaped, grid work) {
+int count_groups(const kernel_geometry *geometry, grid work) {
   if (work.kind == GRID_GROUPS) return work.count;
-  if (work.kind == GRID_TEAMS && shaped->group > 1 && work.length > shaped->share)
-    return work.count * min_int(divide_up(work.length, shaped->share), MOST_GROUPS_A_ROW);
+  if (work.kind == GRID_SPLIT_ROWS && geometry->group > 1 && work.length > geometry->share)
+    return work.count * min_int(divide_up(work.length, geometry->share), MOST_GROUPS_A_ROW);
   /* However short a row is, it occupies whatever takes it for one pass. */
-  const int least = work.kind == GRID_ELEMENTS ? 1 : shaped->width * (work.kind == GRID_ROWS ? shaped->group : 1);
-  return divide_up(work.count, max_int(shaped->share / max_int(work.length, least), 1));
+  const int least = work.kind == GRID_ELEMENTS ? 1 : geometry->width * (work.kind == GRID_ROWS ? geometry->group : 1);
+  return divide_up(work.count, max_int(geometry->share / max_int(work.length, least), 1));
 }
 
 bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds) {
@@ -25,7 +25,7 @@ bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds) {
               kernel, ctx->device.name);
 }
 
-bool keep_pace(cleat_context *ctx) {
+bool limit_queue_depth(cleat_context *ctx) {
   if (++ctx->counters[CLEAT_LAUNCHES] % LAUNCHES_BETWEEN_MARKERS != 0) return true;
   return settle_event(ctx, &ctx->launches_behind) &&
          check_call(ctx, clEnqueueMarkerWithWaitList(ctx->queue, 0, NULL, &ctx->launches_behind),
@@ -53,9 +53,9 @@ static bool set_arguments(cleat_context *ctx, const built_kernel *built, const a
 
 static void launch_over(cleat_context *ctx, const built_kernel *built, grid work, const argument *arguments,
                         int count) {
-  const kernel_shape *shaped = shape_for(ctx, built->family);
-  if (work.kind != GRID_ROWS || check_loop(ctx, built->id.name, work.length / (built->group * shaped->width)))
-    launch_built(ctx, built, count_groups(shaped, work), arguments, count);
+  const kernel_geometry *geometry = geometry_for(ctx, built->family);
+  if (work.kind != GRID_ROWS || check_loop(ctx, built->id.name, work.length / (built->group * geometry->width)))
+    launch_built(ctx, built, count_groups(geometry, work), arguments, count);
 }
 
 bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *arguments, int count) {
@@ -69,10 +69,11 @@ bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *argumen
 }
 
 static bool enqueue(cleat_context *ctx, const built_kernel *built, int groups) {
-  const size_t local = (size_t)built->group, global = local * (size_t)groups;
+  const size_t local = (size_t)built->group;
+  const size_t global = local * (size_t)groups;
   const cl_int status =
       clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, profile_kernel(ctx, built));
-  return check_call(ctx, status, built->id.name) && keep_pace(ctx);
+  return check_call(ctx, status, built->id.name) && limit_queue_depth(ctx);
 }
 
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count) {
@@ -103,7 +104,7 @@ int group_size_of(cleat_context *ctx, kernel_id id) {
 
 bool launch_on_rows(cleat_context *ctx, kernel_id id, int rows, int length, const argument *arguments, int count) {
   enum { CREW_SIZE = 32, LONGEST_FOR_A_CREW = 4 * CREW_SIZE };
-  const int group = shape_for(ctx, family_of(id.file))->group;
+  const int group = geometry_for(ctx, family_of(id.file))->group;
   if (group <= CREW_SIZE || length > LONGEST_FOR_A_CREW)
     return launch(ctx, id, over_rows(rows, length), arguments, count);
   append_text(id.defines, sizeof id.defines, " -DCREW_SIZE=%d", CREW_SIZE);

@@ -33,25 +33,25 @@ static inline argument scratch_arg(const cleat_context *ctx) {
 
 #define ARGS(...) (const argument[]){__VA_ARGS__}, COUNT_OF(((const argument[]){__VA_ARGS__}))
 
-/* The work that a launch divides between groups. How many that takes depends on the kernel's shape. */
+/* The work that a launch divides between groups. How many that takes depends on the kernel's geometry. */
 typedef struct {
-  enum { GRID_GROUPS, GRID_ELEMENTS, GRID_ROWS, GRID_TEAMS } kind;
+  enum { GRID_GROUPS, GRID_ELEMENTS, GRID_ROWS, GRID_SPLIT_ROWS } kind;
   int count, length;
 } grid;
 
 static inline grid in_groups(int count) { return (grid){GRID_GROUPS, count, 1}; }
 static inline grid over_elements(int count) { return (grid){GRID_ELEMENTS, count, 1}; }
 
-/* For kernels in which a whole group takes each row (FOR_SHARE), and those in which a team does (FOR_ROWS), which may
- * be part of a group or several. */
+/* For kernels in which a whole group takes each row (FOR_SHARE), and those in which part of a group or several groups
+ * may (FOR_ROWS). */
 static inline grid over_rows(int rows, int length) { return (grid){GRID_ROWS, rows, length}; }
-static inline grid over_team_rows(int rows, int length) { return (grid){GRID_TEAMS, rows, length}; }
+static inline grid over_split_rows(int rows, int length) { return (grid){GRID_SPLIT_ROWS, rows, length}; }
 
-static inline const kernel_shape *shape_for(const cleat_context *ctx, kernel_family family) {
-  return &ctx->preset.shapes[family];
+static inline const kernel_geometry *geometry_for(const cleat_context *ctx, kernel_family family) {
+  return &ctx->preset.geometries[family];
 }
 
-int count_groups(const kernel_shape *shaped, grid work);
+int count_groups(const kernel_geometry *geometry, grid work);
 
 /* Fails on a driver that would cut a work-item's loop short, and so give a wrong result, if it went round this often.
  */
@@ -74,4 +74,4 @@ bool launch_on_rows(cleat_context *ctx, kernel_id id, int rows, int length, cons
 bool launch_built(cleat_context *ctx, const built_kernel *built, int groups, const argument *arguments, int count);
 
 /* Counts a launch, and now and then waits so that the queue, and the memory it pins, stays bounded. */
-bool keep_pace(cleat_context *ctx);
+bool limit_queue_depth(cleat_context *ctx);

@@ -20,7 +20,7 @@ kernel_family family_of(const char *kernel_file) {
   return FAMILY_ELEMENTWISE;
 }
 
-int columns_of(const kernel_shape *shaped) { return max_int(shaped->width, min_int(shaped->group, 16)); }
+int columns_of(const kernel_geometry *geometry) { return max_int(geometry->width, min_int(geometry->group, 16)); }
 
 static preset cpu_preset(const device_info *device) {
   const int width = device->vector_width >= 16 ? 16 : device->vector_width >= 8 ? 8 : 4;
@@ -29,11 +29,11 @@ static preset cpu_preset(const device_info *device) {
     made.scratch /= 2;
   /* The tile's sums fill three quarters of the vector registers: AVX-512 has 32, and narrower sets 16. */
   for (int i = 0; i < FAMILIES; i++)
-    made.shapes[i] = (kernel_shape){.width = width,
-                                    .group = 1,
-                                    .share = cuts_loops_short(device) ? 512 : 16384,
-                                    .tile_rows = 6,
-                                    .tile_vectors = width == 16 ? 4 : 2};
+    made.geometries[i] = (kernel_geometry){.width = width,
+                                           .group = 1,
+                                           .share = cuts_loops_short(device) ? 512 : 16384,
+                                           .tile_rows = 6,
+                                           .tile_vectors = width == 16 ? 4 : 2};
   return made;
 }
 
@@ -43,7 +43,7 @@ static preset gpu_preset(const device_info *device) {
     /* The losses give at most a group to each row, and rows of classes are short. */
     int group = i == FAMILY_LOSS ? 64 : 256;
     while ((size_t)group > device->largest_group) group /= 2;
-    made.shapes[i] = (kernel_shape){.width = 1, .group = group, .share = 8 * group};
+    made.geometries[i] = (kernel_geometry){.width = 1, .group = group, .share = 8 * group};
   }
   return made;
 }
@@ -68,9 +68,9 @@ void preset_use_engine(preset *chosen, matmul_engine engine) {
   for (int i = 0; i < PRODUCT_CLASSES; i++) chosen->products[i].engine = (int)engine;
 }
 
-bool uses_engine(const preset *shapes, matmul_engine engine) {
+bool uses_engine(const preset *settings, matmul_engine engine) {
   for (int i = 0; i < PRODUCT_CLASSES; i++)
-    if (shapes->products[i].engine == (int)engine || shapes->products[i].engine == ENGINE_AUTO) return true;
+    if (settings->products[i].engine == (int)engine || settings->products[i].engine == ENGINE_AUTO) return true;
   return false;
 }
 

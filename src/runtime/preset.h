@@ -1,4 +1,4 @@
-/* How kernels are shaped for a device. GPUs want many narrow work-items, CPUs a few that stream wide vectors. */
+/* How kernels are fitted to a device. GPUs want many narrow work-items, CPUs a few that stream wide vectors. */
 #pragma once
 
 #include "runtime/device.h"
@@ -12,7 +12,7 @@ typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST, ENGINE_AUTO } matmul_engine;
 typedef enum { CONV_AUTO, CONV_DIRECT, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED, CONV_ALGORITHMS } conv_choice;
 typedef enum { LSTM_AUTO, LSTM_SWEEP, LSTM_RESIDENT, LSTM_TILED, LSTM_STEPWISE, LSTM_ALGORITHMS } lstm_choice;
 
-/* Kernels that are shaped, and tuned, together. */
+/* Kernels that have one geometry, and are tuned together. */
 typedef enum {
   FAMILY_ELEMENTWISE,
   FAMILY_MATMUL,
@@ -43,7 +43,7 @@ typedef struct {
   int share;        /* elements that make a group worth starting */
   int tile_rows;    /* of the register tile under the cpu preset */
   int tile_vectors; /* across that tile */
-} kernel_shape;
+} kernel_geometry;
 
 typedef struct {
   int engine; /* a matmul_engine */
@@ -65,7 +65,7 @@ typedef struct {
   preset_kind kind;
   matmul_engine engine; /* the default, from which a class of product may differ */
   int scratch;          /* floats of local memory that a cpu-preset kernel may pack operands into */
-  kernel_shape shapes[FAMILIES];
+  kernel_geometry geometries[FAMILIES];
   product_plan products[PRODUCT_CLASSES];
   clblast_parameters clblast;
   int conv_algorithm, lstm_algorithm; /* a conv_choice and an lstm_choice, each taken wherever it serves */
@@ -83,9 +83,9 @@ bool engine_is_forced(void);
 void preset_use_engine(preset *chosen, matmul_engine engine);
 
 /* Whether any class of product may. */
-bool uses_engine(const preset *shapes, matmul_engine engine);
+bool uses_engine(const preset *settings, matmul_engine engine);
 
 kernel_family family_of(const char *kernel_file);
 
 /* The columns that a group takes when it sums down a matrix. */
-int columns_of(const kernel_shape *shaped);
+int columns_of(const kernel_geometry *geometry);

@@ -51,7 +51,8 @@ static double seconds_taken(timed_launch timed) {
 }
 
 static int longest_first(const void *a, const void *b) {
-  const profile_row *first = a, *second = b;
+  const profile_row *first = a;
+  const profile_row *second = b;
   return (first->seconds < second->seconds) - (first->seconds > second->seconds);
 }
 

@@ -48,11 +48,11 @@ cl_program program_build(cleat_context *ctx, const char *label, const char *sour
 }
 
 define_list options_for(const cleat_context *ctx, const kernel_id *id, int group) {
-  const kernel_shape *shaped = &ctx->preset.shapes[family_of(id->file)];
+  const kernel_geometry *geometry = &ctx->preset.geometries[family_of(id->file)];
   define_list options;
   format_text(options.text, sizeof options.text,
-              "-DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d -DTILE_ROWS=%d -DTILE_VECTORS=%d %s", shaped->width, group,
-              columns_of(shaped), shaped->tile_rows, shaped->tile_vectors, id->defines);
+              "-DWIDTH=%d -DGROUP=%d -DCOLUMNS=%d -DTILE_ROWS=%d -DTILE_VECTORS=%d %s", geometry->width, group,
+              columns_of(geometry), geometry->tile_rows, geometry->tile_vectors, id->defines);
   return options;
 }
 
@@ -98,8 +98,8 @@ static const built_kernel *build_kernel(cleat_context *ctx, const kernel_id *id,
       .id = *id, .family = family_of(id->file), .program = obtain_program(ctx, id, group), .group = group};
   if (!built.program) return NULL;
   size_t allowed = 0;
-  const kernel_shape *shaped = &ctx->preset.shapes[built.family];
-  const bool smallest = group * shaped->width <= columns_of(shaped);
+  const kernel_geometry *geometry = &ctx->preset.geometries[built.family];
+  const bool smallest = group * geometry->width <= columns_of(geometry);
   if (kernel_create(ctx, &built, &allowed) && ((size_t)group <= allowed || smallest) &&
       APPEND(&ctx->error, ctx->programs, built))
     return &ctx->programs.items[ctx->programs.count - 1];
@@ -116,7 +116,7 @@ const built_kernel *kernel_find(cleat_context *ctx, const kernel_id *id) {
 }
 
 const built_kernel *kernel_build(cleat_context *ctx, const kernel_id *id) {
-  return build_kernel(ctx, id, ctx->preset.shapes[family_of(id->file)].group);
+  return build_kernel(ctx, id, ctx->preset.geometries[family_of(id->file)].group);
 }
 
 void programs_close(program_cache *programs) {

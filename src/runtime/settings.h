@@ -38,17 +38,17 @@ typedef struct {
 /* Those that a kind of preset has. */
 void settings_list(preset_kind kind, setting_list *list);
 
-static inline int *setting_in(const preset *shapes, const setting *which) {
-  return (int *)((char *)shapes + which->offset);
+static inline int *setting_in(const preset *settings, const setting *which) {
+  return (int *)((char *)settings + which->offset);
 }
 
-bool setting_parse(error_state *err, preset *shapes, const char *name, const char *value);
+bool setting_parse(error_state *err, preset *settings, const char *name, const char *value);
 
 /* Applies NAME=VALUE pairs, separated by spaces. */
-bool settings_parse(error_state *err, preset *shapes, const char *text);
+bool settings_parse(error_state *err, preset *settings, const char *text);
 
 /* Writes such pairs for the settings in which `shapes` differs from `base`. */
-void settings_describe(const preset *shapes, const preset *base, char text[SETTINGS_TEXT_CAPACITY]);
+void settings_describe(const preset *settings, const preset *base, char text[SETTINGS_TEXT_CAPACITY]);
 
 /* Checks that the values fit one another and the device. CLBlast checks none of its own. */
-bool settings_check(error_state *err, const preset *shapes, const device_info *device);
+bool settings_check(error_state *err, const preset *settings, const device_info *device);

@@ -46,7 +46,8 @@ json_t *tuning_create(error_state *err, const device_info *device) {
 }
 
 static bool check_current(error_state *err, json_t *document, const device_info *device) {
-  json_t *fresh = tuning_create(err, device), *wanted;
+  json_t *fresh = tuning_create(err, device);
+  json_t *wanted;
   const char *key;
   json_object_foreach(fresh, key, wanted) {
     const json_t *found = json_object_get(document, key);
@@ -59,21 +60,21 @@ static bool check_current(error_state *err, json_t *document, const device_info 
   return !err->failed;
 }
 
-static bool apply_settings(error_state *err, json_t *settings, const device_info *device, preset *shapes) {
-  preset tuned = *shapes;
+static bool apply_settings(error_state *err, json_t *stored, const device_info *device, preset *settings) {
+  preset tuned = *settings;
   const char *name;
   json_t *value;
-  json_object_foreach(settings, name, value) {
+  json_object_foreach(stored, name, value) {
     char number[24] = "?";
     if (json_is_integer(value)) format_text(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     setting_parse(err, &tuned, name, json_is_string(value) ? json_string_value(value) : number);
   }
   if (err->failed || !settings_check(err, &tuned, device)) return false;
-  *shapes = tuned;
+  *settings = tuned;
   return true;
 }
 
-json_t *tuning_read(error_state *err, const char *path, const device_info *device, preset *shapes) {
+json_t *tuning_read(error_state *err, const char *path, const device_info *device, preset *settings) {
   bytes contents;
   if (!file_read(err, path, LARGEST_JSON, &contents)) return NULL;
   json_error_t problem;
@@ -81,17 +82,17 @@ json_t *tuning_read(error_state *err, const char *path, const device_info *devic
   free(contents.data);
   if (!document) error_set(err, "line %d: %s", problem.line, problem.text);
   if (document && check_current(err, document, device) &&
-      apply_settings(err, json_object_get(document, "settings"), device, shapes))
+      apply_settings(err, json_object_get(document, "settings"), device, settings))
     return document;
   json_decref(document);
   error_prefix(err, "%s", path);
   return NULL;
 }
 
-bool tuning_apply(error_state *err, const device_info *device, preset *shapes) {
+bool tuning_apply(error_state *err, const device_info *device, preset *settings) {
   char *path = tuning_path(err, device);
-  if (path && file_exists(path)) json_decref(tuning_read(err, path, device, shapes));
+  if (path && file_exists(path)) json_decref(tuning_read(err, path, device, settings));
   free(path);
-  if (engine_is_forced()) preset_use_engine(shapes, shapes->engine);
+  if (engine_is_forced()) preset_use_engine(settings, settings->engine);
   return !err->failed;
 }

@@ -12,7 +12,7 @@ char *tuning_path(error_state *err, const device_info *device);
 struct json_t *tuning_create(error_state *err, const device_info *device);
 
 /* Reads the document and applies its settings. Fails, leaving `shapes` alone, if it is damaged or stale. */
-struct json_t *tuning_read(error_state *err, const char *path, const device_info *device, preset *shapes);
+struct json_t *tuning_read(error_state *err, const char *path, const device_info *device, preset *settings);
 
 /* The same for the device's own file, if it has one. */
-bool tuning_apply(error_state *err, const device_info *device, preset *shapes);
+bool tuning_apply(error_state *err, const device_info *device, preset *settings);

@@ -26,7 +26,10 @@ enum { EPOCH, POSITION, EXAMPLES, BATCH_SIZE, SHUFFLING_STREAM, BATCH_FIELDS = S
 _Static_assert(PURPOSES == 7, "version 1 of the checkpoint has seven counts of streams");
 
 static void write_stream(stream_id id, double *to) {
-  to[0] = id.key[0], to[1] = id.key[1], to[2] = id.number, to[3] = id.purpose;
+  to[0] = id.key[0];
+  to[1] = id.key[1];
+  to[2] = id.number;
+  to[3] = id.purpose;
 }
 
 static stream_id stream_from(const double *from) {
@@ -79,7 +82,8 @@ bool checkpoint_save(cleat_optimizer *optimizer, const cleat_batches *batches, t
   error_state *err = &optimizer->ctx->error;
   if (optimizer->params->pending.count > 0)
     error_set(err, "%s: gradients are pending; take the step before saving", path);
-  tree *state = describe_state(optimizer, batches, own, path), *metadata = tree_create(err, TREE_MAPPING, NULL, path);
+  tree *state = describe_state(optimizer, batches, own, path);
+  tree *metadata = tree_create(err, TREE_MAPPING, NULL, path);
   char *json = err->failed ? NULL : tree_to_json(err, state);
   tensor_downloads tensors = {0};
   if (json && weights_download(optimizer->params, path, &tensors) && download_state(optimizer, &tensors)) {
@@ -91,13 +95,15 @@ bool checkpoint_save(cleat_optimizer *optimizer, const cleat_batches *batches, t
   }
   downloads_clear(&tensors);
   free(json);
-  tree_destroy(metadata), tree_destroy(state);
+  tree_destroy(metadata);
+  tree_destroy(state);
   return !err->failed;
 }
 
 tree *checkpoint_state(error_state *err, const safetensors *file) {
-  const tree *metadata = file->metadata, *json = tree_get(metadata, state_key),
-             *stored = tree_get(metadata, checksum_key);
+  const tree *metadata = file->metadata;
+  const tree *json = tree_get(metadata, state_key);
+  const tree *stored = tree_get(metadata, checksum_key);
   if (!tree_get(metadata, version_key)) FAIL_AT(err, metadata, "it is damaged, or is no checkpoint");
   if (err->failed || !check_format(err, metadata, version_key, CHECKPOINT_VERSION)) return NULL;
   uint32_t checksum = json ? checksum_text(json->text) : 0;
@@ -178,7 +184,10 @@ bool checkpoint_restore(cleat_optimizer *optimizer, cleat_batches *batches, cons
   if (rule && !same_text(rule->text, ours))
     FAIL_AT(err, state, "it is of the rule %s, and the optimizer's is %s", rule->text, ours);
   const int count = STEP_COUNTERS + optimizer->params->all.count;
-  double random[RANDOM_FIELDS], position[BATCH_FIELDS], lr, *counters = NEW(err, double, count);
+  double random[RANDOM_FIELDS];
+  double position[BATCH_FIELDS];
+  double lr;
+  double *counters = NEW(err, double, count);
   const bool fits =
       !err->failed && counters && read_counts(err, state, "random", random, RANDOM_FIELDS, UINT32_MAX) &&
       read_counts(err, state, "lr", &lr, 1, FLT_MAX) && (!batches || read_position(err, state, batches, position)) &&
@@ -193,7 +202,9 @@ bool checkpoint_restore(cleat_optimizer *optimizer, cleat_batches *batches, cons
     for (int use = 0; use < PURPOSES; use++) ctx->streams_used[use] = (uint32_t)random[STREAMS_USED + use];
   }
   if (fits && batches) {
-    batches->epoch = (int)position[EPOCH], batches->position = (int)position[POSITION], batches->ordered_epoch = -1;
+    batches->epoch = (int)position[EPOCH];
+    batches->position = (int)position[POSITION];
+    batches->ordered_epoch = -1;
     batches->shuffling = stream_from(position + SHUFFLING_STREAM);
   }
   free(counters);

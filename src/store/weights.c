@@ -15,7 +15,10 @@ bool download_for_file(tensor_downloads *list, const char *prefix, const char *n
 }
 
 void downloads_clear(tensor_downloads *list) {
-  for (int i = 0; i < list->count; i++) free((char *)list->items[i].name), free(list->items[i].values);
+  for (int i = 0; i < list->count; i++) {
+    free((char *)list->items[i].name);
+    free(list->items[i].values);
+  }
   free(list->items);
 }
 

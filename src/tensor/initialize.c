@@ -21,7 +21,8 @@ void cleat_init_options_init_sized(cleat_init_options *options, size_t size) {
 }
 
 static bool check_options(error_state *err, const cleat_init_options *o, shape s) {
-  const char *unused = NULL, *name = initializer_names[o->type];
+  const char *unused = NULL;
+  const char *name = initializer_names[o->type];
   if (o->type != CLEAT_INIT_CONSTANT && o->value != 0) unused = "value";
   if (o->type != CLEAT_INIT_UNIFORM && (o->low != 0 || o->high != 1)) unused = "low or high";
   if (o->type != CLEAT_INIT_NORMAL && (o->mean != 0 || o->std != 1)) unused = "mean or std";
@@ -50,7 +51,8 @@ static double dot(const double *a, const double *b, size_t length) {
 /* Gram-Schmidt on normal vectors, which gives a uniformly distributed orthogonal matrix. */
 static bool draw_orthogonal(error_state *err, random_stream *random, float *values, int rows, int columns,
                             double gain) {
-  const size_t count = (size_t)min_int(rows, columns), length = (size_t)max_int(rows, columns);
+  const size_t count = (size_t)min_int(rows, columns);
+  const size_t length = (size_t)max_int(rows, columns);
   double *basis = NEW(err, double, count *length);
   for (size_t v = 0; basis && v < count; v++) {
     double *vector = basis + v * length;
@@ -79,8 +81,10 @@ static void set_identity(float *values, shape s, double gain) {
 static bool draw(cleat_context *ctx, const cleat_init_options *o, shape s, float *values) {
   random_stream random = context_random(ctx, FOR_WEIGHTS);
   const int count = (int)shape_count(s);
-  const int fan_in = s.rank >= 2 ? count / s.dims[0] : count, fan_out = s.rank >= 2 ? count / s.dims[1] : count;
-  const double glorot_std = o->gain * sqrt(2 / ((double)fan_in + fan_out)), he_std = o->gain * sqrt(2.0 / fan_in);
+  const int fan_in = s.rank >= 2 ? count / s.dims[0] : count;
+  const int fan_out = s.rank >= 2 ? count / s.dims[1] : count;
+  const double glorot_std = o->gain * sqrt(2 / ((double)fan_in + fan_out));
+  const double he_std = o->gain * sqrt(2.0 / fan_in);
   switch (o->type) {
   case CLEAT_INIT_PYTORCH: draw_uniform(&random, values, count, -o->gain / sqrt(fan_in), o->gain / sqrt(fan_in)); break;
   case CLEAT_INIT_ZEROS: break;

@@ -7,7 +7,8 @@ static cleat_tensor *wrap(cleat_context *ctx, cl_mem memory, size_t offset, clea
   storage *borrowed = storage_create(ctx);
   if (!borrowed) return NULL;
   borrowed->memory = buffer_borrow(ctx, memory);
-  const size_t count = (size_t)shape_count(s), held = borrowed->memory ? borrowed->memory->size / ELEMENT_SIZE : 0;
+  const size_t count = (size_t)shape_count(s);
+  const size_t held = borrowed->memory ? borrowed->memory->size / ELEMENT_SIZE : 0;
   if (offset > held || count > held - offset)
     error_set(&ctx->error, "the shape %s from element %zu overruns the buffer's %zu elements", SHAPE_TEXT(s), offset,
               held);

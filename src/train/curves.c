@@ -36,7 +36,8 @@ static double value_of(const history *h, int epoch, const series *line) {
 /* About five ticks, at multiples of 1, 2 or 5 times a power of ten. */
 static scale round_scale(double low, double high, double least_step) {
   if (!(low <= high)) low = high = 0;
-  const double span = fmax(high - low, fmax(1e-3 * fabs(high), 1e-12)), power = pow(10, floor(log10(span / 5)));
+  const double span = fmax(high - low, fmax(1e-3 * fabs(high), 1e-12));
+  const double power = pow(10, floor(log10(span / 5)));
   const double step = fmax(least_step, power * (span > 25 * power ? 10 : span > 10 * power ? 5 : 2));
   const double first = floor(low / step) * step;
   return (scale){first, fmax(ceil(high / step) * step, first + step), step};
@@ -48,7 +49,8 @@ static double place(scale s, double value, int from, int to) {
 
 static void draw_axes(FILE *svg, scale x, scale y) {
   for (int tick = 0; tick <= lround((y.high - y.low) / y.step); tick++) {
-    const double value = y.low + tick * y.step, at = place(y, value, BOTTOM, TOP);
+    const double value = y.low + tick * y.step;
+    const double at = place(y, value, BOTTOM, TOP);
     emit(svg, "<path d='M%d %.1fH%d' stroke='#ddd'/><text x='%d' y='%.1f' text-anchor='end'>%.5g</text>\n", LEFT, at,
          RIGHT, LEFT - 6, at + 4, value);
   }
@@ -75,13 +77,18 @@ static void draw_series(FILE *svg, const history *h, const series *line, scale x
 }
 
 static void draw_panel(FILE *svg, const history *h, int panel, const series *lines, int count) {
-  double low = INFINITY, high = -INFINITY;
+  double low = INFINITY;
+  double high = -INFINITY;
   for (int s = 0; s < count; s++)
     for (int i = 0; i < h->epochs.count; i++) {
       const double value = value_of(h, i, &lines[s]);
-      if (isfinite(value)) low = fmin(low, value), high = fmax(high, value);
+      if (isfinite(value)) {
+        low = fmin(low, value);
+        high = fmax(high, value);
+      }
     }
-  const scale x = round_scale(1, h->epochs.count, 1), y = round_scale(low, high, 0);
+  const scale x = round_scale(1, h->epochs.count, 1);
+  const scale y = round_scale(low, high, 0);
   emit(svg, "<g transform='translate(%d)'>\n", panel * PANEL_WIDTH);
   draw_axes(svg, x, y);
   for (int s = 0; s < count; s++) {

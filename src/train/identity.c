@@ -92,7 +92,8 @@ static const char *text_of(const tree *identity, const trait *which) {
 
 static bool check_team_agrees(const run *r) {
   cleat_context *ctx = r->job.ctx;
-  uint64_t own[TRAITS], leaders[TRAITS];
+  uint64_t own[TRAITS];
+  uint64_t leaders[TRAITS];
   for (int i = 0; i < TRAITS; i++) own[i] = leaders[i] = hash_text(HASH_START, text_of(r->identity, &traits[i]));
   team_broadcast(ctx, r->options.team, leaders, sizeof leaders);
   for (int i = TRAITS - 1; i >= 0; i--)

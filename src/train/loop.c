@@ -81,7 +81,8 @@ static bool run_batches(run *r, cleat_progress *now) {
   if (resumes_after_last_batch && !read_progress(r, now)) return false;
   double since = seconds_now();
   double quiet_time = 0; /* the first step is reported at once */
-  cleat_tensor *x, *targets;
+  cleat_tensor *x;
+  cleat_tensor *targets;
   while (r->batches->position < now->examples && cleat_batches_next(r->batches, &x, &targets)) {
     const bool wants_report = seconds_now() - since >= quiet_time || checkpoint_is_due(r);
     if (!learn_from_batch(r, x, targets, wants_report) && r->batches->position < now->examples) continue;
@@ -89,7 +90,8 @@ static bool run_batches(run *r, cleat_progress *now) {
     r->seconds += seconds_now() - since;
     now->examples_done = r->batches->position;
     if (!read_progress(r, now) || !report(r, now)) return false;
-    since = seconds_now(), quiet_time = seconds_between_reports;
+    since = seconds_now();
+    quiet_time = seconds_between_reports;
   }
   if (isnan(now->loss))
     error_set(&r->job.ctx->error, "no batch of epoch %d had a finite loss on any target", now->epoch);
@@ -148,14 +150,18 @@ static bool record_epoch(run *r, cleat_progress *now) {
   for (int i = 0; i < r->history.epochs.count; i++)
     record.nonfinite_steps -= r->history.epochs.items[i].nonfinite_steps;
   if (!validate(r, &record)) return false;
-  now->epoch_ended = true, now->nonfinite_steps = record.nonfinite_steps;
-  now->metric = r->history.metric, now->valid_loss = record.valid_loss, now->valid_metric = record.valid_metric;
+  now->epoch_ended = true;
+  now->nonfinite_steps = record.nonfinite_steps;
+  now->metric = r->history.metric;
+  now->valid_loss = record.valid_loss;
+  now->valid_metric = record.valid_metric;
   return APPEND(&r->job.ctx->error, r->history.epochs, record);
 }
 
 /* The checkpoint comes last, so a run that is killed here does all of this again. */
 static bool end_epoch(run *r, cleat_progress *now) {
-  const bool reestimates = r->job.settings.reestimate_batchnorm, last = now->epoch == now->epochs;
+  const bool reestimates = r->job.settings.reestimate_batchnorm;
+  const bool last = now->epoch == now->epochs;
   if (!replicas_align_after(&r->replicas, 1)) return false;
   /* A folder with a model and no checkpoint could not be resumed. */
   if (!r->has_checkpoint && !run_save(r)) return false;
@@ -164,7 +170,9 @@ static bool end_epoch(run *r, cleat_progress *now) {
   /* Only validation reveals that a run stops early. */
   if (reestimates && !last && out_of_patience(r) && !reestimate(r)) return false;
   if (!write_results(r)) return false;
-  r->batches->epoch = now->epoch, r->batches->position = 0, r->seconds = 0;
+  r->batches->epoch = now->epoch;
+  r->batches->position = 0;
+  r->seconds = 0;
   return tensor_fill(r->tally, 0) && run_save(r);
 }
 

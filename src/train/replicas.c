@@ -20,7 +20,8 @@ static bool fill_buckets(replicas *r) {
     if (!open && !APPEND(err, r->buckets, (gradient_bucket){.end = i + 1})) return false;
     open = &r->buckets.items[r->buckets.count - 1];
     const cleat_tensor *last = parameter_at(r, open->end - 1)->tensor->gradient;
-    open->first = i, open->elements = last->offset + last->count - p->tensor->gradient->offset;
+    open->first = i;
+    open->elements = last->offset + last->count - p->tensor->gradient->offset;
   }
   for (int i = 0; i < r->buckets.count; i++) r->buckets.items[i].values = NEW(err, float, r->buckets.items[i].elements);
   return !err->failed;
@@ -80,7 +81,8 @@ bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double
   cleat_tensor *seed =
       loss ? tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, loss->shape, &(float){(float)scale})) : NULL;
   r->tape = tape;
-  tape->after_node = ends_step ? send_whole_buckets : NULL, tape->watcher = r;
+  tape->after_node = ends_step ? send_whole_buckets : NULL;
+  tape->watcher = r;
   if (seed)
     cleat_backward_from(tape, &loss, &seed, 1);
   else

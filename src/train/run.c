@@ -47,7 +47,8 @@ static bool prepare(run *r) {
   r->saved_at = seconds_now();
   if (!r->batches || !r->tally) return false;
   r->batches->augment = j->train.dataset->augmentation != NULL;
-  r->batches->part = team_rank(r->options.team), r->batches->parts = team_size(r->options.team);
+  r->batches->part = team_rank(r->options.team);
+  r->batches->parts = team_size(r->options.team);
   notify(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),
          j->train.count, j->valid.count ? ", validating on " : "", j->valid.count);
   return replicas_open(&r->replicas, j, r->options.team);
@@ -89,7 +90,8 @@ cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const c
   cleat_tape_destroy(r.tape);
   cleat_batches_destroy(r.batches);
   job_close(&r.job);
-  tree_destroy(r.identity), tree_destroy(file);
+  tree_destroy(r.identity);
+  tree_destroy(file);
   run_folder_close(&r.folder);
   ctx->replica = 0;
   return status;

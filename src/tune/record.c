@@ -90,10 +90,15 @@ int record_count_trials(const tuning_record *record, int topic) {
 }
 
 const char *record_best_trial(const tuning_record *record, int topic, double least_gain) {
-  const char *settings, *best = "";
-  json_t *trials = trials_of(record, topic), *result;
+  const char *settings;
+  const char *best = "";
+  json_t *trials = trials_of(record, topic);
+  json_t *result;
   double best_gain = least_gain;
   json_object_foreach(trials, settings, result)
-    if (json_number_value(result) > best_gain) best_gain = json_number_value(result), best = settings;
+    if (json_number_value(result) > best_gain) {
+      best_gain = json_number_value(result);
+      best = settings;
+    }
   return best;
 }

@@ -37,17 +37,21 @@ static double limit_within(const topic_search *s, double deadline) {
  */
 static bool compare(topic_search *s, worker *candidate, bool confirming, double deadline, comparison *found) {
   const int rounds = confirming ? CONFIRMING_ROUNDS : TRIAL_ROUNDS;
-  double gains[MAX_PROBES][CONFIRMING_ROUNDS], standard[MAX_PROBES][CONFIRMING_ROUNDS];
-  int probes = 0, done = 0;
+  double gains[MAX_PROBES][CONFIRMING_ROUNDS];
+  double standard[MAX_PROBES][CONFIRMING_ROUNDS];
+  int probes = 0;
+  int done = 0;
   for (double overall = 1; done < rounds && (confirming || overall > hopeless); done++) {
     const double start = seconds_now();
-    double theirs[MAX_PROBES], ours[MAX_PROBES];
+    double theirs[MAX_PROBES];
+    double ours[MAX_PROBES];
     probes = worker_time(&s->standard, limit_within(s, deadline), theirs);
     if (probes == 0) worker_stop(&s->standard);
     if (probes == 0 || worker_time(candidate, limit_within(s, deadline), ours) != probes) return false;
     overall = 1;
     for (int i = 0; i < probes; i++) {
-      standard[i][done] = theirs[i], gains[i][done] = theirs[i] / ours[i];
+      standard[i][done] = theirs[i];
+      gains[i][done] = theirs[i] / ours[i];
       overall *= pow(gains[i][done], 1.0 / probes);
     }
     s->round_seconds = fmin(seconds_now() - start, s->round_seconds > 0 ? s->round_seconds : INFINITY);
@@ -63,10 +67,10 @@ static bool compare(topic_search *s, worker *candidate, bool confirming, double 
   return true;
 }
 
-static bool start(const topic_search *s, worker *w, const preset *shapes, double deadline) {
-  char settings[SETTINGS_TEXT_CAPACITY];
-  settings_describe(shapes, &s->record->defaults, settings);
-  return worker_start(w, s->plan->command, s->topic, settings, limit_within(s, deadline));
+static bool start(const topic_search *s, worker *w, const preset *settings, double deadline) {
+  char text[SETTINGS_TEXT_CAPACITY];
+  settings_describe(settings, &s->record->defaults, text);
+  return worker_start(w, s->plan->command, s->topic, text, limit_within(s, deadline));
 }
 
 static bool standard_lives(const topic_search *s) { return s->standard.process > 0; }
@@ -92,15 +96,16 @@ static bool try_candidate(topic_search *s, const preset *candidate, bool confirm
 }
 
 static preset best_so_far(const topic_search *s, double least_gain) {
-  preset parsed = s->base, best = s->base;
+  preset parsed = s->base;
+  preset best = s->base;
   error_state edited = {0};
   if (settings_parse(&edited, &parsed, record_best_trial(s->record, s->topic, least_gain)))
     copy_topic(&best, &parsed, s->topic);
   return best;
 }
 
-static bool is_base(const topic_search *s, const preset *shapes) {
-  return memcmp(shapes, &s->base, sizeof *shapes) == 0;
+static bool is_base(const topic_search *s, const preset *settings) {
+  return memcmp(settings, &s->base, sizeof *settings) == 0;
 }
 
 /* What is in use comes first, since another model's search may have found it. */
@@ -154,7 +159,8 @@ static void search_topic(topic_search *s, double end) {
   s->result->reached = true;
   double usual = 0; /* seconds a trial */
   for (preset candidate; standard_lives(s) && next_candidate(s, &candidate); s->result->trials++) {
-    const double began = seconds_now(), confirming = usual / 2 + CONFIRMING_ROUNDS * s->round_seconds;
+    const double began = seconds_now();
+    const double confirming = usual / 2 + CONFIRMING_ROUNDS * s->round_seconds;
     if (began + usual + confirming > (s->result->trials ? end : s->plan->deadline)) break;
     comparison found;
     if (try_candidate(s, &candidate, false, s->plan->deadline, &found)) {
@@ -166,28 +172,32 @@ static void search_topic(topic_search *s, double end) {
 }
 
 /* The heaviest first, but those that earlier runs have searched yield to those that they did not reach. */
-static int next_topic(const search_plan *plan, const tuning_record *record, const bool done[TOPICS], double *share) {
+static int next_topic(const search_plan *plan, const tuning_record *record, const bool done[TOPICS], double *fraction) {
   int best = -1;
-  double total = 0, best_claim = 0;
+  double total = 0;
+  double best_claim = 0;
   for (int topic = 0; topic < TOPICS; topic++) {
     if (done[topic] || !topic_applies(topic, &record->tuned)) continue;
     const double claim = plan->weights[topic] / (1 + record_count_trials(record, topic));
     total += plan->weights[topic];
-    if (claim > best_claim) best = topic, best_claim = claim;
+    if (claim > best_claim) {
+      best = topic;
+      best_claim = claim;
+    }
   }
-  if (best >= 0) *share = plan->weights[best] / total;
+  if (best >= 0) *fraction = plan->weights[best] / total;
   return best;
 }
 
 bool search(const search_plan *plan, tuning_record *record, topic_result results[TOPICS]) {
   bool done[TOPICS] = {0};
-  double share = 0;
+  double fraction = 0;
   memset(results, 0, TOPICS * sizeof *results);
-  for (int topic;
-       !record->err->failed && seconds_now() < plan->deadline && (topic = next_topic(plan, record, done, &share)) >= 0;
+  for (int topic; !record->err->failed && seconds_now() < plan->deadline &&
+                  (topic = next_topic(plan, record, done, &fraction)) >= 0;
        done[topic] = true) {
     topic_search s = {.plan = plan, .record = record, .topic = topic, .base = record->tuned, .result = &results[topic]};
-    search_topic(&s, seconds_now() + share * (plan->deadline - seconds_now()));
+    search_topic(&s, seconds_now() + fraction * (plan->deadline - seconds_now()));
     worker_stop(&s.standard);
   }
   return !record->err->failed;

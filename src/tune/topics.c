@@ -23,14 +23,14 @@ const topic_guide *guide_to(int topic) {
   return &guides[topic];
 }
 
-bool topic_applies(int topic, const preset *shapes) {
-  if (topic >= TOPIC_CLBLAST_PADDED) return uses_engine(shapes, ENGINE_CLBLAST);
+bool topic_applies(int topic, const preset *settings) {
+  if (topic >= TOPIC_CLBLAST_PADDED) return uses_engine(settings, ENGINE_CLBLAST);
   if (topic >= TOPIC_PRODUCTS)
-    return !engine_is_forced() || (shapes->kind == PRESET_GPU && shapes->engine != ENGINE_CLBLAST);
-  if (topic == FAMILY_MATMUL) return uses_engine(shapes, ENGINE_NATIVE);
+    return !engine_is_forced() || (settings->kind == PRESET_GPU && settings->engine != ENGINE_CLBLAST);
+  if (topic == FAMILY_MATMUL) return uses_engine(settings, ENGINE_NATIVE);
   /* Register tiles are for the native engine alone. */
-  return (topic != FAMILY_CONV && topic != FAMILY_LSTM) || shapes->kind == PRESET_GPU ||
-         shapes->engine == ENGINE_NATIVE;
+  return (topic != FAMILY_CONV && topic != FAMILY_LSTM) || settings->kind == PRESET_GPU ||
+         settings->engine == ENGINE_NATIVE;
 }
 
 void copy_topic(preset *to, const preset *from, int topic) {
@@ -56,7 +56,7 @@ static bool offer(error_state *err, const device_info *device, const preset *can
   error_state unfit = {0};
   for (int i = 0; i < PRODUCT_CLASSES; i++) {
     const product_plan *plan = &candidate->products[i];
-    const bool too_many_sums = plan->square * plan->square > 64 * candidate->shapes[FAMILY_MATMUL].group;
+    const bool too_many_sums = plan->square * plan->square > 64 * candidate->geometries[FAMILY_MATMUL].group;
     if (too_many_sums || (engine_is_forced() && plan->engine != (int)candidate->engine)) return true;
   }
   return !settings_check(&unfit, candidate, device) || APPEND(err, *candidates, *candidate);
@@ -65,7 +65,8 @@ static bool offer(error_state *err, const device_info *device, const preset *can
 static void offer_seeds(error_state *err, int topic, const device_info *device, const preset *base,
                         candidate_list *candidates) {
   for (int i = 0; topic >= TOPIC_CLBLAST_PADDED && i < COUNT_OF(cpu_sets); i++) {
-    preset whole = *base, candidate = *base;
+    preset whole = *base;
+    preset candidate = *base;
     whole.clblast = (device->kind == DEVICE_CPU ? cpu_sets : gpu_sets)[i];
     copy_topic(&candidate, &whole, topic);
     offer(err, device, &candidate, candidates);

@@ -13,7 +13,7 @@ typedef struct {
 const topic_guide *guide_to(int topic);
 
 /* Whether a topic's settings have any effect under a preset. */
-bool topic_applies(int topic, const preset *shapes);
+bool topic_applies(int topic, const preset *settings);
 
 /* Gives `to` the settings that `from` has for a topic. */
 void copy_topic(preset *to, const preset *from, int topic);

@@ -48,11 +48,11 @@ static bench open_probe(const trial *t, const probe *p) {
                  : bench_open_job(t->job);
 }
 
-static void switch_preset(cleat_context *ctx, const preset *shapes) {
+static void switch_preset(cleat_context *ctx, const preset *settings) {
   cleat_finish(ctx);
   programs_close(&ctx->programs);
   trust_forget(&ctx->trust);
-  ctx->preset = *shapes;
+  ctx->preset = *settings;
 }
 
 static void check_probes(trial *t, const preset *reference, const preset *candidate) {
@@ -70,7 +70,8 @@ static void check_probes(trial *t, const preset *reference, const preset *candid
         !outcomes_agree(&found, &p->expected, p->awkward ? awkward_tolerance : full_size_tolerance))
       error_set(&t->ctx->error, "the result of %s%s is wrong", p->work ? p->work->name : "the model's step",
                 p->awkward ? " at awkward sizes" : "");
-    outcome_clear(&found), outcome_clear(&p->expected);
+    outcome_clear(&found);
+    outcome_clear(&p->expected);
     if (!p->awkward) memcpy(t->timed_paths, t->ctx->clblast.checked, sizeof t->timed_paths);
   }
 }
@@ -104,7 +105,8 @@ static void check_candidate(trial *t, int topic, const char *settings) {
   cleat_context *ctx = t->ctx;
   preset defaults;
   if (!preset_choose(&ctx->error, &ctx->device, &defaults)) return;
-  preset reference = defaults, candidate = defaults;
+  preset reference = defaults;
+  preset candidate = defaults;
   preset_use_engine(&reference, ENGINE_NATIVE);
   if (!settings_parse(&ctx->error, &candidate, settings) || !settings_check(&ctx->error, &candidate, &ctx->device))
     return;

@@ -80,12 +80,14 @@ bool worker_start(worker *w, const char *const *command, int topic, const char *
   enum { MOST_WORDS = 256 };
   *w = (worker){.channel = -1};
   const char *arguments[MOST_WORDS + 3] = {0};
-  int count = 0, ends[2];
+  int count = 0;
+  int ends[2];
   for (; command[count]; count++) {
     if (count == MOST_WORDS) return give_verdict(w, "its command has too many arguments");
     arguments[count] = command[count];
   }
-  arguments[count] = topic_names[topic], arguments[count + 1] = settings;
+  arguments[count] = topic_names[topic];
+  arguments[count + 1] = settings;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return give_verdict(w, strerror(errno));
   w->channel = ends[0];
   const int problem = spawn(w, (char *const *)arguments, ends[1]);
@@ -96,7 +98,8 @@ bool worker_start(worker *w, const char *const *command, int topic, const char *
 }
 
 int worker_time(worker *w, double deadline, double seconds[MAX_PROBES]) {
-  char line[sizeof w->verdict], *rest = NULL;
+  char line[sizeof w->verdict];
+  char *rest = NULL;
   if (send(w->channel, "\n", 1, MSG_NOSIGNAL) != 1) return report_death(w);
   if (!hear(w, deadline, line, sizeof line)) return 0;
   give_verdict(w, line);

@@ -49,7 +49,9 @@ static void mlp_step(bench *b) {
 }
 
 static void prepare_mlp(bench *b, const int *sizes, bool normalized) {
-  const int batch = sizes[0], inputs = sizes[1], units = sizes[2];
+  const int batch = sizes[0];
+  const int inputs = sizes[1];
+  const int units = sizes[2];
   cleat_dense_options hidden;
   cleat_dense_options_init(&hidden);
   hidden.activation = normalized ? CLEAT_IDENTITY : CLEAT_RELU;
@@ -100,7 +102,8 @@ static void cnn_step(bench *b) {
 
 static void prepare_cnn(bench *b, const int *sizes, bool variant) {
   (void)variant;
-  const int batch = sizes[2], side = sizes[3];
+  const int batch = sizes[2];
+  const int side = sizes[3];
   add_pooled_blocks(b, sizes[0], sizes[1]);
   b->layers[4] = cleat_dense_create(b->params, "out", sizes[1] * (side / 4) * (side / 4), 10, NULL);
   b->optimizer = cleat_optimizer_create(b->params, NULL);
@@ -116,7 +119,11 @@ static void lstm_step(bench *b) {
 }
 
 static void prepare_lstm(bench *b, const int *sizes, bool both_ways) {
-  const int batch = sizes[0], frames = sizes[1], inputs = sizes[2], units = sizes[3], directions = both_ways ? 2 : 1;
+  const int batch = sizes[0];
+  const int frames = sizes[1];
+  const int inputs = sizes[2];
+  const int units = sizes[3];
+  const int directions = both_ways ? 2 : 1;
   cleat_lstm_options options;
   cleat_lstm_options_init(&options);
   options.direction = both_ways ? CLEAT_BOTH : CLEAT_FORWARD;
@@ -143,7 +150,10 @@ static void ocr_step(bench *b) {
 static void prepare_ocr(bench *b, const int *sizes, bool variant) {
   (void)variant;
   enum { FIRST_FILTERS = 16, SECOND_FILTERS = 32 };
-  const int batch = sizes[0], width = sizes[1], labels = sizes[2], units = sizes[3];
+  const int batch = sizes[0];
+  const int width = sizes[1];
+  const int labels = sizes[2];
+  const int units = sizes[3];
   add_pooled_blocks(b, FIRST_FILTERS, SECOND_FILTERS);
   cleat_lstm_options both_ways;
   cleat_lstm_options_init(&both_ways);
@@ -287,8 +297,10 @@ bench bench_open_job(const job *j) {
              .step = job_step};
   cleat_seed(j->ctx, 0);
   cleat_batches *batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
-  if (cleat_batches_next(batches, &b.x, &b.y))
-    tape_keep(b.data, tensor_retain(b.x)), tape_keep(b.data, tensor_retain(b.y));
+  if (cleat_batches_next(batches, &b.x, &b.y)) {
+    tape_keep(b.data, tensor_retain(b.x));
+    tape_keep(b.data, tensor_retain(b.y));
+  }
   cleat_batches_destroy(batches);
   return b;
 }

@@ -19,7 +19,8 @@ typedef struct {
 } comparison;
 
 static void expect_same(const char *what, const cleat_tensor *got, const cleat_tensor *wanted) {
-  float *found = tensor_download(got), *expected = found ? tensor_download(wanted) : NULL;
+  float *found = tensor_download(got);
+  float *expected = found ? tensor_download(wanted) : NULL;
   double largest = 0;
   for (int i = 0; expected && i < got->count; i++) largest = fmax(largest, fabsf(expected[i]));
   for (int i = 0; expected && i < got->count; i++)
@@ -45,7 +46,8 @@ static cleat_tensor *run_both_passes(cleat_tape *tape, const comparison *c, clea
 
 static void compare(cleat_tape *tape, comparison c) {
   cleat_tape *plain_tape = cleat_tape_create(tape->ctx);
-  cleat_tensor *tried[MOST_OPERANDS] = {0}, *plain[MOST_OPERANDS] = {0};
+  cleat_tensor *tried[MOST_OPERANDS] = {0};
+  cleat_tensor *plain[MOST_OPERANDS] = {0};
   for (int i = 0; i < MOST_OPERANDS && c.operands[i].rank > 0; i++) {
     cleat_tensor *values = tape_tensor(tape, c.operands[i]);
     if (values) initialize_within(values, 0.5);
@@ -81,7 +83,8 @@ static cleat_tensor *recur_in_fours(cleat_tape *tape, cleat_tensor **operands, b
 }
 
 static void compare_lstms(cleat_tape *tape, int units, cleat_tensor *(*apply)(cleat_tape *, cleat_tensor **, bool)) {
-  const shape w_ih = SHAPE(GATES * units, 3), w_hh = SHAPE(GATES * units, units);
+  const shape w_ih = SHAPE(GATES * units, 3);
+  const shape w_hh = SHAPE(GATES * units, units);
   compare(tape, (comparison){{SHAPE(5, 3, 3), w_ih, w_hh, w_ih, w_hh}, (const int32_t[]){3, 0, 2, 3, 1}, 1, apply});
 }
 

@@ -36,11 +36,16 @@ static int in_channel(int channel, int i) { return (i / AREA * CHANNELS + channe
 
 static void check_channel(error_state *err, int channel, const float *x, const float *y, const float *dy,
                           const float *dx) {
-  double mean = 0, squares = 0, plain = 0, weighted = 0;
+  double mean = 0;
+  double squares = 0;
+  double plain = 0;
+  double weighted = 0;
   for (int i = 0; i < VALUES; i++) {
     const int at = in_channel(channel, i);
-    mean += (double)x[at] / VALUES, squares += (double)x[at] * x[at] / VALUES;
-    plain += (double)dy[at] / VALUES, weighted += (double)dy[at] * y[at] / VALUES;
+    mean += (double)x[at] / VALUES;
+    squares += (double)x[at] * x[at] / VALUES;
+    plain += (double)dy[at] / VALUES;
+    weighted += (double)dy[at] * y[at] / VALUES;
   }
   const double deviation = sqrt(squares - mean * mean + 1e-5);
   for (int i = 0; i < VALUES; i++) {
@@ -55,7 +60,8 @@ static void large_batchnorm(cleat_tape *tape) {
   cleat_batchnorm_options options;
   cleat_batchnorm_options_init(&options);
   options.scale = CLEAT_SCALE_NONE;
-  cleat_tensor *x = cleat_watch(tape, fill_normal(tape_tensor(tape, s))), *dy = fill_normal(tape_tensor(tape, s));
+  cleat_tensor *x = cleat_watch(tape, fill_normal(tape_tensor(tape, s)));
+  cleat_tensor *dy = fill_normal(tape_tensor(tape, s));
   cleat_tensor *y = cleat_batchnorm(tape, x, NULL, NULL, NULL, NULL, NULL, &options);
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
   float *found[] = {tensor_download(x), tensor_download(y), tensor_download(dy), tensor_download(gradient_of(x))};
@@ -74,26 +80,34 @@ static void check_crowded_rows(cleat_tape *tape, int uses) {
   enum { CLIP = 3 };
   cleat_context *ctx = tape->ctx;
   int32_t *rows = NEW(&ctx->error, int32_t, uses);
-  double sums[ROWS * UNITS] = {0}, clipped[ROWS * UNITS] = {0}, squares[ROWS * UNITS] = {0};
+  double sums[ROWS * UNITS] = {0};
+  double clipped[ROWS * UNITS] = {0};
+  double squares[ROWS * UNITS] = {0};
   for (int i = 0; rows && i < uses * UNITS; i++) {
     const int at = (rows[i / UNITS] = row_of_use(i / UNITS)) * UNITS + i % UNITS;
-    sums[at] += term(i), clipped[at] += fmin(term(i), CLIP), squares[at] += pow(fmin(term(i), CLIP), 2);
+    sums[at] += term(i);
+    clipped[at] += fmin(term(i), CLIP);
+    squares[at] += pow(fmin(term(i), CLIP), 2);
   }
   cleat_tensor *indices = tape_keep(tape, tensor_from_host(ctx, CLEAT_INT32, SHAPE(uses), rows));
   free(rows);
 
   cleat_tensor *table =
       cleat_watch(tape, tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, SHAPE(ROWS, UNITS), NULL)));
-  cleat_tensor *y = cleat_embedding(tape, indices, table), *dy = tensor_of(tape, SHAPE(uses, UNITS), term);
+  cleat_tensor *y = cleat_embedding(tape, indices, table);
+  cleat_tensor *dy = tensor_of(tape, SHAPE(uses, UNITS), term);
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
   cleat_sparse_options options;
   cleat_sparse_options_init(&options);
-  options.lr = 1, options.clip_value = CLIP, options.coalesce = false;
+  options.lr = 1;
+  options.clip_value = CLIP;
+  options.coalesce = false;
   cleat_sparse_adagrad *optimizer = cleat_sparse_adagrad_create(table, &options);
   cleat_sparse_adagrad_step(optimizer, indices, dy);
   cleat_sparse_adagrad_destroy(optimizer);
 
-  float gradients[ROWS * UNITS], updated[ROWS * UNITS];
+  float gradients[ROWS * UNITS];
+  float updated[ROWS * UNITS];
   if (!cleat_read(gradient_of(table), gradients, COUNT_OF(gradients)) || !cleat_read(table, updated, COUNT_OF(updated)))
     return;
   for (int i = 0; i < ROWS * UNITS; i++) {
@@ -112,8 +126,8 @@ enum { PLANE_SIDE = 47, TAPS = 3 };
 static double filtered(int i, int direction) {
   double sum = 0;
   for (int tap = 0; tap < TAPS * TAPS; tap++) {
-    const int row = i / PLANE_SIDE + direction * (tap / TAPS - 1),
-              column = i % PLANE_SIDE + direction * (tap % TAPS - 1);
+    const int row = i / PLANE_SIDE + direction * (tap / TAPS - 1);
+    const int column = i % PLANE_SIDE + direction * (tap % TAPS - 1);
     if (row >= 0 && row < PLANE_SIDE && column >= 0 && column < PLANE_SIDE)
       sum += term(tap) * term(row * PLANE_SIDE + column);
   }
@@ -128,7 +142,8 @@ static void wide_plane(cleat_tape *tape) {
   cleat_conv2d_options options;
   cleat_conv2d_options_init(&options);
   options.padding[0] = options.padding[1] = 1;
-  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, s, term)), *dy = tensor_of(tape, s, term);
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, s, term));
+  cleat_tensor *dy = tensor_of(tape, s, term);
   cleat_tensor *y = cleat_conv2d(tape, x, tensor_of(tape, SHAPE(1, 1, TAPS, TAPS), term), NULL, &options);
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
   expect_each("an output", y, filtered_forward, 0);

@@ -28,7 +28,8 @@ static void run_mlp(vector_case *c) {
   network_options o;
   if (!case_options(c, &(option_table)OPTION_TABLE("mlp", network_options, network_rows), &o, NULL)) return;
   cleat_tape *tape = c->tape;
-  cleat_tensor *z = case_input(c, "x"), *target = case_input(c, "target");
+  cleat_tensor *z = case_input(c, "x");
+  cleat_tensor *target = case_input(c, "target");
   for (int layer = 0; case_optional(c, "w%d", layer); layer++)
     z = cleat_dense(tape, z, case_input(c, "w%d", layer), case_input(c, "b%d", layer),
                     case_optional(c, "w%d", layer + 1) ? o.activation : CLEAT_IDENTITY);

@@ -39,10 +39,13 @@ static void run_sparse_adagrad(vector_case *c) {
 static void run_glove(vector_case *c) {
   cleat_sparse_options o;
   if (!case_options(c, &sparse_option_table, &o, NULL)) return;
-  const cleat_tensor *i = case_input(c, "i"), *j = case_input(c, "j"), *target = case_input(c, "target"),
-                     *weight = case_input(c, "weight");
+  const cleat_tensor *i = case_input(c, "i");
+  const cleat_tensor *j = case_input(c, "j");
+  const cleat_tensor *target = case_input(c, "target");
+  const cleat_tensor *weight = case_input(c, "weight");
   const int steps = cleat_dim(i, 0);
-  const tracked_table w = track(c, "w", steps, &o), v = track(c, "v", steps, &o);
+  const tracked_table w = track(c, "w", steps, &o);
+  const tracked_table v = track(c, "v", steps, &o);
   cleat_tensor *losses = tape_tensor(c->tape, SHAPE(steps));
   case_output(c, losses, "loss");
   for (int step = 0; step < steps; step++) {
@@ -74,8 +77,8 @@ static void run_diffusion_schedule(vector_case *c) {
   if (!case_options(c, &diffusion_option_table, &o, NULL)) return;
   const shape basis_shape = SHAPE(o.trajectory_length, o.n_basis);
   if (!check_size(&c->ctx->error, basis_shape)) return;
-  float *beta = NEW(&c->ctx->error, float, o.trajectory_length),
-        *basis = NEW(&c->ctx->error, float, shape_count(basis_shape));
+  float *beta = NEW(&c->ctx->error, float, o.trajectory_length);
+  float *basis = NEW(&c->ctx->error, float, shape_count(basis_shape));
   cleat_diffusion_schedule(c->ctx, beta, basis, &o);
   case_output(c, tape_keep(c->tape, tensor_from_host(c->ctx, CLEAT_FLOAT32, SHAPE(o.trajectory_length), beta)), "beta");
   case_output(c, tape_keep(c->tape, tensor_from_host(c->ctx, CLEAT_FLOAT32, basis_shape, basis)), "basis");

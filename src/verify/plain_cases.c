@@ -19,8 +19,10 @@ static double formula_slope(int i) {
 
 static void maths(cleat_tape *tape) {
   const shape s = SHAPE(37);
-  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, s, sample)), *dy = tensor_of(tape, s, one);
-  cleat_tensor *logarithm = cleat_log(tape, cleat_softplus(tape, x)), *power = cleat_exp(tape, x);
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, s, sample));
+  cleat_tensor *dy = tensor_of(tape, s, one);
+  cleat_tensor *logarithm = cleat_log(tape, cleat_softplus(tape, x));
+  cleat_tensor *power = cleat_exp(tape, x);
   cleat_tensor *y = cleat_add(tape, logarithm, cleat_divide(tape, power, cleat_sqrt(tape, x)));
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
   expect_each("an output", y, formula, 1e-5);
@@ -33,18 +35,19 @@ static double gated(int i) { return sample(i) * tanh(sample(i)); }
 
 static double chosen_class(int i) { return i == 0; }
 
-static double share_of(int i) {
+static double probability_of(int i) {
   double total = 0;
   for (int k = 0; k < CLASSES; k++) total += exp(gated(SKIPPED + k));
   return exp(gated(SKIPPED + i)) / total;
 }
 
-/* Of the first class's share. */
-static double share_slope(int i) {
-  const double x = sample(i), gate = tanh(x);
-  return i < SKIPPED
-             ? 0
-             : share_of(0) * (chosen_class(i - SKIPPED) - share_of(i - SKIPPED)) * (gate + x * (1 - gate * gate));
+/* Of the first class's probability. */
+static double probability_slope(int i) {
+  const double x = sample(i);
+  const double gate = tanh(x);
+  return i < SKIPPED ? 0
+                     : probability_of(0) * (chosen_class(i - SKIPPED) - probability_of(i - SKIPPED)) *
+                           (gate + x * (1 - gate * gate));
 }
 
 static void gated_softmax(cleat_tape *tape) {
@@ -53,8 +56,8 @@ static void gated_softmax(cleat_tape *tape) {
       cleat_softmax(tape, cleat_slice(tape, cleat_multiply(tape, x, cleat_tanh(tape, x)), 0, SKIPPED, CLASSES));
   cleat_tensor *dy = tensor_of(tape, SHAPE(CLASSES), chosen_class);
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
-  expect_each("an output", y, share_of, 1e-6);
-  expect_each("a gradient", gradient_of(x), share_slope, 1e-6);
+  expect_each("an output", y, probability_of, 1e-6);
+  expect_each("a gradient", gradient_of(x), probability_slope, 1e-6);
 }
 
 enum { DRAWS = 1003 };
@@ -79,9 +82,11 @@ static void bernoulli(cleat_tape *tape) {
 static void dropout(cleat_tape *tape) {
   const double rate = 0.75;
   error_state *err = &tape->ctx->error;
-  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(DRAWS), one)), *dy = tensor_of(tape, SHAPE(DRAWS), one);
+  cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(DRAWS), one));
+  cleat_tensor *dy = tensor_of(tape, SHAPE(DRAWS), one);
   cleat_tensor *y = cleat_dropout(tape, x, rate);
-  float outputs[DRAWS], gradients[DRAWS];
+  float outputs[DRAWS];
+  float gradients[DRAWS];
   if (!cleat_backward_from(tape, &y, &dy, 1) || !cleat_read(y, outputs, DRAWS) ||
       !cleat_read(gradient_of(x), gradients, DRAWS))
     return;
@@ -97,13 +102,16 @@ static void dropout(cleat_tape *tape) {
 enum { HEIGHT = 39, WIDTH = 45, AREA = HEIGHT * WIDTH };
 
 static double place_in_image(int i) {
-  const int image = i / AREA, row = i % HEIGHT, column = i % AREA / HEIGHT;
+  const int image = i / AREA;
+  const int row = i % HEIGHT;
+  const int column = i % AREA / HEIGHT;
   return image * AREA + row * WIDTH + column;
 }
 
 static void columns(cleat_tape *tape) {
   cleat_tensor *x = cleat_watch(tape, tensor_of(tape, SHAPE(2, 1, HEIGHT, WIDTH), position));
-  cleat_tensor *y = cleat_columns(tape, x), *dy = tensor_of(tape, SHAPE(2, WIDTH, HEIGHT), place_in_image);
+  cleat_tensor *y = cleat_columns(tape, x);
+  cleat_tensor *dy = tensor_of(tape, SHAPE(2, WIDTH, HEIGHT), place_in_image);
   if (!cleat_backward_from(tape, &y, &dy, 1)) return;
   expect_each("an output", y, place_in_image, 0);
   expect_each("a gradient", gradient_of(x), position, 0);

@@ -7,7 +7,8 @@
 #include <cleat/ops.h>
 
 static cleat_tensor *ragged_input(vector_case *c, const char *name, const char *lengths_name) {
-  cleat_tensor *x = case_input(c, "%s", name), *lengths = case_optional(c, "%s", lengths_name);
+  cleat_tensor *x = case_input(c, "%s", name);
+  cleat_tensor *lengths = case_optional(c, "%s", lengths_name);
   return lengths ? cleat_with_lengths(c->tape, x, lengths, 1) : x;
 }
 
@@ -48,10 +49,11 @@ static void run_ctc_decode(vector_case *c) {
   const cleat_tensor *logits = ragged_input(c, "logits", "input_lengths");
   cleat_decoding *decoding = cleat_ctc_decode(logits, &o);
   if (!decoding) return;
-  const int batch = logits->shape.dims[0], frames = logits->shape.dims[1];
+  const int batch = logits->shape.dims[0];
+  const int frames = logits->shape.dims[1];
   cleat_tensor *labels = tape_keep(c->tape, tensor_new(c->ctx, CLEAT_INT32, SHAPE(batch, frames)));
-  cleat_tensor *lengths = tape_keep(c->tape, tensor_new(c->ctx, CLEAT_INT32, SHAPE(batch))),
-               *log_probs = tape_tensor(c->tape, SHAPE(batch));
+  cleat_tensor *lengths = tape_keep(c->tape, tensor_new(c->ctx, CLEAT_INT32, SHAPE(batch)));
+  cleat_tensor *log_probs = tape_tensor(c->tape, SHAPE(batch));
   tensor_fill(labels, -1);
   for (int b = 0; b < batch; b++) {
     const cleat_transcript *transcript = cleat_decoding_at(decoding, b);

@@ -73,7 +73,8 @@ bool case_options(vector_case *c, const option_table *table, void *options, cons
 }
 
 static void run_backward(vector_case *c) {
-  cleat_tensor *results[MAX_RESULTS], *gradients[MAX_RESULTS];
+  cleat_tensor *results[MAX_RESULTS];
+  cleat_tensor *gradients[MAX_RESULTS];
   int count = 0;
   for (int i = 0; i < c->outputs.count && count < MAX_RESULTS; i++) {
     const named_tensor *output = &c->outputs.items[i];

@@ -17,7 +17,8 @@ Test(tape, backward_can_run_twice_and_outlives_its_inputs) {
 Test(tape, a_given_gradient_is_not_changed) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(2), NULL)), *dy = floats(ctx, SHAPE(2), (float[]){1, 2});
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(2), NULL));
+  cleat_tensor *dy = floats(ctx, SHAPE(2), (float[]){1, 2});
   cleat_tensor *y = cleat_add(tape, x, cleat_scale(tape, x, 3));
   cleat_backward_from(tape, &y, &dy, 1);
   EXPECT_VALUES(cleat_gradient(x), 0, 4, 8);
@@ -26,7 +27,8 @@ Test(tape, a_given_gradient_is_not_changed) {
 
 Test(tape, misuse_is_an_error) {
   cleat_context *ctx = test_context(CPU_PRESET);
-  cleat_tape *tape = cleat_tape_create(ctx), *other = cleat_tape_create(ctx);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tape *other = cleat_tape_create(ctx);
   cleat_tensor *w = cleat_param_create(cleat_params_create(ctx), "w", CLEAT_ROLE_OTHER, 1, (int[]){2});
   cleat_backward(tape, cleat_relu(tape, w));
   expect_error(ctx, "the loss must be a scalar, not [2]");
@@ -46,7 +48,8 @@ Test(tape, misuse_is_an_error) {
 Test(tape, a_watched_gradient_can_seed_the_next_pass) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL)), *y = cleat_scale(tape, x, 3);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL));
+  cleat_tensor *y = cleat_scale(tape, x, 3);
   cleat_backward(tape, y);
   cleat_backward_from(tape, &y, (cleat_tensor *[]){x->gradient}, 1);
   EXPECT_VALUES(cleat_gradient(x), 0, 9);

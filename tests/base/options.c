@@ -6,7 +6,8 @@ SUITE(options);
 SUITE(random);
 
 Test(options, a_struct_from_an_older_release_gets_defaults_for_the_rest) {
-  cleat_batchnorm_options older, whole;
+  cleat_batchnorm_options older;
+  cleat_batchnorm_options whole;
   memset(&older, 0xff, sizeof older);
   cleat_batchnorm_options_init_sized(&older, offsetof(cleat_batchnorm_options, eps));
   older.momentum = 0.5;
@@ -17,7 +18,8 @@ Test(options, a_struct_from_an_older_release_gets_defaults_for_the_rest) {
 }
 
 Test(options, bad_values_are_named) {
-  cleat_batchnorm_options given = {0}, whole;
+  cleat_batchnorm_options given = {0};
+  cleat_batchnorm_options whole;
   error_state err = {0};
   options_adopt(&err, &batchnorm_option_table, &whole, &given);
   expect_failure(&err, "did not come from their init call");

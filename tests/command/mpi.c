@@ -15,7 +15,8 @@ TestSuite(mpi, .init = set_up, .fini = leave_scratch_folder);
 
 static double largest_difference(const char *a, const char *b) {
   error_state err = {0};
-  safetensors first, second;
+  safetensors first;
+  safetensors second;
   cr_assert(safetensors_read(&err, a, &first) && safetensors_read(&err, b, &second), "%s", err.message);
   double largest = 0;
   for (const named_array *t = first.tensors.items; t < first.tensors.items + first.tensors.count; t++)

@@ -131,7 +131,8 @@ Test(ocr, shuffled_batches_hold_similar_widths_and_every_line) {
   render("lines", "m", 1, 25);
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_batches *batches = cleat_batches_create(lines_from_folder(ctx, "lines", 16, NULL), 4, true);
-  int filled = 0, padded = 0;
+  int filled = 0;
+  int padded = 0;
   unsigned visited = 0;
   for (cleat_tensor *x; cleat_batches_next(batches, &x, NULL);)
     for (int b = 0; b < cleat_dim(x, 0); b++) {

@@ -104,7 +104,8 @@ static float own_loop(int first, int end) {
   double best = 0;
   if (first)
     cr_assert(cleat_checkpoint_load(optimizer, batches, &best, 1, "own") && best == 0.3, "%s", cleat_error(ctx));
-  cleat_tensor *x, *labels;
+  cleat_tensor *x;
+  cleat_tensor *labels;
   for (int step = first; step < end; step++, cleat_tape_reset(tape)) {
     if (!cleat_batches_next(batches, &x, &labels)) cleat_batches_next(batches, &x, &labels);
     cleat_backward(tape,

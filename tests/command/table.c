@@ -5,8 +5,8 @@ enum { ROWS = 90 };
 /* Three kinds of tree, told apart by height and bark. Lines 6 and 9 have gaps. */
 static void set_up(void) {
   enter_scratch_folder();
-  static const char *const kinds[] = {"\u00e9rable", "oak", "silver birch"}, *const barks[] = {"rough", "rough",
-                                                                                               "smooth"};
+  static const char *const kinds[] = {"\u00e9rable", "oak", "silver birch"};
+  static const char *const barks[] = {"rough", "rough", "smooth"};
   random_stream random = random_open(1, FOR_WEIGHTS, 0);
   FILE *stream = fopen("clean.csv", "w");
   fputs("kind,height_m,bark,mass\n", stream);

@@ -30,7 +30,8 @@ Test(batches, each_epoch_visits_every_example_once_in_its_own_order) {
 Test(batches, bytes_are_scaled_only_as_inputs) {
   cleat_context *ctx = test_context(CPU_PRESET);
   write_bytes("b", "\0\0\x08\1\0\0\0\2\xff\x33", 10);
-  cleat_tensor *x, *y;
+  cleat_tensor *x;
+  cleat_tensor *y;
   cr_assert(cleat_batches_next(cleat_batches_create(cleat_dataset_from_arrays(ctx, "b", "b", CLEAT_FLOAT32), 2, false),
                                &x, &y));
   EXPECT_VALUES(x, 1e-7, 1, 0.2);

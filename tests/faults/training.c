@@ -39,10 +39,12 @@ Test(faults, each_allocation_and_opencl_call_in_turn) {
   bytes expected;
   cr_assert(work(&problem) && file_read(&problem, "run/model.safetensors", LARGEST_JSON, &expected), "%s",
             problem.message);
-  long errors = 0, faults = 0;
+  long errors = 0;
+  long faults = 0;
   for (const char *call = ""; call; faults++) {
     const long which = 1 + STRIDE * faults;
-    long blocks, objects;
+    long blocks;
+    long objects;
     inject_fault(which);
     const bool done = work(&problem);
     call = end_injection(&blocks, &objects);

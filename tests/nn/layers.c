@@ -23,7 +23,8 @@ Test(layers, batchnorm_falls_back_on_running_statistics) {
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_tensor *pair = floats(ctx, SHAPE(2, 1), (float[]){1, 5});
   EXPECT_VALUES(cleat_apply(tape, norm, pair), 1e-5, -1, 1);
-  const double mean = 0.3, std = sqrt(0.9 + 0.8);
+  const double mean = 0.3;
+  const double std = sqrt(0.9 + 0.8);
   EXPECT_VALUES(cleat_apply(tape, norm, floats(ctx, SHAPE(1, 1), (float[]){2})), 1e-5, (2 - mean) / std);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
   EXPECT_VALUES(cleat_apply(tape, norm, pair), 1e-5, (1 - mean) / std, (5 - mean) / std);

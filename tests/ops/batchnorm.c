@@ -14,7 +14,8 @@ static int channel_of(shape s, int index) {
 
 /* The mean of (x - centre)^power over a channel. */
 static double moment(host_array x, int channel, double centre, int power) {
-  double count = 0, sum = 0;
+  double count = 0;
+  double sum = 0;
   for (int i = 0; i < x.count; i++) {
     if (channel_of(x.shape, i) != channel || is_padding(x.shape, x.lengths, x.shape.rank == 3 ? 1 : 3, i)) continue;
     sum += pow(x.values[i] - centre, power);
@@ -27,8 +28,8 @@ static void batchnorm_reference(const host_array *in, host_array out, const void
   const cleat_batchnorm_options *o = settings;
   const bool given = o->stats == CLEAT_STATS_GIVEN;
   for (int c = 0; c <= channel_of(out.shape, out.count - 1); c++) {
-    const double mean = given ? in[3].values[c] : moment(in[0], c, 0, 1),
-                 variance = given ? in[4].values[c] : moment(in[0], c, mean, 2);
+    const double mean = given ? in[3].values[c] : moment(in[0], c, 0, 1);
+    const double variance = given ? in[4].values[c] : moment(in[0], c, mean, 2);
     const double gamma = !in[1].values ? 1 : o->scale == CLEAT_SCALE_EXP ? exp(0.2 * in[1].values[c]) : in[1].values[c];
     const double bias = in[2].values ? in[2].values[c] : 0;
     for (int i = 0; i < out.count; i++)
@@ -74,7 +75,7 @@ Test(batchnorm, channels_sliced_between_groups) {
   for (configuration which = 0; which < CLBLAST_ENGINE; which++) {
     cleat_context *ctx = test_context(which);
     ctx->device.cores = 64;
-    ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
+    ctx->preset.geometries[FAMILY_BATCHNORM].share = 8;
   }
   check_layouts();
 }
@@ -99,9 +100,13 @@ static void pooled_reference(const host_array *in, host_array out, const void *s
   normalized.values = calloc((size_t)normalized.count, sizeof(double));
   cr_assert(normalized.values);
   batchnorm_reference(in, normalized, &s->norm);
-  const int *taps = s->pooling.kernel, *from = normalized.shape.dims, *to = out.shape.dims;
+  const int *taps = s->pooling.kernel;
+  const int *from = normalized.shape.dims;
+  const int *to = out.shape.dims;
   for (int i = 0; i < out.count; i++) {
-    const int plane = i / to[3] / to[2], top = i / to[3] % to[2] * taps[0], left = i % to[3] * taps[1];
+    const int plane = i / to[3] / to[2];
+    const int top = i / to[3] % to[2] * taps[0];
+    const int left = i % to[3] * taps[1];
     out.values[i] = -INFINITY;
     for (int tap = 0; tap < taps[0] * taps[1]; tap++)
       out.values[i] = fmax(out.values[i],
@@ -113,7 +118,7 @@ static void pooled_reference(const host_array *in, host_array out, const void *s
 Test(batchnorm, fused_with_pooling) {
   cleat_context *ctx = test_context(GPU_PRESET);
   ctx->device.cores = 64;
-  ctx->preset.shapes[FAMILY_BATCHNORM].share = 8;
+  ctx->preset.geometries[FAMILY_BATCHNORM].share = 8;
   const int32_t lengths[] = {18, 0, 7};
   pooled_settings s;
   cleat_batchnorm_options_init(&s.norm);

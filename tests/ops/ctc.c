@@ -11,7 +11,8 @@ static double loss_reference(const double *logits, int frames, int classes, cons
   double alpha[MOST_STATES + 2];
   for (int s = 0; s < states + 2; s++) alpha[s] = s == 2 ? 0 : -INFINITY;
   for (int t = 0; t < frames; t++) {
-    const double *frame = logits + t * classes, total = log_sum_exp(frame, classes);
+    const double *frame = logits + t * classes;
+    const double total = log_sum_exp(frame, classes);
     for (int s = states - 1; s >= 0; s--) {
       const bool skips = s % 2 && s > 1 && labels[s / 2] != labels[s / 2 - 1];
       alpha[s + 2] = log_sum_exp(alpha + s + !skips, 2 + skips) + frame[s % 2 ? (int)labels[s / 2] : blank] - total;
@@ -25,7 +26,9 @@ static cleat_tensor *apply_ctc(cleat_tape *tape, cleat_tensor **in, const void *
 }
 
 static void ctc_reference(const host_array *in, host_array out, const void *options) {
-  const int frames = in[0].shape.dims[1], classes = in[0].shape.dims[2], longest = in[1].shape.dims[1];
+  const int frames = in[0].shape.dims[1];
+  const int classes = in[0].shape.dims[2];
+  const int longest = in[1].shape.dims[1];
   for (int b = 0; b < out.count; b++) {
     const double loss = loss_reference(in[0].values + b * frames * classes, in[0].lengths ? in[0].lengths[b] : frames,
                                        classes, in[1].values + b * longest, in[1].lengths ? in[1].lengths[b] : longest,
@@ -38,7 +41,8 @@ Test(ctc, lengths_repeats_and_either_blank) {
   cleat_ctc_options options;
   cleat_ctc_options_init(&options);
   options.zero_infinity = true;
-  const int32_t frames[] = {41, 1, 0, 3, 30}, counts[] = {17, 0, 0, 4, 15};
+  const int32_t frames[] = {41, 1, 0, 3, 30};
+  const int32_t counts[] = {17, 0, 0, 4, 15};
   for (options.blank = CLEAT_BLANK_FIRST; options.blank <= CLEAT_BLANK_LAST; options.blank++) {
     const int first = options.blank == CLEAT_BLANK_FIRST;
     const operand pairs[][2] = {
@@ -76,7 +80,8 @@ Test(ctc, the_edge_cases_have_their_exact_values) {
                 cleat_with_lengths(tape, labels, integers(ctx, SHAPE(3), (int32_t[]){2, 2, 0}), 1), NULL);
   EXPECT_VALUES(losses, 1e-6, INFINITY, 3 * log(3), 2 * log(3));
   cleat_backward(tape, cleat_sum(tape, losses));
-  const double on = -2.0 / 3, off = 1.0 / 3;
+  const double on = -2.0 / 3;
+  const double off = 1.0 / 3;
   EXPECT_VALUES(cleat_gradient(logits), 1e-6, 0, 0, 0, 0, 0, 0, 0, 0, 0, off, on, off, on, off, off, off, on, off, on,
                 off, off, on, off, off, 0, 0, 0);
   cleat_ctc(tape, logits, labels, NULL);

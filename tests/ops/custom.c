@@ -56,7 +56,8 @@ Test(custom, mistakes_are_explained) {
   cleat_kernel *set = cleat_kernel_get(ctx, source, "set", "-DVALUE=7");
   cleat_launch(set, 1, 1, NULL, 0);
   expect_error(ctx, "kernel set has 2 parameters, and the arguments make 0");
-  const cleat_arg label = cleat_output_arg(integers(ctx, SHAPE(1), NULL)), number = cleat_int_arg(1);
+  const cleat_arg label = cleat_output_arg(integers(ctx, SHAPE(1), NULL));
+  const cleat_arg number = cleat_int_arg(1);
   cleat_launch(set, 1, 1, (cleat_arg[]){cleat_output_arg(NULL)}, 1);
   expect_error(ctx, "argument 0 is an output, and NULL");
   cleat_launch(cleat_kernel_get(ctx, source, "scale", "-DVALUE=7"), 1, 1,
@@ -79,7 +80,8 @@ static void meddling_backward(const cleat_backward_args *op) {
 Test(custom, a_backward_function_cannot_disturb_its_tape) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL)), *y = cleat_result_like(tape, x);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1), NULL));
+  cleat_tensor *y = cleat_result_like(tape, x);
   cr_assert_not(cleat_backward(tape, cleat_record(tape, meddling_backward, &x, 1, &y, 1, &tape, sizeof tape)));
   expect_error(ctx, "may not reset");
 }

@@ -90,7 +90,9 @@ Test(elementwise, dropout_is_seeded_unbiased_and_alike_under_every_preset) {
     cleat_tensor *ones = floats(ctx, SHAPE(COUNT), NULL);
     tensor_fill(ones, 1);
     cleat_seed(ctx, 7);
-    cleat_tensor *x = cleat_watch(tape, ones), *y = cleat_dropout(tape, x, 0.25), *again = cleat_dropout(tape, x, 0.25);
+    cleat_tensor *x = cleat_watch(tape, ones);
+    cleat_tensor *y = cleat_dropout(tape, x, 0.25);
+    cleat_tensor *again = cleat_dropout(tape, x, 0.25);
     cleat_backward(tape, cleat_sum(tape, y));
     expect_alike(cleat_gradient(x), y, 0, "the gradient");
     expect_alike(y, first = first ? first : y, 0, configuration_names[which]);

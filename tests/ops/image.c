@@ -8,7 +8,8 @@ SUITE(embedding);
 
 /* What tap (u, v) of output `index` sees in one channel, or NULL in the padding. */
 static const double *seen(host_array x, host_array out, window w, int index, int channel, int u, int v) {
-  const int *dims = out.shape.dims, example = index / dims[3] / dims[2] / dims[1];
+  const int *dims = out.shape.dims;
+  const int example = index / dims[3] / dims[2] / dims[1];
   const int row = index / dims[3] % dims[2] * w.down.stride - w.down.padding + u * w.down.dilation;
   const int column = index % dims[3] * w.across.stride - w.across.padding + v * w.across.dilation;
   if (row < 0 || row >= x.shape.dims[2] || column < 0 || column >= (x.lengths ? x.lengths[example] : x.shape.dims[3]))
@@ -21,7 +22,8 @@ static cleat_tensor *apply_conv2d(cleat_tape *tape, cleat_tensor **in, const voi
 }
 
 static void conv2d_reference(const host_array *in, host_array out, const void *options) {
-  const int *kernel = in[1].shape.dims, depth = in[1].count / kernel[0];
+  const int *kernel = in[1].shape.dims;
+  const int depth = in[1].count / kernel[0];
   const window w = conv2d_window(options);
   for (int i = 0; i < out.count; i++) {
     const int filter = i / out.shape.dims[3] / out.shape.dims[2] % kernel[0];
@@ -93,8 +95,8 @@ Test(conv2d, a_divided_gradient_with_and_without_the_weights) {
 Test(conv2d, a_miscompiled_algorithm_is_replaced) {
   cleat_context *ctx = test_context(GPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *x = floats(ctx, SHAPE(1, 1, 1, 3), (float[]){1, 2, 4}),
-               *w = floats(ctx, SHAPE(1, 1, 1, 2), (float[]){1, 1});
+  cleat_tensor *x = floats(ctx, SHAPE(1, 1, 1, 3), (float[]){1, 2, 4});
+  cleat_tensor *w = floats(ctx, SHAPE(1, 1, 1, 2), (float[]){1, 1});
   EXPECT_VALUES(cleat_conv2d(tape, x, w, NULL, NULL), 0, 3, 6);
   built_kernel *shallow = &ctx->programs.items[0];
   cr_assert_str_eq(shallow->id.name, "convolve_shallow");
@@ -124,8 +126,8 @@ Test(conv2d, unfolding_in_portions_agrees_with_the_direct_way) {
     if (unfolded) ctx->preset.scratch = 4096; /* too little for this depth, so it unfolds */
     cleat_seed(ctx, 0);
     cleat_tape *tape = cleat_tape_create(ctx);
-    cleat_tensor *x = cleat_watch(tape, random_tensor(ctx, SHAPE(3, 500, 22, 42))),
-                 *w = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 500, 3, 3)));
+    cleat_tensor *x = cleat_watch(tape, random_tensor(ctx, SHAPE(3, 500, 22, 42)));
+    cleat_tensor *w = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 500, 3, 3)));
     cleat_tensor *y = cleat_conv2d(tape, x, w, NULL, NULL);
     cr_assert(cleat_backward_from(tape, &y, &y, 1), "%s", cleat_error(ctx));
     memcpy(results[unfolded], (cleat_tensor *[]){y, x->gradient, w->gradient}, sizeof results[0]);
@@ -179,7 +181,8 @@ static cleat_tensor *apply_columns(cleat_tape *tape, cleat_tensor **in, const vo
 
 static void columns_reference(const host_array *in, host_array out, const void *settings) {
   (void)settings;
-  const int width = out.shape.dims[1], features = out.shape.dims[2];
+  const int width = out.shape.dims[1];
+  const int features = out.shape.dims[2];
   for (int i = 0; i < out.count; i++)
     out.values[i] = in[0].values[(i / features / width * features + i % features) * width + i / features % width];
 }

@@ -10,9 +10,11 @@ static cleat_tensor *apply_join(cleat_tape *tape, cleat_tensor **in, const void 
 }
 
 static void join_reference(const host_array *in, host_array out, const void *settings) {
-  const int axis = *(const int *)settings, step = (int)shape_product(out.shape, axis + 1, out.shape.rank);
+  const int axis = *(const int *)settings;
+  const int step = (int)shape_product(out.shape, axis + 1, out.shape.rank);
   for (int i = 0; i < out.count; i++) {
-    const int position = i / step % out.shape.dims[axis] + 1, first_size = in[0].shape.dims[axis];
+    const int position = i / step % out.shape.dims[axis] + 1;
+    const int first_size = in[0].shape.dims[axis];
     const host_array part = in[position >= first_size];
     const int within = position >= first_size ? position - first_size : position;
     out.values[i] = part.values[(i / step / out.shape.dims[axis] * part.shape.dims[axis] + within) * step + i % step];

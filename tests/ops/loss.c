@@ -8,7 +8,8 @@ static cleat_tensor *apply_cross_entropy(cleat_tape *tape, cleat_tensor **in, co
 
 static void cross_entropy_reference(const host_array *in, host_array out, const void *settings) {
   const cleat_loss_options *options = settings;
-  const int classes = last_dim(in[0].shape), frames = in[0].shape.dims[1];
+  const int classes = last_dim(in[0].shape);
+  const int frames = in[0].shape.dims[1];
   const bool labelled = in[1].shape.rank < in[0].shape.rank;
   int scored = 0;
   for (int row = 0, at = 0; at < in[0].count; row++, at += classes) {
@@ -64,7 +65,8 @@ static cleat_tensor *apply_pointwise(cleat_tape *tape, cleat_tensor **in, const 
 static void pointwise_reference(const host_array *in, host_array out, const void *settings) {
   const pointwise_settings *s = settings;
   for (int i = 0; i < s->filled; i++) {
-    const double x = in[0].values[i], t = in[1].values[i];
+    const double x = in[0].values[i];
+    const double t = in[1].values[i];
     out.values[0] += (s->binary ? log_sum_exp((double[]){0, x}, 2) - x * t : (x - t) * (x - t)) / s->filled;
   }
 }

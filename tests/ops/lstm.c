@@ -21,7 +21,8 @@ static cleat_tensor *apply_lstm(cleat_tape *tape, cleat_tensor **in, const void 
 }
 
 static void step_reference(const host_array *own, const double *x, double *h, double *c, const cleat_lstm_options *o) {
-  const int inputs = own[W_IH].shape.dims[1], units = own[W_HH].shape.dims[1];
+  const int inputs = own[W_IH].shape.dims[1];
+  const int units = own[W_HH].shape.dims[1];
   double z[GATES][MOST_UNITS];
   for (int row = 0; row < GATES * units; row++) {
     double sum = own[BIAS].values[row];
@@ -41,12 +42,16 @@ static void step_reference(const host_array *own, const double *x, double *h, do
 
 static void lstm_reference(const host_array *in, host_array out, const void *settings) {
   const cleat_lstm_options *o = settings;
-  const int frames = in[0].shape.dims[1], inputs = in[0].shape.dims[2], units = in[1 + W_HH].shape.dims[1],
-            directions = count_directions(o);
+  const int frames = in[0].shape.dims[1];
+  const int inputs = in[0].shape.dims[2];
+  const int units = in[1 + W_HH].shape.dims[1];
+  const int directions = count_directions(o);
   for (int b = 0; b < in[0].shape.dims[0]; b++)
     for (int d = 0; d < directions; d++) {
       const host_array *own = in + 1 + d * OPERANDS_A_DIRECTION;
-      double *y = out.values + b * out.shape.dims[1], *h = y + (frames * directions + 2 * d) * units, *c = h + units;
+      double *y = out.values + b * out.shape.dims[1];
+      double *h = y + (frames * directions + 2 * d) * units;
+      double *c = h + units;
       for (int j = 0; j < units; j++) {
         h[j] = own[H0].values ? own[H0].values[(b * units + j) % own[H0].count] : 0;
         c[j] = own[C0].values ? own[C0].values[(b * units + j) % own[C0].count] : 0;
@@ -121,7 +126,7 @@ Test(lstm, weights_kept_in_registers) {
 
 Test(lstm, a_group_smaller_than_the_units_gives_way_to_tiles) {
   cleat_context *ctx = test_context(GPU_PRESET);
-  ctx->preset.shapes[FAMILY_LSTM].group = 32;
+  ctx->preset.geometries[FAMILY_LSTM].group = 32;
   cr_assert_eq(count_launches(ctx, 9, 32), count_launches(ctx, 1, 32));
   cr_assert_eq(count_launches(ctx, 9, 33), count_launches(ctx, 1, 33) + 8);
 }
@@ -148,8 +153,8 @@ Test(lstm, a_layer_takes_its_state_from_another) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_layer *layer = cleat_lstm_create(cleat_params_create(ctx), "lstm", 3, 5, NULL);
-  cleat_tensor *x = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 6, 3))),
-               *same = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 6, 3)));
+  cleat_tensor *x = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 6, 3)));
+  cleat_tensor *same = cleat_watch(tape, random_tensor(ctx, SHAPE(2, 6, 3)));
   write_scaled(overwriting(same), x, 1);
   cleat_lstm_state state = {0};
   cleat_lstm_apply(tape, layer, cleat_slice(tape, x, 1, 0, 4), &state);

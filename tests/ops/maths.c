@@ -12,7 +12,8 @@ static cleat_tensor *apply_formula(cleat_tape *tape, cleat_tensor **in, const vo
 static void formula_reference(const host_array *in, host_array out, const void *settings) {
   (void)settings;
   for (int i = 0; i < out.count; i++) {
-    const double a = in[0].values[i % in[0].count], b = in[1].values[i % in[1].count];
+    const double a = in[0].values[i % in[0].count];
+    const double b = in[1].values[i % in[1].count];
     out.values[i] = log(a) * log1p(exp(b)) / sqrt(a) - exp(b);
   }
 }

@@ -12,7 +12,9 @@ static cleat_tensor *apply_matmul(cleat_tape *tape, cleat_tensor **in, const voi
 
 static void matmul_reference(const host_array *in, host_array out, const void *settings) {
   const bool *transposes = settings;
-  const int m = out.shape.dims[0], n = out.shape.dims[1], k = in[1].shape.dims[transposes[1]];
+  const int m = out.shape.dims[0];
+  const int n = out.shape.dims[1];
+  const int k = in[1].shape.dims[transposes[1]];
   for (int i = 0; i < m; i++)
     for (int j = 0; j < n; j++)
       for (int p = 0; p < k; p++)
@@ -62,7 +64,7 @@ Test(matmul, every_square_aligned_and_not) {
 
 Test(matmul, a_small_group_takes_more_sums_each) {
   cleat_context *ctx = test_context(GPU_PRESET);
-  ctx->preset.shapes[FAMILY_MATMUL].group = 32;
+  ctx->preset.geometries[FAMILY_MATMUL].group = 32;
   use_square(ctx, 32);
   check_matmul(37, 67, 70, 2);
 }
@@ -70,7 +72,8 @@ Test(matmul, a_small_group_takes_more_sums_each) {
 Test(matmul, a_sum_divided_between_groups) {
   cleat_context *ctx = test_context(GPU_PRESET);
   ctx->device.cores = 40;
-  const tiling_request shallow = {3, 2, 1023, .may_divide = true}, deep = {3, 2, 9001, .may_divide = true};
+  const tiling_request shallow = {3, 2, 1023, .may_divide = true};
+  const tiling_request deep = {3, 2, 9001, .may_divide = true};
   cr_assert_eq(choose_tiling(ctx, FAMILY_MATMUL, shallow).parts, 1);
   cr_assert_geq(choose_tiling(ctx, FAMILY_MATMUL, deep).parts, 16);
   check_matmul(deep.m, deep.n, deep.k, 1);
@@ -126,7 +129,8 @@ static cleat_tensor *apply_dense(cleat_tape *tape, cleat_tensor **in, const void
 }
 
 static void dense_reference(const host_array *in, host_array out, const void *activation) {
-  const int units = in[1].shape.dims[0], inputs = in[1].shape.dims[1];
+  const int units = in[1].shape.dims[0];
+  const int inputs = in[1].shape.dims[1];
   for (int i = 0; i < out.count; i++) {
     double sum = in[2].values ? in[2].values[i % units] : 0;
     for (int p = 0; p < inputs; p++) sum += in[0].values[i / units * inputs + p] * in[1].values[i % units * inputs + p];
@@ -136,7 +140,8 @@ static void dense_reference(const host_array *in, host_array out, const void *ac
 
 Test(dense, every_activation) {
   for (cleat_activation activation = CLEAT_IDENTITY; activation <= CLEAT_TANH; activation++) {
-    const int inputs = awkward_size(33), units = awkward_size(67);
+    const int inputs = awkward_size(33);
+    const int units = awkward_size(67);
     op_case test = {"dense",
                     apply_dense,
                     dense_reference,
@@ -174,7 +179,8 @@ Test(dense, an_input_that_is_also_the_bias_gets_both_gradients) {
 Test(dense, mismatches_name_both_shapes) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *x = floats(ctx, SHAPE(2, 256), NULL), *weight = floats(ctx, SHAPE(10, 512), NULL);
+  cleat_tensor *x = floats(ctx, SHAPE(2, 256), NULL);
+  cleat_tensor *weight = floats(ctx, SHAPE(10, 512), NULL);
   cr_assert_null(cleat_dense(tape, x, weight, NULL, CLEAT_RELU));
   expect_error(ctx, "has 256 features but the weight [10, 512] expects 512");
   cr_assert_null(cleat_dense(tape, weight, weight, x, CLEAT_RELU));

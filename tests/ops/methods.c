@@ -45,12 +45,14 @@ static double compared(const double *row, int length, int j, cleat_agreement_kin
 
 static void agreement_reference(const host_array *in, host_array out, const void *options) {
   const cleat_agreement_options *o = options;
-  const int rows = in[0].shape.dims[0], length = in[0].shape.dims[1];
+  const int rows = in[0].shape.dims[0];
+  const int length = in[0].shape.dims[1];
   double total = 0;
   for (int b = 0; b < rows; b++) total += in[2].values[b] > 0 ? o->ss_ratio : 1;
   for (int b = 0; b < rows; b++)
     for (int j = 0; j < length; j++) {
-      const double *x1 = in[0].values + b * length, *x2 = in[1].values + b * length;
+      const double *x1 = in[0].values + b * length;
+      const double *x2 = in[1].values + b * length;
       const double loss = o->kind == CLEAT_AGREE_CROSS_ENTROPY
                               ? log1p(exp(x2[j])) - activation_reference(x1[j], CLEAT_SIGMOID) * x2[j]
                               : pow(compared(x1, length, j, o->kind) - compared(x2, length, j, o->kind), 2);

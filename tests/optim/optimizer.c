@@ -58,7 +58,8 @@ Test(optimizer, launches_do_not_grow_with_the_tensors) {
       const rig r = open_rig(CPU_PRESET, full ? everything() : named("adam"), count, SHAPE(3, 5));
       cleat_tensor *gradient = random_tensor(r.ctx, SHAPE(3, 5));
       step_with(&r, gradient);
-      const uint64_t launches = cleat_count(r.ctx, CLEAT_LAUNCHES), builds = cleat_count(r.ctx, CLEAT_BUILDS);
+      const uint64_t launches = cleat_count(r.ctx, CLEAT_LAUNCHES);
+      const uint64_t builds = cleat_count(r.ctx, CLEAT_BUILDS);
       step_with(&r, gradient);
       EXPECT_OK(r.ctx);
       cr_assert_eq(cleat_count(r.ctx, CLEAT_LAUNCHES) - launches - (uint64_t)count, full ? 5 : 2);
@@ -68,7 +69,8 @@ Test(optimizer, launches_do_not_grow_with_the_tensors) {
 
 Test(optimizer, holds_only_the_state_that_its_rule_needs) {
   const char *const names[] = {"sgd", "adagrad", "rmsprop", "adadelta", "adam", "rmsprop_graves"};
-  const uint64_t slots[] = {0, 1, 1, 2, 2, 3}, tensor_size = 1 << 20;
+  const uint64_t slots[] = {0, 1, 1, 2, 2, 3};
+  const uint64_t tensor_size = 1 << 20;
   for (int i = 0; i < COUNT_OF(names); i++) {
     const rig r = open_rig(CPU_PRESET, named(names[i]), 3, SHAPE(512, 512));
     cleat_tensor *gradient = floats(r.ctx, SHAPE(512, 512), NULL);
@@ -77,7 +79,8 @@ Test(optimizer, holds_only_the_state_that_its_rule_needs) {
     const uint64_t held = cleat_count(r.ctx, CLEAT_DEVICE_BYTES);
     cleat_optimizer_destroy(r.optimizer);
     EXPECT_OK(r.ctx);
-    const uint64_t own = held - cleat_count(r.ctx, CLEAT_DEVICE_BYTES), state = 2 * slots[i] * tensor_size;
+    const uint64_t own = held - cleat_count(r.ctx, CLEAT_DEVICE_BYTES);
+    const uint64_t state = 2 * slots[i] * tensor_size;
     cr_assert(own >= state && own < state + 4096, "%s holds %llu bytes", names[i], (unsigned long long)own);
   }
 }
@@ -97,7 +100,8 @@ Test(optimizer, several_arenas_give_the_same_step) {
 
 Test(optimizer, adam_counts_each_parameters_own_updates) {
   const rig r = open_rig(CPU_PRESET, named("adam"), 2, SHAPE(1));
-  cleat_tensor *gradient = floats(r.ctx, SHAPE(1), (float[]){0.3F}), *late = cleat_param(r.params, "0");
+  cleat_tensor *gradient = floats(r.ctx, SHAPE(1), (float[]){0.3F});
+  cleat_tensor *late = cleat_param(r.params, "0");
   cleat_freeze(late, true);
   for (int step = 0; step < 100; step++) step_with(&r, gradient);
   EXPECT_VALUES(late, 0, 0);
@@ -115,7 +119,8 @@ Test(optimizer, clipping_is_right_for_any_finite_gradient) {
     for (int kind = 0; kind < 3; kind++)
       for (int i = 0; i < COUNT_OF(sizes); i++) {
         cleat_optimizer_options options = unit_sgd();
-        const double limit = sizes[i] < 1 ? 1e-30 : 1e-3, each = kind == 0 ? limit : limit / 2;
+        const double limit = sizes[i] < 1 ? 1e-30 : 1e-3;
+        const double each = kind == 0 ? limit : limit / 2;
         *(double *[]){&options.clip_norm, &options.clip_global_norm, &options.max_update_norm}[kind] = limit;
         const rig r = open_rig(which, options, 4, SHAPE(2));
         step_with(&r, floats(r.ctx, SHAPE(2), (float[]){3 * sizes[i], -4 * sizes[i]}));
@@ -143,8 +148,9 @@ Test(optimizer, noise_is_fresh_annealed_and_normal) {
   options.noise_gamma = 1;
   const rig r = open_rig(CPU_PRESET, options, 2, SHAPE(50000));
   cleat_tape *tape = cleat_tape_create(r.ctx);
-  cleat_tensor *zero = floats(r.ctx, SHAPE(50000), NULL), *a = cleat_param(r.params, "0"),
-               *b = cleat_param(r.params, "1");
+  cleat_tensor *zero = floats(r.ctx, SHAPE(50000), NULL);
+  cleat_tensor *a = cleat_param(r.params, "0");
+  cleat_tensor *b = cleat_param(r.params, "1");
   step_with(&r, zero);
   step_with(&r, zero);
   cleat_tensor *squared = cleat_multiply(tape, a, a);
@@ -234,7 +240,9 @@ Test(constraints, a_long_unit_keeps_its_accuracy) {
 
 Test(optimizer, adams_first_steps_match_double_precision) {
   const rig r = open_rig(CPU_PRESET, named("adam"), 1, SHAPE(1));
-  double mean = 0, square = 0, weight = 0;
+  double mean = 0;
+  double square = 0;
+  double weight = 0;
   for (int step = 1; step <= 5; step++) {
     const float gradient = 0.5F * (float)step;
     step_with(&r, floats(r.ctx, SHAPE(1), &gradient));

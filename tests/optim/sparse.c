@@ -18,9 +18,10 @@ Test(sparse, with_the_defaults_it_is_dense_adagrad) {
     for (int step = 0; step < 3; step++) {
       int32_t indices[ENTRIES];
       for (int k = 0; k < ENTRIES; k++) indices[k] = random_below(&random, k % 2 ? ROWS : 3) * 2053 % ROWS;
-      cleat_tensor *rows = integers(ctx, SHAPE(ENTRIES), indices),
-                   *gradients = random_tensor(ctx, SHAPE(ENTRIES, LENGTH));
-      float *entries = tensor_download(gradients), *scattered = NEW(&ctx->error, float, dense->count);
+      cleat_tensor *rows = integers(ctx, SHAPE(ENTRIES), indices);
+      cleat_tensor *gradients = random_tensor(ctx, SHAPE(ENTRIES, LENGTH));
+      float *entries = tensor_download(gradients);
+      float *scattered = NEW(&ctx->error, float, dense->count);
       for (int i = 0; i < ENTRIES * LENGTH; i++) scattered[indices[i / LENGTH] * LENGTH + i % LENGTH] += entries[i];
       cleat_params_add_gradients(params, (cleat_tensor *[]){floats(ctx, dense->shape, scattered)}, 1);
       cleat_optimizer_step(reference);
@@ -39,7 +40,8 @@ Test(sparse, the_glove_variant_and_bad_input) {
   cleat_glove_options_init(&options);
   cr_assert(options.lr == 0.5 && options.eps == 0 && options.initial_accumulator == 1 && options.clip_value == 5 &&
             !options.coalesce && options.stale_accumulator);
-  cleat_tensor *table = floats(ctx, SHAPE(2, 1), (float[]){1, 2}), *one = floats(ctx, SHAPE(1), (float[]){1});
+  cleat_tensor *table = floats(ctx, SHAPE(2, 1), (float[]){1, 2});
+  cleat_tensor *one = floats(ctx, SHAPE(1), (float[]){1});
   cleat_sparse_adagrad *w = cleat_sparse_adagrad_create(table, &options);
   cr_assert_null(cleat_glove_step(cleat_tape_create(ctx), w, w, integers(ctx, SHAPE(1), NULL),
                                   integers(ctx, SHAPE(1), (int32_t[]){2}), one, one));

@@ -107,7 +107,8 @@ Test(drivers, a_clblast_that_is_wrong_is_replaced) {
   if (!clblast_has_its_oblong_fault()) cr_skip_test("this CLBlast has been mended");
   setenv("CLEAT_SETTINGS", OBLONG_FAULT " clblast_padded.from=1", true);
   cleat_context *ctx = test_context(CLBLAST_ENGINE);
-  cleat_tensor *a = floats(ctx, SHAPE(1, 2), (float[]){1, 2}), *b = floats(ctx, SHAPE(2, 2), (float[]){3, 4, 5, 6});
+  cleat_tensor *a = floats(ctx, SHAPE(1, 2), (float[]){1, 2});
+  cleat_tensor *b = floats(ctx, SHAPE(2, 2), (float[]){3, 4, 5, 6});
   EXPECT_VALUES(cleat_matmul(cleat_tape_create(ctx), a, false, b, false), 0, 13, 16);
   cr_assert(strstr(cleat_warnings(ctx), "is wrong on") && !uses_engine(&ctx->preset, ENGINE_CLBLAST));
 }
@@ -128,7 +129,8 @@ Test(drivers, a_product_with_no_room_for_clblasts_padding_takes_our_kernel) {
   cleat_context *ctx = test_context(CLBLAST_ENGINE);
   ctx->trust.waived = true;
   ctx->device.largest_buffer = 256;
-  cleat_tensor *a = floats(ctx, SHAPE(1, 2), (float[]){1, 2}), *b = floats(ctx, SHAPE(2, 2), (float[]){3, 4, 5, 6});
+  cleat_tensor *a = floats(ctx, SHAPE(1, 2), (float[]){1, 2});
+  cleat_tensor *b = floats(ctx, SHAPE(2, 2), (float[]){3, 4, 5, 6});
   EXPECT_VALUES(cleat_matmul(cleat_tape_create(ctx), a, false, b, false), 0, 13, 16);
   cr_assert(ctx->programs.count == 1 && uses_engine(&ctx->preset, ENGINE_CLBLAST));
 }

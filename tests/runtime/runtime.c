@@ -85,8 +85,8 @@ Test(launch, a_warm_step_builds_allocates_and_reads_nothing) {
   for (configuration which = 0; which < CONFIGURATIONS; which++) {
     cleat_context *ctx = test_context(which);
     cleat_params *params = cleat_params_create(ctx);
-    cleat_layer *hidden = cleat_dense_create(params, "hidden", 20, 30, NULL),
-                *out = cleat_dense_create(params, "out", 30, 5, NULL);
+    cleat_layer *hidden = cleat_dense_create(params, "hidden", 20, 30, NULL);
+    cleat_layer *out = cleat_dense_create(params, "out", 30, 5, NULL);
     cleat_optimizer *optimizer = cleat_optimizer_create(params, NULL);
     cleat_tape *tape = cleat_tape_create(ctx);
     uint64_t warm[CLEAT_BLOCKING_READS + 1];
@@ -94,7 +94,8 @@ Test(launch, a_warm_step_builds_allocates_and_reads_nothing) {
       for (cleat_counter counter = 0; step == 2 && counter <= CLEAT_BLOCKING_READS; counter++)
         warm[counter] = cleat_count(ctx, counter);
       const int rows = step < 2 ? 32 : 32 - step % 7;
-      cleat_tensor *x = random_tensor(ctx, SHAPE(rows, 20)), *labels = integers(ctx, SHAPE(rows), NULL);
+      cleat_tensor *x = random_tensor(ctx, SHAPE(rows, 20));
+      cleat_tensor *labels = integers(ctx, SHAPE(rows), NULL);
       cleat_tensor *features = cleat_dropout(tape, cleat_relu(tape, cleat_apply(tape, hidden, x)), 0.1);
       cleat_backward(tape, cleat_cross_entropy(tape, cleat_apply(tape, out, features), labels, NULL));
       cleat_optimizer_set_lr(optimizer, 0.01 / (step + 1));

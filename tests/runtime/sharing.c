@@ -11,9 +11,10 @@ static cl_mem application_buffer(cl_mem_flags flags, void *contents, size_t size
 
 Test(sharing, a_step_updates_the_applications_buffer_in_place) {
   cl_command_queue queue = test_context(CPU_PRESET)->queue;
-  float values[] = {9, 1, 2, 9, 3, 9}, slopes[] = {0.5F, 0.25F, 4};
-  cl_mem value_buffer = application_buffer(CL_MEM_READ_WRITE, values, sizeof values),
-         slope_buffer = application_buffer(CL_MEM_READ_WRITE, slopes, sizeof slopes);
+  float values[] = {9, 1, 2, 9, 3, 9};
+  float slopes[] = {0.5F, 0.25F, 4};
+  cl_mem value_buffer = application_buffer(CL_MEM_READ_WRITE, values, sizeof values);
+  cl_mem slope_buffer = application_buffer(CL_MEM_READ_WRITE, slopes, sizeof slopes);
   cleat_context *ctx = cleat_open_on_queue(queue);
   cleat_params *params = cleat_params_create(ctx);
   cleat_tensor *gradients[] = {cleat_tensor_wrap(ctx, slope_buffer, 0, CLEAT_FLOAT32, 1, (int[]){2}),
@@ -44,8 +45,8 @@ Test(sharing, a_step_updates_the_applications_buffer_in_place) {
 Test(sharing, wrapped_integers_are_read_afresh) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cl_mem memory = application_buffer(CL_MEM_READ_WRITE, (int32_t[]){0, 1}, 8);
-  cleat_tensor *index = cleat_tensor_wrap(ctx, memory, 1, CLEAT_INT32, 1, (int[]){1}),
-               *table = floats(ctx, SHAPE(2, 1), (float[]){5, 6});
+  cleat_tensor *index = cleat_tensor_wrap(ctx, memory, 1, CLEAT_INT32, 1, (int[]){1});
+  cleat_tensor *table = floats(ctx, SHAPE(2, 1), (float[]){5, 6});
   cleat_tape *tape = cleat_tape_create(ctx);
   EXPECT_VALUES(cleat_embedding(tape, index, table), 0, 6);
   clEnqueueWriteBuffer(ctx->queue, memory, CL_TRUE, 4, 4, &(int32_t){2}, 0, NULL, NULL);
@@ -55,9 +56,10 @@ Test(sharing, wrapped_integers_are_read_afresh) {
 }
 
 Test(sharing, unfit_buffers_and_queues_are_refused) {
-  cleat_context *ctx = test_context(CPU_PRESET), *stranger = test_context(GPU_PRESET);
-  cl_mem memory = application_buffer(CL_MEM_READ_WRITE, (float[2]){0}, 8),
-         fixed = application_buffer(CL_MEM_READ_ONLY, (float[2]){0}, 8);
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_context *stranger = test_context(GPU_PRESET);
+  cl_mem memory = application_buffer(CL_MEM_READ_WRITE, (float[2]){0}, 8);
+  cl_mem fixed = application_buffer(CL_MEM_READ_ONLY, (float[2]){0}, 8);
   cr_assert_null(cleat_tensor_wrap(ctx, memory, 1, CLEAT_FLOAT32, 1, (int[]){2}));
   expect_error(ctx, "the shape [2] from element 1 overruns the buffer's 2 elements");
   cr_assert_null(cleat_tensor_wrap(ctx, fixed, 0, CLEAT_FLOAT32, 0, NULL));

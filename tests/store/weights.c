@@ -12,7 +12,9 @@ static cleat_params *network(cleat_context *ctx, int outputs) {
 
 Test(weights, a_round_trip_is_exact_and_a_mismatch_changes_nothing) {
   cleat_context *ctx = test_context(CPU_PRESET);
-  cleat_params *saved = network(ctx, 2), *loaded = network(ctx, 2), *other = network(ctx, 5);
+  cleat_params *saved = network(ctx, 2);
+  cleat_params *loaded = network(ctx, 2);
+  cleat_params *other = network(ctx, 5);
   cleat_write(cleat_param(saved, "bn.num_batches_tracked"), &(int32_t){7}, 1);
   cr_assert(cleat_save(saved, "w") && cleat_load(loaded, "w"), "%s", cleat_error(ctx));
   for (int i = 0; i < cleat_params_count(saved); i++)

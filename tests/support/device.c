@@ -25,7 +25,7 @@ cleat_context *test_context(configuration which) {
   if (which == NARROW_CPU) {
     ctx->preset.scratch = 4096;
     for (int family = 0; family < FAMILIES; family++)
-      ctx->preset.shapes[family] = (kernel_shape){
+      ctx->preset.geometries[family] = (kernel_geometry){
           .width = ctx->device.vector_width == 8 ? 4 : 8, .group = 1, .share = 64, .tile_rows = 5, .tile_vectors = 2};
   }
   return ctx;
@@ -64,7 +64,8 @@ static double *download_doubles(const cleat_tensor *tensor, const char *what) {
 }
 
 void expect_values(const cleat_tensor *tensor, const double *expected, int count, double tolerance, const char *what) {
-  double *got = download_doubles(tensor, what), largest = 0;
+  double *got = download_doubles(tensor, what);
+  double largest = 0;
   cr_assert_eq(tensor->count, count, "%s has %d elements, not %d", what, tensor->count, count);
   for (int i = 0; i < count; i++)
     if (isfinite(expected[i])) largest = fmax(largest, fabs(expected[i]));

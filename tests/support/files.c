@@ -103,7 +103,8 @@ double json_field(const char *text, const char *key) {
 }
 
 void write_blobs(void) {
-  float x[BLOBS][4], y[BLOBS];
+  float x[BLOBS][4];
+  float y[BLOBS];
   random_stream random = random_open(1, FOR_WEIGHTS, 0);
   for (int i = 0; i < BLOBS; i++) {
     y[i] = (float)(i % 3);

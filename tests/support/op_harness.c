@@ -87,7 +87,8 @@ static double slope_along(const expectations *e, host_array x, const double *dir
 /* The op ran twice, so that its backward pass both overwrote and added. */
 static void check_gradient(const expectations *e, int which, const cleat_tensor *twice, double tolerance,
                            const char *what) {
-  const host_array x = e->in[which], direction = zeros(x.shape);
+  const host_array x = e->in[which];
+  const host_array direction = zeros(x.shape);
   const int axis = e->test->operands[which].length_axis;
   cr_assert(twice, "%s: operand %d has no gradient", what, which);
   float *gradient = tensor_download(twice);
@@ -128,7 +129,8 @@ static void check_configuration(expectations *e, configuration which, const char
   const double tolerance = test->tolerance > 0 ? test->tolerance : 1e-5;
   cleat_context *ctx = test_context(which);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *watched[MAX_OPERANDS] = {0}, *in[MAX_OPERANDS] = {0};
+  cleat_tensor *watched[MAX_OPERANDS] = {0};
+  cleat_tensor *in[MAX_OPERANDS] = {0};
   char what[256];
   format_text(what, sizeof what, "%s%s%s, %s,", algorithm, *algorithm ? " " : "", test->name,
               configuration_names[which]);
@@ -190,7 +192,8 @@ double activation_reference(double x, cleat_activation activation) {
 }
 
 double log_sum_exp(const double *values, int count) {
-  double peak = -INFINITY, total = 0;
+  double peak = -INFINITY;
+  double total = 0;
   for (int i = 0; i < count; i++) peak = fmax(peak, values[i]);
   for (int i = 0; i < count; i++) total += exp(values[i] - peak);
   return isinf(peak) ? peak : peak + log(total);

@@ -15,7 +15,8 @@ static cleat_tensor *initialized(cleat_context *ctx, shape s, cleat_initializer 
 Test(initialize, variances_follow_the_fans) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  const double fan_in = 50 * 6, fan_out = 100 * 6;
+  const double fan_in = 50 * 6;
+  const double fan_out = 100 * 6;
   const double mean_squares[] = {[CLEAT_INIT_PYTORCH] = 1 / (3 * fan_in),
                                  [CLEAT_INIT_UNIFORM] = 1.0 / 3,
                                  [CLEAT_INIT_NORMAL] = 1,
@@ -33,8 +34,8 @@ Test(initialize, orthogonal_and_identity) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_tensor *identity = initialized(ctx, SHAPE(7, 7), CLEAT_INIT_IDENTITY);
-  cleat_tensor *wide = initialized(ctx, SHAPE(7, 19), CLEAT_INIT_ORTHOGONAL),
-               *tall = initialized(ctx, SHAPE(19, 7), CLEAT_INIT_ORTHOGONAL);
+  cleat_tensor *wide = initialized(ctx, SHAPE(7, 19), CLEAT_INIT_ORTHOGONAL);
+  cleat_tensor *tall = initialized(ctx, SHAPE(19, 7), CLEAT_INIT_ORTHOGONAL);
   expect_alike(cleat_matmul(tape, wide, false, wide, true), identity, 1e-6, "rows");
   expect_alike(cleat_matmul(tape, tall, true, tall, false), identity, 1e-6, "columns");
   EXPECT_VALUES(initialized(ctx, SHAPE(2, 2, 1, 3), CLEAT_INIT_IDENTITY), 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0);

@@ -48,7 +48,7 @@ Test(search, outlives_candidates_that_crash_hang_or_are_wrong_and_keeps_the_best
                "pool.group=64) time='0.8 0.8' ;;\n"
                "'pool.group=64 pool.share=8192') time='0.5 0.5' ;;");
   topic_result result;
-  const kernel_shape chosen = search_pooling(100, &result).shapes[FAMILY_POOL];
+  const kernel_geometry chosen = search_pooling(100, &result).geometries[FAMILY_POOL];
   cr_assert(chosen.group == 64 && chosen.share == 8192);
   cr_assert(result.default_seconds == 1 && fabs(result.tuned_seconds - 0.5) < 1e-9);
   const char *file = succeeds("cat tuning-*.json")->out;
@@ -62,22 +62,22 @@ Test(search, outlives_candidates_that_crash_hang_or_are_wrong_and_keeps_the_best
 Test(search, a_gain_at_one_probes_cost_is_not_kept) {
   write_trials("pool.share=256) time='0.1 1.2' ;;");
   topic_result result;
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].share, 2048);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].share, 2048);
 }
 
 Test(search, a_winner_that_does_not_win_again_is_not_kept) {
   write_trials("pool.group=64) [ -e lucky ] || time='0.5 0.5'; touch lucky ;;");
   topic_result result;
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 256);
   cr_assert_eq(result.tuned_seconds, result.default_seconds);
 }
 
 Test(search, goes_on_where_the_budget_stopped_it) {
   write_trials("pool.group=64) [ -e resumed ] || sleep 1000; time='0.5 0.5' ;;");
   topic_result result;
-  cr_assert_eq(search_pooling(1.5, &result).shapes[FAMILY_POOL].group, 256);
+  cr_assert_eq(search_pooling(1.5, &result).geometries[FAMILY_POOL].group, 256);
   succeeds("touch resumed");
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 64);
   cr_assert_str_eq(succeeds("grep -cx pool.group=128 started")->out, "1\n");
 }
 
@@ -112,7 +112,12 @@ Test(search, a_models_trial_of_clblast_counts_only_its_own_products_and_checks_b
 }
 
 Test(search, outcomes_differ_by_one_part) {
-  float loss = 2, weights[] = {3, 4}, wrong_weights[] = {3, 4.1F}, noise = 1e-7F, other_noise = -1e-7F, nan = NAN;
+  float loss = 2;
+  float weights[] = {3, 4};
+  float wrong_weights[] = {3, 4.1F};
+  float noise = 1e-7F;
+  float other_noise = -1e-7F;
+  float nan = NAN;
   const step_outcome expected = {(outcome_part[]){{&loss, 1}, {weights, 2}, {&noise, 1}}, 3, 3};
   cr_assert(outcomes_agree(&(step_outcome){(outcome_part[]){{&loss, 1}, {weights, 2}, {&other_noise, 1}}, 3, 3},
                            &expected, 1e-3));
@@ -126,30 +131,30 @@ Test(search, a_lucky_trial_does_not_cost_the_real_winner) {
   write_trials("pool.group=64) time='0.5 0.5' ;;\n"
                "'pool.group=64 pool.share=1024') [ -e lucky ] || time='0.4 0.4'; touch lucky ;;");
   topic_result result;
-  const kernel_shape chosen = search_pooling(100, &result).shapes[FAMILY_POOL];
+  const kernel_geometry chosen = search_pooling(100, &result).geometries[FAMILY_POOL];
   cr_assert(chosen.group == 64 && chosen.share == 2048);
 }
 
 Test(search, settings_in_use_stay_until_they_have_lost) {
   write_trials("pool.group=64) [ -e slow ] && sleep 1000; [ -e worse ] || time='0.5 0.5' ;;");
   topic_result result;
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 64);
   succeeds("sed -i 's/\"test\"/\"another model\"/' tuning-*.json && touch slow");
-  cr_assert_eq(search_pooling(1, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_eq(search_pooling(1, &result).geometries[FAMILY_POOL].group, 64);
   succeeds("mv slow worse");
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 256);
 }
 
 Test(search, a_model_drops_settings_in_use_only_if_they_slow_it) {
   write_trials("pool.group=64) time=$(cat time) ;;");
   topic_result result;
   succeeds("echo 0.5 0.5 >time");
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 64);
   times_a_model = true;
   succeeds("sed -i 's/\"test\"/\"first\"/' tuning-*.json && echo 0.99 0.99 >time");
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 64);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 64);
   succeeds("sed -i 's/\"test\"/\"second\"/' tuning-*.json && echo 1.1 1.1 >time");
-  cr_assert_eq(search_pooling(100, &result).shapes[FAMILY_POOL].group, 256);
+  cr_assert_eq(search_pooling(100, &result).geometries[FAMILY_POOL].group, 256);
 }
 
 Test(search, defaults_that_hang_cost_one_wait) {

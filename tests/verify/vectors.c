@@ -26,8 +26,8 @@ Test(vectors, any_changed_output_fails) {
     for (int i = 0; i < parsed.tensors.count; i++) {
       const named_array *tensor = &parsed.tensors.items[i];
       if (!starts_with(tensor->name, "out.")) continue;
-      uint8_t *last = copy + (tensor->array.data - copy) + ELEMENT_SIZE * (tensor->array.count - 1),
-              original[ELEMENT_SIZE];
+      uint8_t *last = copy + (tensor->array.data - copy) + ELEMENT_SIZE * (tensor->array.count - 1);
+      uint8_t original[ELEMENT_SIZE];
       memcpy(original, last, ELEMENT_SIZE);
       memcpy(last, &(float){1e9F}, ELEMENT_SIZE);
       cr_assert_not(vector_run(ctx, &(embedded_file){file->name, copy, file->size}), "%s: %s", file->name,
@@ -50,7 +50,8 @@ Test(vectors, each_variant_is_the_options_that_its_vector_spells_out) {
     safetensors parsed;
     cr_assert(file->name && safetensors_parse(&err, file->name, file->data, file->size, &parsed), "%s",
               recipes[i].name);
-    cleat_optimizer_options by_name, spelled;
+    cleat_optimizer_options by_name;
+    cleat_optimizer_options spelled;
     cleat_optimizer_options_init(&by_name, recipes[i].name);
     cr_assert_str_eq(tree_get(parsed.metadata, "rule")->text, recipes[recipes[i].rule].name);
     cleat_optimizer_options_init(&spelled, recipes[recipes[i].rule].name);

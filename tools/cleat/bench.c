@@ -37,7 +37,8 @@ static void measure(cleat_context *ctx, const workload *work, const int *sizes, 
 }
 
 static bool parse_sizes(error_state *err, const workload *work, int sizes[WORKLOAD_SIZES]) {
-  int count = 0, wanted = 0;
+  int count = 0;
+  int wanted = 0;
   while (wanted < WORKLOAD_SIZES && work->sizes[wanted]) wanted++;
   char *rest = NULL;
   bool whole = true;

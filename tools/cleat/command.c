@@ -70,7 +70,8 @@ bool overrides_are_pairs(const command *used, const char *const *overrides) {
 
 void print_profile(cleat_context *ctx, int steps) {
   if (!profile_collect(ctx)) return;
-  const profile_row *rows = ctx->profile.rows.items, *end = rows + ctx->profile.rows.count;
+  const profile_row *rows = ctx->profile.rows.items;
+  const profile_row *end = rows + ctx->profile.rows.count;
   double total = 0;
   for (const profile_row *row = rows; row < end; row++) total += row->seconds;
   fprintf(stderr, "  %-40s %10s %12s %7s\n", "kernel", "launches", "ms", "share");

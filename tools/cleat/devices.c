@@ -23,7 +23,8 @@ static void print_as_text(const device_info *device, int index, bool chosen) {
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  (void)operands, (void)count;
+  (void)operands;
+  (void)count;
   error_state err = {0};
   device_list devices;
   if (devices_find(&err, &devices)) {

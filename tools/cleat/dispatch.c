@@ -34,7 +34,8 @@ static int run_parsed(const command *chosen, poptContext parser, char *const *de
 }
 
 static int run(const command *chosen, int argc, const char **argv) {
-  char *device = NULL, usage[256];
+  char *device = NULL;
+  char usage[256];
   int wants_help = false;
   struct poptOption shared[] = {
       {"device", 0, POPT_ARG_STRING, &device, 0, "an index, cpu, gpu or part of a name", "DEVICE"},
@@ -75,7 +76,8 @@ static int dispatch(const command *const *commands, int count, int argc, const c
 /* Arrays are mapped, and the system signals a read from one that has shrunk. */
 static void report_lost_mapping(int signal_number) {
   static const char message[] = "cleat: a file was shortened, or its disk failed, while it was in use\n";
-  (void)signal_number, (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  (void)signal_number;
+  (void)!write(STDERR_FILENO, message, sizeof message - 1);
   _exit(EXIT_FAILURE);
 }
 

@@ -62,7 +62,8 @@ static void list_builds(const cleat_context *ctx) {
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  (void)operands, (void)count;
+  (void)operands;
+  (void)count;
   cleat_context *ctx = open_device(device);
   score s = {0};
   if (cleat_ok(ctx)) {

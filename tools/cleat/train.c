@@ -29,7 +29,8 @@ static void catch_signals(void) {
 
 static void draw_bar(const cleat_progress *now) {
   enum { BAR_WIDTH = 20 };
-  const double done = (double)now->examples_done / now->examples, rate = now->examples_done / now->seconds;
+  const double done = (double)now->examples_done / now->examples;
+  const double rate = now->examples_done / now->seconds;
   const long seconds_left = (long)((now->epochs - now->epoch + 1 - done) * now->examples / rate);
   char bar[BAR_WIDTH + 1] = "";
   memset(bar, '#', (size_t)(done * BAR_WIDTH));

@@ -19,7 +19,7 @@ static double budget = 300;
 static const char **overrides;
 static char *trial_topic;
 
-static const double seconds_a_candidate = 60, least_share = 0.01;
+static const double seconds_a_candidate = 60, least_fraction = 0.01;
 
 static tree *open_job(cleat_context *ctx, const char *path, const listener *notices, job *j) {
   tree *file = cleat_ok(ctx) ? yaml_read_overridden(&ctx->error, path, overrides) : NULL;
@@ -40,7 +40,7 @@ static int serve_trial(const char *device, const char *model_path, const char *s
   return conclude(ctx);
 }
 
-/* Each topic's share of the step, as it runs now. */
+/* Each topic's fraction of the step, as it runs now. */
 static void weigh_topics(const job *j, double weights[TOPICS]) {
   enum { STEPS = 2 };
   bench b = bench_open_job(j);
@@ -56,7 +56,7 @@ static void weigh_topics(const job *j, double weights[TOPICS]) {
     if (row->product != NO_PRODUCT) weights[TOPIC_PRODUCTS + row->product] += row->seconds;
   }
   for (int topic = 0; topic < TOPICS; topic++)
-    if (weights[topic] < least_share * total) weights[topic] = 0;
+    if (weights[topic] < least_fraction * total) weights[topic] = 0;
   bench_close(&b);
 }
 
@@ -106,7 +106,7 @@ static bool add_words(error_state *err, word_list *words, const char *first, con
   return APPEND(err, *words, first) && APPEND(err, *words, second);
 }
 
-static bool spell_trial_command(error_state *err, const char *device, const char *model_path, word_list *words) {
+static bool build_trial_command(error_state *err, const char *device, const char *model_path, word_list *words) {
   add_words(err, words, "/proc/self/exe", "tune");
   if (device) add_words(err, words, "--device", device);
   for (const char **override = overrides; override && *override; override++) add_words(err, words, "--set", *override);
@@ -129,9 +129,10 @@ static int run(const char *device, const char *const *operands, int count) {
   tuning_record record = {0};
   topic_result results[TOPICS];
   if (cleat_ok(ctx)) plan_for(ctx, model_path, &plan, subject, sizeof subject);
-  if (cleat_ok(ctx) && spell_trial_command(&ctx->error, device, model_path, &words) &&
+  if (cleat_ok(ctx) && build_trial_command(&ctx->error, device, model_path, &words) &&
       record_open(&ctx->error, &ctx->device, subject, &console, &record)) {
-    plan.device = &ctx->device, plan.command = words.items;
+    plan.device = &ctx->device;
+    plan.command = words.items;
     if (search(&plan, &record, results)) print_results(&plan, &record, results);
   }
   record_close(&record);

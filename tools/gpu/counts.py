@@ -143,7 +143,7 @@ def count_machine_code(vendor: str, variants: set[str], verbose: bool) -> list[C
 
 def count_coalescing(verbose: bool) -> list[Count]:
     """CTC's kernels follow what an earlier one wrote, so all their groups must run, on a sixteenth of the batch."""
-    ctc_kernels = {"prepare_sequences", "sum_short_paths", "share_out"}
+    ctc_kernels = {"prepare_sequences", "sum_short_paths", "find_gradients"}
     names = [name for name in COSTS if name != "ctc"]
     large: list[tuple[str, Traffic]] = []
     for name, launches in zip(names, in_parallel(partial(simulate, every_group=False), names), strict=True):

@@ -25,7 +25,8 @@ static const gpu gpus[] = {
 static gpu chosen;
 
 __attribute__((constructor)) static void choose(void) {
-  const char *key = getenv("DISGUISE"), *units = getenv("DISGUISE_UNITS");
+  const char *key = getenv("DISGUISE");
+  const char *units = getenv("DISGUISE_UNITS");
   for (size_t i = 0; key && i < sizeof gpus / sizeof *gpus; i++)
     if (strcmp(gpus[i].key, key) == 0) chosen = gpus[i];
   if (units) chosen.compute_units = (cl_uint)strtoul(units, NULL, 10);

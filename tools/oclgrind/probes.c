@@ -46,7 +46,8 @@ static cl_int run(const char *name, cl_mem buffer, size_t items) {
 
 static bool two_writes(void) {
   cl_mem buffer = create(2);
-  put(buffer, 1, MARK), put(buffer, 0, 0);
+  put(buffer, 1, MARK);
+  put(buffer, 0, 0);
   return run("copy", buffer, 1) == MARK;
 }
 
@@ -60,7 +61,8 @@ static bool after_release(void) {
 }
 
 static cl_mem copy_with_gap(size_t written) {
-  cl_mem from = create(2), to = create(2);
+  cl_mem from = create(2);
+  cl_mem to = create(2);
   put(from, written, MARK);
   clEnqueueCopyBuffer(queue, from, to, 0, 0, (size_t)2 * WORD, 0, NULL, NULL);
   return to;

@@ -50,21 +50,25 @@ static cl_int stage(cl_command_queue queue, const void *data, size_t size) {
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocking, size_t offset, size_t size,
                             const void *data, cl_uint waits, const cl_event *wait_list, cl_event *event) {
-  (void)blocking, (void)waits, (void)wait_list;
+  (void)blocking;
+  (void)waits;
+  (void)wait_list;
   const cl_int status = stage(queue, data, size);
   return status == CL_SUCCESS ? transfer(queue, to, offset, staging, 0, 1, size, event) : status;
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem to, const void *word, size_t word_size, size_t offset,
                            size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event) {
-  (void)waits, (void)wait_list;
+  (void)waits;
+  (void)wait_list;
   const cl_int status = word_size == sizeof(cl_int) ? stage(queue, word, word_size) : CL_INVALID_VALUE;
   return status == CL_SUCCESS ? transfer(queue, to, offset, staging, 0, 0, size, event) : status;
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t offset,
                            size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event) {
-  (void)waits, (void)wait_list;
+  (void)waits;
+  (void)wait_list;
   prepare(queue);
   return transfer(queue, to, offset, from, from_offset, 1, size, event);
 }

@@ -20,8 +20,10 @@ static float ink_at(const ink *line, int x, int y) {
 
 static float interpolate(const ink *line, float x, float y) {
   /* Truncation rounds down only above zero, and nothing maps further out than the line is high. */
-  const int left = (int)(x + (float)line->height) - line->height, top = (int)(y + (float)line->height) - line->height;
-  const float across = x - (float)left, down = y - (float)top;
+  const int left = (int)(x + (float)line->height) - line->height;
+  const int top = (int)(y + (float)line->height) - line->height;
+  const float across = x - (float)left;
+  const float down = y - (float)top;
   const float upper = ink_at(line, left, top) * (1 - across) + ink_at(line, left + 1, top) * across;
   const float lower = ink_at(line, left, top + 1) * (1 - across) + ink_at(line, left + 1, top + 1) * across;
   return (upper * (1 - down) + lower * down) / 255;
@@ -30,13 +32,18 @@ static float interpolate(const ink *line, float x, float y) {
 static float up_to(random_stream *random, double limit) { return (float)random_uniform(random, -limit, limit); }
 
 static void warp(const ink *line, random_stream *random, float *out, int width) {
-  const float height = (float)line->height, middle = (height - 1) / 2, step = (float)line->width / (float)width;
-  const float squash = 1 + up_to(random, most_squash), shear = up_to(random, most_shear);
-  const float right = height * up_to(random, most_shift), down = height * up_to(random, most_shift);
-  const float tilt = height * up_to(random, most_tilt), slope = -2 * tilt / (float)width;
+  const float height = (float)line->height;
+  const float middle = (height - 1) / 2;
+  const float step = (float)line->width / (float)width;
+  const float squash = 1 + up_to(random, most_squash);
+  const float shear = up_to(random, most_shear);
+  const float right = height * up_to(random, most_shift);
+  const float down = height * up_to(random, most_shift);
+  const float tilt = height * up_to(random, most_tilt);
+  const float slope = -2 * tilt / (float)width;
   for (int y = 0; y < line->height; y++) {
-    const float left = right + shear * ((float)y - middle) + (step - 1) / 2,
-                top = middle + squash * ((float)y - middle) + down + tilt;
+    const float left = right + shear * ((float)y - middle) + (step - 1) / 2;
+    const float top = middle + squash * ((float)y - middle) + down + tilt;
     for (int x = 0; x < width; x++)
       out[y * width + x] = interpolate(line, left + step * (float)x, top + slope * (float)x);
   }
@@ -46,14 +53,16 @@ static void warp(const ink *line, random_stream *random, float *out, int width) 
 static void smear(float *values, int count, int stride, float amount) {
   float before = values[0];
   for (int i = 0; i < count; i++) {
-    const float here = values[i * stride], after = values[min_int(i + 1, count - 1) * stride];
+    const float here = values[i * stride];
+    const float after = values[min_int(i + 1, count - 1) * stride];
     values[i * stride] = here + amount * ((before + after) / 2 - here);
     before = here;
   }
 }
 
 static void degrade(random_stream *random, float *pixels, int width, int height) {
-  const float blur = up_to(random, most_blur), noise = fmaxf(up_to(random, most_noise), 0);
+  const float blur = up_to(random, most_blur);
+  const float noise = fmaxf(up_to(random, most_noise), 0);
   const float strength = 1 - fmaxf(up_to(random, most_fading), 0);
   /* A negative amount sharpens, which undoes the softness of interpolation. */
   for (int y = 0; y < height; y++) smear(pixels + y * width, width, 1, blur);

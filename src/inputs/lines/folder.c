@@ -47,7 +47,8 @@ static bool read_text_for(error_state *problem, const char *image, code_points *
 
 /* The fraction of a line's pixels that are nearer black than white. */
 static double dark_fraction(const cleat_dataset *lines, int line) {
-  const size_t begin = lines->inputs.starts[line], end = lines->inputs.starts[line + 1];
+  const size_t begin = lines->inputs.starts[line];
+  const size_t end = lines->inputs.starts[line + 1];
   double dark = 0;
   for (size_t i = begin; i < end; i++) dark += ((const uint8_t *)lines->inputs.values)[i] > 127;
   return dark / (double)(end - begin);

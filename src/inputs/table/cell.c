@@ -13,7 +13,8 @@ bool cell_is_missing(const char *cell, const tree *extra) {
     if (strcasecmp(cell, usual[i]) == 0) return true;
   for (int i = 0; extra && i < extra->children.count; i++) {
     const char *word = extra->children.items[i]->text;
-    double code, value;
+    double code;
+    double value;
     if (same_text(cell, word) ||
         (parse_number(word, &code) && cell_number(cell, cell_decimal_mark(cell), &value) && value == code))
       return true;
@@ -41,7 +42,8 @@ bool cell_looks_numeric(const char *cell) {
 }
 
 decimal_mark cell_decimal_mark(const char *cell) {
-  const char *first = strpbrk(cell, digits), *mark = strpbrk(cell, ".,");
+  const char *first = strpbrk(cell, digits);
+  const char *mark = strpbrk(cell, ".,");
   if (!first || !mark) return DECIMAL_UNKNOWN;
   const decimal_mark kind = *mark == ',' ? DECIMAL_COMMA : DECIMAL_POINT;
   const bool could_be_thousands =
@@ -66,7 +68,8 @@ static int fold(const char *name, int32_t folded[LONGEST_FOLDED]) {
 
 bool names_match(const char *a, const char *b) {
   if (same_text(a, b)) return true;
-  int32_t first[LONGEST_FOLDED], second[LONGEST_FOLDED];
+  int32_t first[LONGEST_FOLDED];
+  int32_t second[LONGEST_FOLDED];
   const int length = fold(a, first);
   return length > 0 && fold(b, second) == length && memcmp(first, second, (size_t)length * sizeof *first) == 0;
 }

@@ -24,10 +24,10 @@ static bool read_column(error_state *err, const tree *entry, table_column *colum
 
 bool schema_read(error_state *err, const tree *stored, table_schema *schema) {
   *schema = (table_schema){.missing = tree_get(stored, "missing"), .target.deviation = 1};
-  const tree *header = tree_require(err, stored, "header", TREE_SCALAR),
-             *width = tree_require(err, stored, "width", TREE_SCALAR);
-  const tree *target = tree_require(err, stored, "target", TREE_MAPPING),
-             *inputs = tree_require(err, stored, "inputs", TREE_LIST);
+  const tree *header = tree_require(err, stored, "header", TREE_SCALAR);
+  const tree *width = tree_require(err, stored, "width", TREE_SCALAR);
+  const tree *target = tree_require(err, stored, "target", TREE_MAPPING);
+  const tree *inputs = tree_require(err, stored, "inputs", TREE_LIST);
   if (err->failed || !read_flag(err, header, &schema->has_header) ||
       !read_int(err, width, "width", 1, &schema->width) || !check_word_list(err, schema->missing) ||
       !read_column(err, target, &schema->target))

@@ -73,7 +73,8 @@ static int used_width(const table *t, const sheet_row *row) {
 }
 
 bool table_take_rows(table *t, const sheet_row *header) {
-  const sheet_row *all = t->cells.rows.items, *first = header ? header : table_first_full_row(t);
+  const sheet_row *all = t->cells.rows.items;
+  const sheet_row *first = header ? header : table_first_full_row(t);
   t->header = header;
   t->rows = header ? header + 1 : first;
   t->count = t->cells.rows.count - (int)(t->rows - all);

@@ -33,13 +33,17 @@ static int find_category(const table *t, const table_column *column, const char 
   const int count = column->values->children.count;
   tree *const *exact = bsearch(cell, values, (size_t)count, sizeof(tree *), by_text);
   if (exact) return (int)(exact - values);
-  double number, known;
+  double number;
+  double known;
   const bool numeric = cell_number(cell, t->decimal, &number);
-  int found = -1, matches = 0;
+  int found = -1;
+  int matches = 0;
   for (int i = 0; i < count; i++) {
     if (same_text(cell, values[i]->text)) return i; /* numbered classes are not in the order of their text */
-    if (numeric ? parse_number(values[i]->text, &known) && known == number : names_match(cell, values[i]->text))
-      found = i, matches++;
+    if (numeric ? parse_number(values[i]->text, &known) && known == number : names_match(cell, values[i]->text)) {
+      found = i;
+      matches++;
+    }
   }
   return matches == 1 ? found : -1;
 }
@@ -56,7 +60,8 @@ static float standardized(const table *t, const sheet_row *row, int position, co
 static void encode_input(const encoder *e, const table_column *column, float *features) {
   const table *t = e->table;
   const int position = position_of(e, column);
-  int missing = 0, unknown = 0;
+  int missing = 0;
+  int unknown = 0;
   const sheet_row *first_unknown = NULL;
   for (int i = 0; i < e->rows.count && !t->err->failed; i++, features += e->schema->features) {
     const sheet_row *row = e->rows.items[i];

@@ -22,7 +22,10 @@ static column_census take_census(const table *t, const tree *missing, const shee
   column_census census = {0};
   for (const sheet_row *row = first; row < t->cells.rows.items + t->cells.rows.count; row++) {
     const char *cell = sheet_cell(&t->cells, row, column);
-    if (!cell_is_missing(cell, missing)) census.present++, census.numeric += cell_looks_numeric(cell);
+    if (!cell_is_missing(cell, missing)) {
+      census.present++;
+      census.numeric += cell_looks_numeric(cell);
+    }
   }
   return census;
 }
@@ -63,7 +66,10 @@ static bool find_rows(table *t, const tree *source, const char *target) {
 /* Returns whether every value lies from 0 to 1. */
 static bool fit_numbers(const fitter *f, int column, const char *name, tree *entry) {
   const table *t = f->table;
-  double count = 0, mean = 0, squares = 0, value;
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  double value;
   bool fractions = true;
   for (int i = 0; i < f->rows.count; i++) {
     if (cell_is_missing(table_cell(t, f->rows.items[i], column), f->missing)) continue;
@@ -86,7 +92,8 @@ typedef struct {
 } category;
 
 static int in_order(const void *a, const void *b) {
-  const category *first = a, *second = b;
+  const category *first = a;
+  const category *second = b;
   return first->text ? strcmp(first->text, second->text)
                      : (first->number > second->number) - (first->number < second->number);
 }
@@ -114,7 +121,9 @@ static void report_twins(const table *t, const char *name, const tree *values) {
 static int fit_categories(const fitter *f, int column, const char *name, bool numbered, tree *entry) {
   const table *t = f->table;
   category *all = NEW(t->err, category, f->rows.count);
-  int count = 0, usual = 0, most = 0;
+  int count = 0;
+  int usual = 0;
+  int most = 0;
   for (int i = 0; all && i < f->rows.count && !t->err->failed; i++) {
     const sheet_row *row = &t->rows[f->rows.items[i]];
     const char *cell = sheet_cell(&t->cells, row, column);
@@ -130,7 +139,10 @@ static int fit_categories(const fitter *f, int column, const char *name, bool nu
   tree *values = tree_add_branch(t->err, entry, "values", TREE_LIST);
   for (int first = 0, end = 0; values && first < count && !t->err->failed; first = end) {
     while (end < count && in_order(&all[first], &all[end]) == 0) end++;
-    if (end - first > most) most = end - first, usual = values->children.count;
+    if (end - first > most) {
+      most = end - first;
+      usual = values->children.count;
+    }
     if (values->children.count == MOST_CATEGORIES)
       error_set(t->err,
                 "%s: the column \"%s\" has more than %d different values; if it names the rows, list it under `ignore`",
@@ -165,7 +177,8 @@ static void fit_target(const fitter *f, int column, bool categorical, tree *sche
               name, f->needs.loss_name);
   const bool fractions = numeric && form != TARGET_CLASSES && fit_numbers(f, column, name, entry);
   if (form == TARGET_QUANTITIES) return;
-  tree_remove(entry, "mean"), tree_remove(entry, "deviation");
+  tree_remove(entry, "mean");
+  tree_remove(entry, "deviation");
   if (fractions) return;
   const int classes = fit_categories(f, column, name, numeric, entry);
   if (classes < 2 || (form == TARGET_PROBABILITIES && classes > 2))

@@ -1,0 +1,7 @@
+/* Images within a border of zeros, shared by the host and the kernels. */
+
+/* Planes of `area` floats, with rows `pitch` apart. Each ends in at least a vector of zeros. */
+typedef struct {
+  int channels, pitch, area;
+  int top, left; /* where the image begins */
+} bordered;
