@@ -54,3 +54,27 @@ Test(tape, a_watched_gradient_can_seed_the_next_pass) {
   cleat_backward_from(tape, &y, (cleat_tensor *[]){x->gradient}, 1);
   EXPECT_VALUES(cleat_gradient(x), 0, 9);
 }
+
+typedef struct {
+  const cleat_tape *tape;
+  const cleat_tensor *weight;
+  char answers[8];
+} watcher;
+
+static void ask_after_node(void *user) {
+  watcher *w = user;
+  append_text(w->answers, sizeof w->answers, "%c", tape_may_add_to(w->tape, w->weight) ? 'y' : 'n');
+}
+
+Test(tape, a_gradient_is_not_whole_until_its_first_reader_has_run) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *weight = cleat_watch(tape, floats(ctx, SHAPE(1), (float[]){2}));
+  cleat_tensor *x = cleat_relu(tape, cleat_watch(tape, floats(ctx, SHAPE(1), (float[]){3})));
+  cleat_tensor *loss = cleat_add(tape, cleat_relu(tape, cleat_add(tape, x, weight)), weight);
+  watcher w = {tape, weight, ""};
+  tape->after_node = ask_after_node;
+  tape->watcher = &w;
+  cr_assert(cleat_backward(tape, loss), "%s", cleat_error(ctx));
+  cr_assert(starts_with(w.answers, "yynn"), "%s", w.answers);
+}
