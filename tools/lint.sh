@@ -49,6 +49,13 @@ if grep -rnE '\b(cl[A-Z][A-Za-z]+|CLBlast[A-Za-z]+)\(' src tools/cleat* --exclud
   exit 1
 fi
 
+echo "== only inputs/ names a kind of input, only losses/ a loss, and eval and predict use the public calls"
+if grep -rnE '#include "inputs/[a-z]+/|\b(arrays|table|lines)_input\b' src tools/cleat* --exclude-dir=inputs ||
+  grep -rnE 'loss_type [a-z_]+_loss\b|goal(\.|->)options' src tools/cleat* --exclude-dir=losses ||
+  grep -nE '#include "(data|inputs|losses|model|nn)/' tools/cleat/{eval,predict*,inference,command}.[ch]; then
+  exit 1
+fi
+
 echo "== each public header stands alone, in C and C++"
 read -ra mpi_includes <<<"$(pkg-config --cflags-only-I mpi-c | sed 's/-I/-isystem /g')"
 for header in include/cleat/*.h; do

@@ -1,4 +1,5 @@
-/* Where gradients go. The first writer overwrites and later ones add, so nothing is ever zeroed. */
+/* Where gradients go. The first writer overwrites and later ones add, so only an op that writes part of one zeroes it.
+ */
 #pragma once
 
 #include "tensor/tensor.h"

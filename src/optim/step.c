@@ -1,4 +1,4 @@
-/* The launches of one step. Whatever depends on the gradients is decided on the device, so the host never waits. */
+/* The launches of one step. Whatever depends on the gradients is decided on the device, so the host reads nothing. */
 #include "optim/optimizer.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* Moving bytes to, from and within the device. Offsets and sizes are in bytes. Only reads wait. */
+/* Moving bytes to, from and within the device. Offsets and sizes are in bytes. Reads wait, and so does an upload while
+ * every staging slot is in use. */
 #pragma once
 
 #include "runtime/buffer.h"
