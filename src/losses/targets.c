@@ -84,18 +84,3 @@ batch_weight weigh_each_target(const objective *goal, const cleat_tensor *target
   const cleat_loss_options *options = goal->options;
   return weigh_reduced(options->reduction, targets, count_filled(targets));
 }
-
-void add_errors(const cleat_dataset *dataset, const example_output *output, double (*term)(double error),
-                score *so_far) {
-  const scored_outputs scored = find_scored_outputs(dataset, output);
-  for (int i = 0; i < scored.count; i++)
-    so_far->sum += term(output->values[i] - field_get(&dataset->targets, scored.first_target + (size_t)i));
-  so_far->count += scored.count;
-}
-
-bool decode_quantities(const decoder *d, const example_output *output, answer *decoded) {
-  if (!answer_begin(d->err, (int)shape_count(output->shape), false, decoded)) return false;
-  for (int i = 0; i < decoded->count; i++)
-    decoded->values[i] = d->input->target_mean + d->input->target_deviation * output->values[i];
-  return true;
-}

@@ -29,8 +29,3 @@ scored_outputs find_scored_outputs(const cleat_dataset *dataset, const example_o
 int units_for_each_target(const objective *goal, const cleat_dataset *train, int output_rank);
 bool prepare_each_target(const target_needs *needs, cleat_dataset *dataset);
 batch_weight weigh_each_target(const objective *goal, const cleat_tensor *targets);
-
-/* For one whose targets are quantities. The score's terms are a function of each output's error, in standard units. */
-void add_errors(const cleat_dataset *dataset, const example_output *output, double (*term)(double error),
-                score *so_far);
-bool decode_quantities(const decoder *d, const example_output *output, answer *decoded);
