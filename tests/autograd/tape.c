@@ -69,7 +69,7 @@ static void ask_after_node(void *user) {
 Test(tape, a_gradient_is_not_whole_until_its_first_reader_has_run) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
-  cleat_tensor *weight = cleat_watch(tape, floats(ctx, SHAPE(1), (float[]){2}));
+  cleat_tensor *weight = cleat_param_create(cleat_params_create(ctx), "w", CLEAT_ROLE_WEIGHT, 1, (int[]){1});
   cleat_tensor *x = cleat_relu(tape, cleat_watch(tape, floats(ctx, SHAPE(1), (float[]){3})));
   cleat_tensor *loss = cleat_add(tape, cleat_relu(tape, cleat_add(tape, x, weight)), weight);
   watcher w = {tape, weight, ""};
