@@ -21,11 +21,17 @@ CLEAT_API void cleat_loss_options_init_sized(cleat_loss_options *options, size_t
 CLEAT_API cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_tensor *targets,
                                             const cleat_loss_options *options);
 
-/* For these two, `targets` has the first operand's shape and the mean is over elements. */
+/* For the rest, `targets` has the first operand's shape and the mean is over elements. */
 CLEAT_API cleat_tensor *cleat_binary_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_tensor *targets,
                                                    const cleat_loss_options *options);
 CLEAT_API cleat_tensor *cleat_mse(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets,
                                   const cleat_loss_options *options);
+CLEAT_API cleat_tensor *cleat_l1(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets,
+                                 const cleat_loss_options *options);
+
+/* Half the squared error up to `delta`, and linear beyond it. */
+CLEAT_API cleat_tensor *cleat_huber(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets, double delta,
+                                    const cleat_loss_options *options);
 
 CLEAT_END_DECLARATIONS
 

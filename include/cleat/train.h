@@ -14,7 +14,7 @@ typedef struct {
   double seconds, loss;        /* likewise */
   bool epoch_ended;            /* its files are written, and the fields below are set */
   int nonfinite_steps;
-  const char *metric; /* "accuracy", "rmse" or "cer"; NULL without validation data */
+  const char *metric; /* such as "accuracy"; NULL without validation data */
   double valid_loss, valid_metric;
 } cleat_progress;
 

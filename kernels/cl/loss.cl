@@ -3,6 +3,7 @@
 #include "functions.cl"
 #include "reduce.cl"
 #include "softmax_row.cl"
+#include "pointwise_loss.h"
 
 /* Rows are frames, `frames` to an example. Targets are either labels or probabilities. */
 #define CLASSIFIED_ROWS                                                                                                \
@@ -55,24 +56,37 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
   }
 }
 
-KERNEL pointwise_loss(IN(float, x), IN(float, targets), OUT(float, losses), int is_binary, int count) {
+INLINE floatv loss_at(pointwise_function f, floatv x, floatv target) {
+  if (f.kind == BINARY_CROSS_ENTROPY) return at_least(x, 0.0f) - x * target + log_one_plus(exp_negative(-magnitude(x)));
+  const floatv error = x - target;
+  if (f.kind == SQUARED_ERROR) return error * error;
+  const floatv distance = magnitude(error);
+  if (f.kind == ABSOLUTE_ERROR) return distance;
+  return distance <= f.delta ? 0.5f * error * error : f.delta * (distance - 0.5f * f.delta);
+}
+
+/* With respect to x. The absolute error's is 0 at 0. */
+INLINE floatv slope_at(pointwise_function f, floatv x, floatv target) {
+  if (f.kind == BINARY_CROSS_ENTROPY) return logistic(x) - target;
+  const floatv error = x - target;
+  if (f.kind == SQUARED_ERROR) return 2.0f * error;
+  if (f.kind == HUBER) return within(error, f.delta);
+  return error > 0.0f ? (floatv)1.0f : error < 0.0f ? (floatv)-1.0f : error;
+}
+
+KERNEL pointwise_loss(IN(float, x), IN(float, targets), OUT(float, losses), pointwise_function f, int count) {
   SEEK(x), SEEK(targets), SEEK(losses);
-  FOR_ELEMENTS(i, count) {
-    const floatv v = load(x + i, count - i);
-    const floatv t = load(targets + i, count - i);
-    store(is_binary ? at_least(v, 0.0f) - v * t + log_one_plus(exp_negative(-magnitude(v))) : (v - t) * (v - t),
-          losses + i, count - i);
-  }
+  FOR_ELEMENTS(i, count) store(loss_at(f, load(x + i, count - i), load(targets + i, count - i)), losses + i, count - i);
 }
 
 KERNEL pointwise_loss_backward(IN(float, x), IN(float, targets), IN(float, dlosses), SINK(dx), SINK(dtargets),
-                               int is_binary, int count) {
+                               pointwise_function f, int count) {
   SEEK(x), SEEK(targets), SEEK(dlosses), SEEK(dx), SEEK(dtargets);
   FOR_ELEMENTS(i, count) {
-    const floatv v = load(x + i, count - i);
-    const floatv t = load(targets + i, count - i);
+    const floatv value = load(x + i, count - i);
     const floatv d = load(dlosses + i, count - i);
-    if (HAS(dx)) SINK_STORE(d * (is_binary ? logistic(v) - t : 2.0f * (v - t)), dx, i, count - i);
-    if (HAS(dtargets)) SINK_STORE(d * (is_binary ? -v : 2.0f * (t - v)), dtargets, i, count - i);
+    const floatv slope = slope_at(f, value, load(targets + i, count - i));
+    if (HAS(dx)) SINK_STORE(d * slope, dx, i, count - i);
+    if (HAS(dtargets)) SINK_STORE(d * (f.kind == BINARY_CROSS_ENTROPY ? -value : -slope), dtargets, i, count - i);
   }
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define LOSS_TYPES(X) X(cross_entropy) X(binary_cross_entropy) X(mse) X(ctc)
+#define LOSS_TYPES(X) X(cross_entropy) X(binary_cross_entropy) X(mse) X(l1) X(huber) X(ctc)
 
 #define DECLARE_LOSS_TYPE(name) extern const loss_type name##_loss;
 LOSS_TYPES(DECLARE_LOSS_TYPE)

@@ -4,6 +4,8 @@
 #include "ops/lengths.h"
 #include "ops/sum.h"
 
+#include <pointwise_loss.h>
+
 static const char *const reduction_names[] = {"mean", "sum", NULL};
 static const option loss_options[] = {
     WORD_OPTION(cleat_loss_options, reduction, reduction_names),
@@ -94,7 +96,7 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
 
 typedef struct {
   cleat_tensor *x, *targets, *losses;
-  bool is_binary;
+  pointwise_function function;
 } pointwise_node;
 
 static void pointwise_backward(cleat_context *ctx, const void *saved) {
@@ -103,12 +105,11 @@ static void pointwise_backward(cleat_context *ctx, const void *saved) {
   const sink dtargets = gradient_sink(node->targets);
   launch(ctx, KERNEL("loss", "pointwise_loss_backward"), over_elements(node->x->count),
          ARGS(tensor_arg(node->x), tensor_arg(node->targets), tensor_arg(gradient_of(node->losses)), SINK_ARGS(dx),
-              SINK_ARGS(dtargets), int_arg(node->is_binary), int_arg(node->x->count)));
+              SINK_ARGS(dtargets), STRUCT_ARG(node->function), int_arg(node->x->count)));
 }
 
-static cleat_tensor *pointwise_loss(cleat_tape *tape, bool is_binary, cleat_tensor *x, cleat_tensor *targets,
-                                    const cleat_loss_options *options) {
-  const char *op = is_binary ? "binary_cross_entropy" : "mse";
+static cleat_tensor *pointwise_loss(cleat_tape *tape, const char *op, pointwise_function function, cleat_tensor *x,
+                                    cleat_tensor *targets, const cleat_loss_options *options) {
   cleat_loss_options o;
   if (!check_operand(tape, op, "the input", x, CLEAT_FLOAT32) ||
       !check_shaped(tape, op, "the targets", targets, CLEAT_FLOAT32, x->shape) ||
@@ -116,19 +117,32 @@ static cleat_tensor *pointwise_loss(cleat_tape *tape, bool is_binary, cleat_tens
     return NULL;
   if (o.ignore_index != option_find(&loss_option_table, "ignore_index")->initial)
     return FAIL_OP(tape, "%s does not use ignore_index", op);
-  const pointwise_node node = {x, targets, tape_tensor_like(tape, x, x->shape), is_binary};
+  const pointwise_node node = {x, targets, tape_tensor_like(tape, x, x->shape), function};
   launch(tape->ctx, KERNEL("loss", "pointwise_loss"), over_elements(x->count),
-         ARGS(tensor_arg(x), tensor_arg(targets), tensor_arg(node.losses), int_arg(is_binary), int_arg(x->count)));
+         ARGS(tensor_arg(x), tensor_arg(targets), tensor_arg(node.losses), STRUCT_ARG(function), int_arg(x->count)));
   cleat_tensor *losses = RECORD(tape, pointwise_backward, node, TENSORS(x, targets), TENSORS(node.losses));
   return o.reduction == CLEAT_MEAN ? cleat_mean(tape, losses) : cleat_sum(tape, losses);
 }
 
 cleat_tensor *cleat_binary_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_tensor *targets,
                                          const cleat_loss_options *options) {
-  return pointwise_loss(tape, true, logits, targets, options);
+  return pointwise_loss(tape, "binary_cross_entropy", (pointwise_function){.kind = BINARY_CROSS_ENTROPY}, logits,
+                        targets, options);
 }
 
 cleat_tensor *cleat_mse(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets,
                         const cleat_loss_options *options) {
-  return pointwise_loss(tape, false, predictions, targets, options);
+  return pointwise_loss(tape, "mse", (pointwise_function){.kind = SQUARED_ERROR}, predictions, targets, options);
+}
+
+cleat_tensor *cleat_l1(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets,
+                       const cleat_loss_options *options) {
+  return pointwise_loss(tape, "l1", (pointwise_function){.kind = ABSOLUTE_ERROR}, predictions, targets, options);
+}
+
+cleat_tensor *cleat_huber(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets, double delta,
+                          const cleat_loss_options *options) {
+  if (!tape_ready(tape)) return NULL;
+  if (!(delta > 0 && delta <= FLT_MAX)) return FAIL_OP(tape, "huber: delta must be above 0 and finite, not %g", delta);
+  return pointwise_loss(tape, "huber", (pointwise_function){HUBER, (float)delta}, predictions, targets, options);
 }

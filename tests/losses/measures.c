@@ -76,6 +76,13 @@ Test(losses, mse) {
   check_loss(regression("loss: {type: mse, reduction: sum}", 13.25 / 3, "rmse", sqrt(13.25 / 6)));
 }
 
+Test(losses, l1) { check_loss(regression("loss: l1", 5.5 / 6, "mae", 5.5 / 6)); }
+
+Test(losses, huber) {
+  check_loss(regression("loss: huber", (0.125 + 1.5 + 2.5) / 6, "mae", 5.5 / 6));
+  check_loss(regression("loss: {type: huber, delta: 2, reduction: sum}", (0.125 + 2 + 4) / 3, "mae", 5.5 / 6));
+}
+
 /* With one frame, a sequence's only path is its label or the blank. */
 Test(losses, ctc) {
   const float first[] = {1, -1, 1};

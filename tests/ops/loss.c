@@ -82,3 +82,34 @@ Test(loss, binary_cross_entropy_and_mse) {
                   .operands = {FLOATS(2, 4, 3), {SHAPE(2, 4, 3), FRACTIONS, .lengths = lengths, .length_axis = 1}}});
   }
 }
+
+/* A delta of 0 stands for l1. */
+static cleat_tensor *apply_robust(cleat_tape *tape, cleat_tensor **in, const void *settings) {
+  const double delta = *(const double *)settings;
+  return delta == 0 ? cleat_l1(tape, in[0], in[1], NULL) : cleat_huber(tape, in[0], in[1], delta, NULL);
+}
+
+static void robust_reference(const host_array *in, host_array out, const void *settings) {
+  const double delta = *(const double *)settings;
+  for (int i = 0; i < in[0].count; i++) {
+    const double distance = fabs(in[0].values[i] - in[1].values[i]);
+    const double huber = distance <= delta ? distance * distance / 2 : delta * (distance - delta / 2);
+    out.values[0] += (delta == 0 ? distance : huber) / in[0].count;
+  }
+}
+
+Test(loss, l1_and_huber) {
+  const double deltas[] = {0, 0.7};
+  for (int i = 0; i < COUNT_OF(deltas); i++)
+    check_op(
+        (op_case){"robust", apply_robust, robust_reference, &deltas[i], .operands = {FLOATS(7, 13), FLOATS(7, 13)}});
+
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(2), (float[]){1, 2}));
+  cleat_tensor *targets = floats(ctx, SHAPE(2), (float[]){1, 5});
+  cleat_backward(tape, cleat_l1(tape, x, targets, NULL));
+  EXPECT_VALUES(gradient_of(x), 0, 0, -0.5);
+  cr_assert_null(cleat_huber(tape, x, targets, 0, NULL));
+  expect_error(ctx, "delta must be above 0");
+}

@@ -1,0 +1,21 @@
+/* The mean absolute error. */
+#include "losses/quantities.h"
+#include "ops/loss.h"
+
+static cleat_tensor *apply(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets) {
+  return cleat_l1(tape, outputs, targets, goal->options);
+}
+
+const loss_type l1_loss = {
+    .name = "l1",
+    .metric = "mae",
+    .targets = TARGET_QUANTITIES,
+    .options = &loss_option_table,
+    .units_for = units_for_each_target,
+    .prepare_targets = prepare_each_target,
+    .apply = apply,
+    .weigh = weigh_each_target,
+    .add_score = add_absolute_errors,
+    .decode = decode_quantities,
+    .metric_of = in_target_units,
+};
