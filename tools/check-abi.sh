@@ -6,15 +6,14 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 install_packages abigail-tools libopenmpi-dev
-cmake -S . -B build-abi -DCMAKE_BUILD_TYPE=Debug -DCLEAT_PROGRAMS=OFF -DCMAKE_C_FLAGS="-ffile-prefix-map=$PWD/=" >/dev/null
-cmake --build build-abi --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
+build sanitizers # for its debugging information
 for library in libcleat libcleat-mpi; do
   abidw --headers-dir include/cleat --drop-private-types --exported-interfaces-only --no-corpus-path --no-comp-dir-path \
     --no-show-locs --no-elf-needed --no-architecture --type-id-style hash --suppressions abi/private.txt \
-    "build-abi/$library.so" >"build-abi/$library.abi"
+    "build-sanitizers/$library.so" >"build-sanitizers/$library.abi"
   if [[ ${1:-} == --record ]]; then
-    cp "build-abi/$library.abi" abi/
+    cp "build-sanitizers/$library.abi" abi/
   else
-    abidiff --no-added-syms "abi/$library.abi" "build-abi/$library.abi"
+    abidiff --no-added-syms "abi/$library.abi" "build-sanitizers/$library.abi"
   fi
 done

@@ -10,9 +10,11 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/source"
 git ls-files --cached --others --exclude-standard | xargs cp --parents -t "$work/source"
 cd "$work"
-export CLEAT_CACHE_DIR=$work CMAKE_BUILD_PARALLEL_LEVEL
+export CLEAT_CACHE_DIR=$work CCACHE_BASEDIR=$work CMAKE_BUILD_PARALLEL_LEVEL
 CMAKE_BUILD_PARALLEL_LEVEL=$(getconf _NPROCESSORS_ONLN)
 cp -r source/tests/outside source/tests/released/run-1 source/examples/{predict.c,custom-activation.c,example.h} .
+mkdir vectors
+cp source/vectors/dense_relu.safetensors vectors
 
 quietly() {
   "$@" >log 2>&1 || { cat log >&2 && return 1; }
@@ -28,7 +30,8 @@ echo "== FetchContent, with the core alone"
 git -C source init -qb main
 git -C source add -A
 git -C source -c user.name=cleat -c user.email= commit -qm copy
-outside fetched custom-activation.c -DREPOSITORY="file://$work/source" -DCLEAT_CORE_ONLY=ON
+outside fetched custom-activation.c -DREPOSITORY="file://$work/source" -DCLEAT_CORE_ONLY=ON \
+  -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-undefined
 quietly fetched/with_cleat
 quietly fetched/with_static
 
@@ -50,7 +53,7 @@ fi
 
 echo "== the installed command"
 quietly cleat train run-1/model.yaml --out run
-quietly cleat selftest
+quietly cleat selftest --vectors vectors
 cleat predict run/model.safetensors run-1/rows.csv >expected
 bash -c 'source prefix/share/bash-completion/completions/cleat
   COMP_WORDS=(cleat train --res) COMP_CWORD=2; _cleat cleat --res train; [[ $COMPREPLY == --resume ]]'

@@ -17,10 +17,15 @@ if [[ $missed ]]; then
   echo "The self-test builds no kernel of: ${missed//$'\n'/ }" >&2
   exit 1
 fi
-for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
+
+compile_for() {
   # shellcheck disable=SC2086 # a target is several words
   (cd kernels/cl && xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" \
     clang -cl-std=CL1.2 -cl-single-precision-constant -O1 -Werror -Wno-pass-failed -Wno-constant-logical-operand \
-    -S -o /dev/null -target $target <<<"$variants")
-  echo "${target%% *}: $(wc -l <<<"$variants") variants compiled"
+    -S -o /dev/null -target $1 <<<"$variants")
+}
+
+for target in 'amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib' nvptx64 'spir64 -emit-llvm'; do
+  { clang --version && echo "$variants" && cat tools/cross-compile.sh kernels/cl/*; } | unless_passed compile_for "$target"
+  echo "${target%% *}: $(wc -l <<<"$variants") variants compile"
 done

@@ -6,29 +6,31 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
+toolchains=$CLEAT_DEV_CACHE/gpu
+
 # Debian 12's compilers are unpacked and not installed, so that Intel's driver is not registered.
 unpack_compilers() {
-  [[ -f build-gpu/root/.complete ]] && return
-  mkdir -p build-gpu/packages
-  (cd build-gpu/packages && apt-get download -qq intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 libopencl-clang14 \
+  [[ -f "$toolchains/root/.complete" ]] && return
+  mkdir -p "$toolchains/packages"
+  (cd "$toolchains/packages" && apt-get download -qq intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 libopencl-clang14 \
     libllvmspirvlib14 clang-19 libclang-cpp19 libllvm19 libclang-common-19-dev libclc-19 2> >(grep -v '^W: ' >&2))
-  for package in build-gpu/packages/*.deb; do
-    dpkg -x "$package" build-gpu/root
+  for package in "$toolchains"/packages/*.deb; do
+    dpkg -x "$package" "$toolchains/root"
   done
-  touch build-gpu/root/.complete
+  touch "$toolchains/root/.complete"
 }
 
 install_packages python3 libllvm14 libclang-cpp14
 build release gpu-tracer
 unpack_compilers
 # Debian's build of these has no recent cards.
-install_from_conda "$PWD/build-gpu/rocm" --no-deps rocm-device-libs=6.4.3
+install_from_conda "$toolchains/rocm" --no-deps rocm-device-libs=6.4.3
 if command -v ptxas >/dev/null; then
-  install_from_conda "$PWD/build-gpu/nvdisasm" cuda-nvdisasm
+  install_from_conda "$toolchains/nvdisasm" cuda-nvdisasm
 fi
 if [[ " $* " == *' --all '* ]]; then
   install_packages g++ oclgrind liboclgrind-dev llvm-14-dev
   g++ -std=c++17 -O2 -fno-rtti -Wall -Werror -shared -fPIC -isystem /usr/lib/llvm-14/include tools/gpu/accesses.cpp \
-    -o build-gpu/accesses.so /usr/lib/*/liboclgrind-[0-9]*.so
+    -o "$toolchains/accesses.so" /usr/lib/*/liboclgrind-[0-9]*.so
 fi
 PYTHONPATH=benchmarks python3 tools/gpu/counts.py "$@"

@@ -5,10 +5,10 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 
 install_packages libopenmpi-dev libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
-python_tools=build-lint/python/bin
+python_tools=$CLEAT_DEV_CACHE/ruff-0.14.0-mypy-1.18.2/bin
 if [[ ! -x $python_tools/mypy ]]; then
-  python3 -m venv build-lint/python
-  $python_tools/pip install --quiet ruff==0.14.0 mypy==1.18.2
+  python3 -m venv "$(dirname "$python_tools")"
+  "$python_tools/pip" install --quiet ruff==0.14.0 mypy==1.18.2
 fi
 
 tracked() {
@@ -17,15 +17,15 @@ tracked() {
 
 if [[ ${1:-} == --fix ]]; then
   tracked '*.[ch]' '*.cpp' '*.cl' | xargs clang-format -i
-  $python_tools/ruff format --quiet
+  "$python_tools/ruff" format --quiet
   exit
 fi
 
 echo "== formatting, Python and shell"
 tracked '*.[ch]' '*.cpp' '*.cl' | xargs clang-format --dry-run --Werror
-$python_tools/ruff format --check --quiet
-$python_tools/ruff check --quiet
-$python_tools/mypy
+"$python_tools/ruff" format --check --quiet
+"$python_tools/ruff" check --quiet
+"$python_tools/mypy"
 tracked '*.sh' '*.bash' .ci/run | xargs shellcheck --external-sources
 
 echo "== kernels use nothing that some devices lack or get wrong"
@@ -63,12 +63,19 @@ for header in include/cleat/*.h; do
   g++ -x c++ -Iinclude "${mpi_includes[@]}" -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"#include <${header#include/}>"
 done
 
-echo "== warnings as errors, and the core alone"
-jobs=$(getconf _NPROCESSORS_ONLN)
-cmake -S . -B build-lint/whole -DCLEAT_WERROR=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null
-cmake --build build-lint/whole --parallel "$jobs" >/dev/null
-cmake -S . -B build-lint/core -DCLEAT_CORE_ONLY=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-undefined >/dev/null
-cmake --build build-lint/core --parallel "$jobs" >/dev/null
+echo "== warnings as errors"
+CLEAT_WERROR=ON build release
+
+# A file is read again only if it, a header of ours that it includes, the build or the checks have changed.
+tidy() {
+  local sources
+  read -ra sources <<<"$(cc -MM -MG -MT '' -Iinclude -Isrc -Ikernels/cl -Itests "$1" | tr -d ':\\\n')"
+  { echo "$tidy_setup" && cat "${sources[@]}" 2>/dev/null; } | unless_passed clang-tidy --quiet -p build "$1"
+}
 
 echo "== clang-tidy"
-tracked '*.c' | xargs -P "$jobs" -n 1 clang-tidy --quiet -p build-lint/whole 2> >(grep -v ' generated\.$' >&2)
+tidy_setup=$({ clang-tidy --version && cat .clang-tidy CMakeLists.txt cmake/programs.cmake ./*/CMakeLists.txt; } | sha256sum)
+export tidy_setup
+export -f tidy unless_passed
+# shellcheck disable=SC2016 # the inner shell expands it
+tracked '*.c' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -n 1 bash -c 'tidy "$1"' tidy 2> >(grep -v ' generated\.$' >&2)

@@ -4,6 +4,9 @@
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev libclblast-dev pocl-opencl-icd libjansson-dev
   libcsv-dev libfribidi-dev libpng-dev libpopt-dev libutf8proc-dev libyaml-dev libzip-dev zlib1g-dev)
 
+# Downloaded tools, and records of checks that have passed, which every checkout shares. It is safe to delete.
+export CLEAT_DEV_CACHE=${CLEAT_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cleat-dev}
+
 is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
@@ -31,7 +34,7 @@ install_packages() {
 # build PRESET [TARGET], which is silent unless it fails
 build() {
   local log
-  log=$(flock "build-$1.lock" cmake --preset "$1" 2>&1 &&
+  log=$(flock "build-$1.lock" cmake --preset "$1" ${CLEAT_WERROR:+"-DCLEAT_WERROR=$CLEAT_WERROR"} 2>&1 &&
     flock "build-$1.lock" cmake --build --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "$2"} 2>&1) && return
   echo "$log" >&2
   return 1
@@ -47,4 +50,14 @@ install_from_conda() {
   echo "Installing with micromamba: ${*:2}" >&2
   micromamba create --yes --quiet --channel conda-forge --prefix "$@" >/dev/null
   touch "$1/.complete"
+}
+
+# unless_passed COMMAND..., with all else that its verdict depends on as standard input
+unless_passed() {
+  local record
+  record=$CLEAT_DEV_CACHE/passed/$({ echo "$*" && cat; } | sha256sum | cut -d' ' -f1)
+  [[ -e $record ]] && return
+  "$@" </dev/null || return
+  mkdir -p "$(dirname "$record")"
+  touch "$record"
 }

@@ -89,11 +89,6 @@ Test(drivers, a_loop_that_llvmpipe_would_cut_short_is_refused) {
   expect_error(ctx, "softmax: a row or sequence is too long");
 }
 
-Test(drivers, large_cases_pass_under_both_presets) {
-  cr_assert(strstr(succeeds("cleat selftest")->out, "201 passed, 0 failed"));
-  cr_assert(strstr(succeeds("CLEAT_PRESET=gpu cleat selftest")->out, "201 passed, 0 failed"));
-}
-
 Test(drivers, a_clblast_that_does_not_build_is_replaced_and_keeps_off_standard_output) {
   copy_vectors("dense_relu");
   const outcome *result =

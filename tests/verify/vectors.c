@@ -1,21 +1,31 @@
 #include "optim/recipe.h"
 #include "support/files.h"
+#include "verify/cases.h"
 #include "verify/vector.h"
 
 SUITE_WITH_FILES(vectors);
 
-static void run_builtin(configuration which) {
-  cleat_context *ctx = test_context(which);
+/* The vectors are counted in their folder, so that one that the build left out would be missed. */
+static void expect_whole_selftest(const char *preset_name) {
+  long expected = strtol(succeeds("ls '%s'/vectors/*.safetensors | wc -l", SOURCE_FOLDER)->out, NULL, 10);
+  for (const host_case *const *cases = host_case_lists; *cases; cases++)
+    for (const host_case *which = *cases; which->name; which++) expected++;
+  char summary[64];
+  format_text(summary, sizeof summary, "%ld passed, 0 failed\n", expected);
+  cr_assert_str_eq(succeeds("CLEAT_PRESET=%s CLEAT_MATMUL=native cleat selftest", preset_name)->out, summary);
+}
+
+Test(vectors, whole_selftest_under_the_cpu_preset) { expect_whole_selftest("cpu"); }
+Test(vectors, whole_selftest_under_the_gpu_preset) { expect_whole_selftest("gpu"); }
+
+Test(vectors, clblast) {
+  cleat_context *ctx = test_context(CLBLAST_ENGINE);
   cr_assert_not_null(builtin_vectors[0].name);
   for (const embedded_file *file = builtin_vectors; file->name; file++) {
     cr_expect(vector_run(ctx, file), "%s", cleat_error(ctx));
     cleat_clear_error(ctx);
   }
 }
-
-Test(vectors, cpu_preset) { run_builtin(CPU_PRESET); }
-Test(vectors, gpu_preset) { run_builtin(GPU_PRESET); }
-Test(vectors, clblast) { run_builtin(CLBLAST_ENGINE); }
 
 Test(vectors, any_changed_output_fails) {
   cleat_context *ctx = test_context(CPU_PRESET);

@@ -1,14 +1,18 @@
 """Compiling a kernel variant to each vendor's machine code, with no GPU. tools/gpu-counts.sh unpacks the compilers."""
 
+import hashlib
+import json
+import os
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 from tracing import ROOT, output_of
 
-TOOLCHAINS = ROOT / "build-gpu"
+TOOLCHAINS = Path(os.environ["CLEAT_DEV_CACHE"]) / "gpu"
 UNPACKED = TOOLCHAINS / "root/usr"
 KERNELS = ROOT / "kernels/cl"
 NVDISASM = TOOLCHAINS / "nvdisasm/bin/nvdisasm"
@@ -110,9 +114,24 @@ def has_compiler(vendor: str) -> bool:
     return vendor != "nvidia" or shutil.which("ptxas") is not None
 
 
+@cache
+def fingerprint(vendor: str) -> bytes:
+    """Of all that a result depends on, besides its variant. The unpacked compilers never change."""
+    version = run("ptxas", "--version") if vendor == "nvidia" else ""
+    sources = [Path(__file__), *sorted(KERNELS.iterdir())]
+    return hashlib.sha256((vendor + version).encode() + b"".join(path.read_bytes() for path in sources)).digest()
+
+
 def compile_variant(vendor: str, variant: str) -> list[Compiled]:
-    with tempfile.TemporaryDirectory() as folder:
-        kernels = {"nvidia": for_nvidia, "amd": for_amd, "intel": for_intel}[vendor](variant, Path(folder))
-    if not kernels:
-        raise SystemExit(f"the {vendor} compiler reported no kernel in {variant}")
+    kept = TOOLCHAINS / "results" / hashlib.sha256(fingerprint(vendor) + variant.encode()).hexdigest()
+    if kept.exists():
+        return [Compiled(**fields) for fields in json.loads(kept.read_text())]
+    kept.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=kept.parent) as name:
+        folder = Path(name)
+        kernels = {"nvidia": for_nvidia, "amd": for_amd, "intel": for_intel}[vendor](variant, folder)
+        if not kernels:
+            raise SystemExit(f"the {vendor} compiler reported no kernel in {variant}")
+        (folder / "result").write_text(json.dumps([asdict(kernel) for kernel in kernels]))
+        (folder / "result").replace(kept)
     return kernels
