@@ -15,7 +15,8 @@ typedef enum {
   CLEAT_GREY_IMAGE  /* uint8_t [height, width], with 0 for black and 255 for white */
 } cleat_source_form;
 
-/* Data in a file, as in {.name = "x.npy"}, or in memory. */
+/* Data in a file, as in {.name = "x.npy"}, or in memory. This struct will not grow: a later form that needs more
+ * will have `data` point to a struct of its own. */
 typedef struct {
   const char *name; /* a file's path; for memory, what messages and answers call it, or NULL */
   cleat_source_form form;

@@ -21,9 +21,9 @@ typedef struct {
   size_t size;
   int batch_size;                     /* examples at a time: 32 */
   int beam_width;                     /* for CTC; 0 decodes as the model's loss says */
-  bool outputs_only;                  /* leaves predictions undecoded, with no text or values */
-  const cleat_source *lengths;        /* of one array's sequences, or NULL */
-  const cleat_source *target_lengths; /* likewise */
+  bool outputs_only;                  /* leaves a prediction undecoded, with no text or values */
+  const cleat_source *lengths;        /* of one array's sequences, or NULL; other inputs ignore it */
+  const cleat_source *target_lengths; /* the same of the targets, when evaluating */
 } cleat_predict_options;
 
 CLEAT_API void cleat_predict_options_init_sized(cleat_predict_options *options, size_t size);
@@ -39,20 +39,23 @@ typedef struct {
   const float *outputs; /* of the last layer */
   int output_rank;
   const int *output_dims;
+  int input;                          /* its position among the inputs */
   const char *source;                 /* the input's name, or the file within it */
   int index;                          /* of the example there; -1 if that is a whole file or image */
-  const char *problem;                /* NULL, or why there is no answer. Then only `source` and `index` are set. */
+  const char *problem;                /* NULL, or why there is no answer. Then only the three above are set. */
   bool is_named;                      /* whether `text` is a class's name or a transcript, and not just the values */
   const double *confidences;          /* of each value; NULL for a regression */
   const cleat_transcript *transcript; /* NULL but for CTC */
   const char *const *symbols;         /* the text of each of its labels, if `is_named` */
 } cleat_prediction;
 
-/* Returns whether to go on. The prediction lasts until then. */
+/* Returns whether to go on. The prediction lasts until then. It must not destroy the model or close the context, and an
+ * error that it leaves there ends the call. */
 typedef bool cleat_prediction_function(void *user, const cleat_prediction *prediction);
 
-/* Hands `take` each example's answer, in order, as `cleat predict` prints them. An input or example that cannot be
- * answered gives a prediction with a `problem`, and is no error. `options` may be NULL. */
+/* Hands `take` each example's answer, in order, as `cleat predict` prints them. `options` may be NULL.
+ * Data that cannot be read, or does not fit the model, gives a prediction with a `problem`, and is no error. A source
+ * that is incomplete, or of a form that the model does not take, is an error before any answer. */
 CLEAT_API bool cleat_predict(cleat_model *model, const cleat_source *inputs, int count,
                              const cleat_predict_options *options, cleat_prediction_function *take, void *user);
 

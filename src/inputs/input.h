@@ -45,23 +45,24 @@ typedef struct {
   bool with_targets;
 } input_source;
 
-/* Where examples go a batch at a time. Both functions return whether to go on. */
+/* Where examples go a batch at a time, each with the position of its source. Both functions return whether to go on. */
 typedef struct {
   int batch_size;
-  bool (*take)(void *user, cleat_dataset *batch);
-  bool (*miss)(void *user, const char *source, const char *problem);
+  bool (*take)(void *user, cleat_dataset *batch, const int *positions);
+  bool (*miss)(void *user, int position, const char *name, const char *problem);
   void *user;
 } example_stream;
 
 #define FORM_BIT(form) (1U << (form))
 
-/* All but `key`, `noun`, `fit` and `load` may be left out. */
+/* Every type has `key`, `noun`, `fit` and `load`, and all but the last have `learnt_key`, `read` and `destroy`. One
+ * that names classes has `describe`. The two functions for symbols go together, as do the two for fine-tuning. */
 struct input_type {
   const char *key;            /* that selects it in a model file */
   const char *noun;           /* for messages */
   const char *learnt_key;     /* under which a model's description keeps what was learnt */
   unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
-  const input_type *stand_in; /* whose examples such a model can also be measured on */
+  const input_type *stand_in; /* on which it can also be measured, as a reader of lines can on arrays */
 
   /* Loads the training data. The caller owns `*learnt`. */
   cleat_dataset *(*fit)(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices);

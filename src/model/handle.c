@@ -82,7 +82,8 @@ static bool adopt_options(const cleat_model *m, const cleat_predict_options *giv
   error_state *err = &m->ctx->error;
   if (!options_adopt(err, &predict_option_table, options, given)) return false;
   if (options->beam_width && !m->model->goal.type->transcribes)
-    return FAIL_AT(err, m->model->description, "a beam search is for models trained with ctc");
+    return FAIL_AT(err, m->model->description, "its loss, %s, has no beam search; leave out --beam, or beam_width",
+                   m->model->goal.type->name);
   return check_optional_source(err, options->lengths) && check_optional_source(err, options->target_lengths);
 }
 

@@ -1,17 +1,22 @@
 #include "model/inference.h"
 
+/* A consumer may end in a user's function, which can reset the tape. So all that is needed is copied first. */
 static bool hand_over(const cleat_batches *batches, const cleat_tensor *outputs, output_consumer consumer) {
   float *values = tensor_download(outputs);
-  const int32_t *lengths = values && outputs->lengths ? tensor_integers(outputs->lengths) : NULL;
-  bool ok = values != NULL;
-  for (int b = 0; ok && b < outputs->shape.dims[0]; b++) {
-    const shape s = without_batch(outputs->shape);
-    const example_output output = {batches->examples[b], values + b * shape_count(s),
-                                   lengths ? with_dim(s, 0, lengths[b]) : s};
-    ok = consumer.output(consumer.user, &output);
+  if (!values) return false;
+  const int count = outputs->shape.dims[0];
+  const shape padded = without_batch(outputs->shape);
+  const int32_t *lengths = outputs->lengths ? tensor_integers(outputs->lengths) : NULL;
+  example_output *each = NEW(&batches->ctx->error, example_output, count);
+  for (int b = 0; each && b < count; b++) {
+    const shape filled = lengths ? with_dim(padded, 0, lengths[b]) : padded;
+    each[b] = (example_output){batches->examples[b], values + b * shape_count(padded), filled};
   }
+  bool goes_on = each != NULL;
+  for (int b = 0; goes_on && b < count; b++) goes_on = consumer.output(consumer.user, &each[b]);
+  free(each);
   free(values);
-  return ok;
+  return goes_on;
 }
 
 bool infer(const model *m, const selection *data, int batch_size, output_consumer consumer) {

@@ -10,14 +10,20 @@ typedef struct {
   const listener *notices;
   prediction_consumer consumer;
   const cleat_dataset *dataset; /* being answered */
+  const int *positions;         /* of its examples' sources, or NULL if it has only one */
+  int position;                 /* of that one */
 } predictor;
 
 /* Like all that follow, it returns whether to go on. */
-static bool hand_over(const predictor *p, prediction *made) { return made && p->consumer.take(p->consumer.user, made); }
+static bool hand_over(const predictor *p, int position, prediction *made) {
+  if (!made) return false;
+  made->shown.input = position;
+  return p->consumer.take(p->consumer.user, made) && healthy(p->model->ctx);
+}
 
-static bool miss_source(void *user, const char *source, const char *problem) {
+static bool miss_source(void *user, int position, const char *name, const char *problem) {
   const predictor *p = user;
-  return hand_over(p, prediction_of_problem(&p->model->ctx->error, (example_origin){source, -1}, problem));
+  return hand_over(p, position, prediction_of_problem(&p->model->ctx->error, (example_origin){name, -1}, problem));
 }
 
 static bool check_answerable(error_state *problem, const cleat_dataset *dataset, const example_output *output) {
@@ -31,10 +37,11 @@ static bool check_answerable(error_state *problem, const cleat_dataset *dataset,
 static bool answer_example(void *user, const example_output *output) {
   const predictor *p = user;
   const example_origin origin = dataset_origin(p->dataset, output->example);
+  const int position = p->positions ? p->positions[output->example] : p->position;
   error_state problem = {0};
   if (check_answerable(&problem, p->dataset, output))
-    return hand_over(p, prediction_create(p->model, p->options, origin, output));
-  return hand_over(p, prediction_of_problem(&p->model->ctx->error, origin, problem.message));
+    return hand_over(p, position, prediction_create(p->model, p->options, origin, output));
+  return hand_over(p, position, prediction_of_problem(&p->model->ctx->error, origin, problem.message));
 }
 
 static bool answer_prepared(predictor *p, cleat_dataset *dataset) {
@@ -46,8 +53,9 @@ static bool answer_prepared(predictor *p, cleat_dataset *dataset) {
   return goes_on;
 }
 
-static bool answer_batch(void *user, cleat_dataset *batch) {
+static bool answer_batch(void *user, cleat_dataset *batch, const int *positions) {
   predictor *p = user;
+  p->positions = positions;
   return prepare_dataset(p->model, batch, p->notices) && answer_prepared(p, batch);
 }
 
@@ -57,7 +65,7 @@ static bool blame_source(predictor *p, const cleat_source *source) {
   if (ctx->lost) return false;
   const error_state problem = ctx->error;
   ctx->error = (error_state){0};
-  return miss_source(p, source_name(source), problem.message);
+  return miss_source(p, p->position, source_name(source), problem.message);
 }
 
 static bool answer_source(predictor *p, const cleat_source *source) {
@@ -79,8 +87,7 @@ bool model_predict(const model *m, const cleat_source *sources, int count, const
     const example_stream to = {options->batch_size, answer_batch, miss_source, &p};
     m->input.type->stream(m->ctx, &m->input, sources, count, &to);
   } else {
-    for (int i = 0; i < count; i++)
-      if (!answer_source(&p, &sources[i]) || !healthy(m->ctx)) break;
+    while (p.position < count && answer_source(&p, &sources[p.position])) p.position++;
   }
   return healthy(m->ctx);
 }

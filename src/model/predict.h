@@ -8,6 +8,6 @@ typedef struct {
   void *user;
 } prediction_consumer;
 
-/* Hands over each example's answer, or its problem, in order. Fails only for what is no input's fault. */
+/* Hands over each example's answer, or its problem, in order. A source that cannot be loaded is a problem too. */
 bool model_predict(const model *m, const cleat_source *sources, int count, const cleat_predict_options *options,
                    const listener *notices, prediction_consumer consumer);

@@ -17,7 +17,7 @@ typedef struct {
   void (*set_estimating)(cleat_layer *layer, bool estimating);
 } statistics_hooks;
 
-/* Only `name` and `apply` are needed. */
+/* Only `name` and `apply` are needed, and `state_size` with `options`. */
 typedef struct {
   const char *name;
   input_layout takes;

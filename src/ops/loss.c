@@ -143,6 +143,7 @@ cleat_tensor *cleat_l1(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor
 cleat_tensor *cleat_huber(cleat_tape *tape, cleat_tensor *predictions, cleat_tensor *targets, double delta,
                           const cleat_loss_options *options) {
   if (!tape_ready(tape)) return NULL;
-  if (!(delta > 0 && delta <= FLT_MAX)) return FAIL_OP(tape, "huber: delta must be above 0 and finite, not %g", delta);
+  if (!(delta >= FLT_MIN && delta <= FLT_MAX))
+    return FAIL_OP(tape, "huber: delta must be above 0 and finite in float32, not %g", delta);
   return pointwise_loss(tape, "huber", (pointwise_function){HUBER, (float)delta}, predictions, targets, options);
 }

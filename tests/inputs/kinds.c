@@ -48,3 +48,16 @@ Test(inputs, validation_data_must_be_of_the_training_kind) {
   fails(1, "cannot be text lines", "cleat train blobs.yaml --out run --set 'data.valid={lines: folder}'");
   fails(1, "did you mean \"table\"", "cleat train blobs.yaml --out run --set 'data.train={tabel: t.csv}'");
 }
+
+#define ADDRESS_OF_INPUT(name) &name##_input,
+
+Test(inputs, every_type_has_the_functions_that_go_together) {
+  const input_type *const types[] = {INPUT_TYPES(ADDRESS_OF_INPUT)};
+  for (int i = 0; i < COUNT_OF(types); i++) {
+    const input_type *type = types[i];
+    cr_assert(type->key && type->noun && type->fit && type->load);
+    cr_assert(i == COUNT_OF(types) - 1 || (type->learnt_key && type->read && type->destroy), "%s", type->key);
+    cr_assert(!type->symbol_of == !type->describe_symbol && !type->class_before == !type->report_changes, "%s",
+              type->key);
+  }
+}

@@ -11,7 +11,10 @@ typedef struct {
 
 static bool write_down(void *user, const cleat_prediction *p) {
   transcript *t = user;
-  append_text(t->lines, sizeof t->lines, "%s %d %s\n", p->source, p->index, p->problem ? "!" : p->text ? p->text : "-");
+  append_text(t->lines, sizeof t->lines, "%d %s %d %s\n", p->input, p->source, p->index,
+              p->problem ? "!"
+              : p->text  ? p->text
+                         : "-");
   return --t->left != 0;
 }
 
@@ -34,7 +37,7 @@ Test(predict, problems_keep_their_place_and_are_no_error) {
                                  {"b", CLEAT_INTEGERS, (int32_t[]){3, 0, 0, 0}, 2, (int[]){1, 4}}};
   transcript t = {0};
   cr_assert(cleat_predict(trained, inputs, COUNT_OF(inputs), NULL, write_down, &t), "%s", cleat_error(ctx));
-  cr_assert_str_eq(t.lines, "a 0 2\na 1 !\na 2 1\nabsent.npy -1 !\nnarrow -1 !\nb 0 0\n");
+  cr_assert_str_eq(t.lines, "0 a 0 2\n0 a 1 !\n0 a 2 1\n1 absent.npy -1 !\n2 narrow -1 !\n3 b 0 0\n");
   EXPECT_VALUES(own_work, 0, 5);
 
   cleat_predict_options options;
@@ -42,7 +45,24 @@ Test(predict, problems_keep_their_place_and_are_no_error) {
   options.outputs_only = true;
   t = (transcript){.left = 1};
   cr_assert(cleat_predict(trained, inputs, COUNT_OF(inputs), &options, write_down, &t));
-  cr_assert_str_eq(t.lines, "a 0 -\n");
+  cr_assert_str_eq(t.lines, "0 a 0 -\n");
+}
+
+typedef struct {
+  cleat_context *ctx;
+  int answers;
+} clearer;
+
+static bool clear_and_count(void *user, const cleat_prediction *p) {
+  clearer *c = user;
+  c->answers += p->output_count == 3;
+  return cleat_clear_error(c->ctx);
+}
+
+Test(predict, a_callback_may_reset_the_tapes) {
+  clearer c = {.ctx = test_context(CPU_PRESET)};
+  cr_assert(cleat_predict(train_blobs(c.ctx), &(cleat_source){.name = "x.npy"}, 1, NULL, clear_and_count, &c));
+  cr_assert_eq(c.answers, BLOBS);
 }
 
 Test(predict, a_program_measures_what_the_command_does) {
@@ -86,7 +106,7 @@ Test(predict, wrong_calls_are_named) {
   cleat_predict_options_init(&options);
   options.beam_width = 2;
   cr_assert_not(cleat_predict(trained, &FLOAT_SOURCE(rows, 1, 4), 1, &options, write_down, &t));
-  expect_error(ctx, "a beam search is for models trained with ctc");
+  expect_error(ctx, "its loss, cross_entropy, has no beam search");
   cr_assert_str_empty(t.lines);
 }
 
@@ -102,11 +122,13 @@ Test(predict, lines_in_memory_and_in_files_read_alike) {
   cr_assert(image_read(&ctx->error, "lines/1.png", &scan));
   const cleat_source inputs[] = {{"scan", CLEAT_GREY_IMAGE, scan.pixels, 2, (int[]){scan.height, scan.width}},
                                  {.name = "absent.png"},
-                                 {.name = "lines"}};
+                                 {.name = "lines"},
+                                 {.name = "lines/1.png"}};
   transcript t = {0};
   cr_assert(cleat_predict(trained, inputs, COUNT_OF(inputs), NULL, write_down, &t), "%s", cleat_error(ctx));
   char expected[sizeof t.lines];
-  format_text(expected, sizeof expected, "scan -1 %s\nabsent.png -1 !\nlines/1.png -1 %s\n", first->text, first->text);
+  format_text(expected, sizeof expected, "0 scan -1 %s\n1 absent.png -1 !\n2 lines/1.png -1 %s\n3 lines/1.png -1 %s\n",
+              first->text, first->text, first->text);
   cr_assert_str_eq(t.lines, expected);
   free(scan.pixels);
 }

@@ -1,3 +1,4 @@
+#include "nn/layer.h"
 #include "support/device.h"
 
 SUITE(layers);
@@ -29,4 +30,12 @@ Test(layers, batchnorm_falls_back_on_running_statistics) {
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
   EXPECT_VALUES(cleat_apply(tape, norm, pair), 1e-5, (1 - mean) / std, (5 - mean) / std);
   EXPECT_VALUES(cleat_param(params, "bn.num_batches_tracked"), 0, 1);
+}
+
+#define ADDRESS_OF_LAYER(name) &name##_layer,
+
+Test(layers, every_type_has_room_for_its_options) {
+  const layer_type *const types[] = {LAYER_TYPES(ADDRESS_OF_LAYER)};
+  for (int i = 0; i < COUNT_OF(types); i++)
+    cr_assert(!types[i]->options || types[i]->state_size >= types[i]->options->size, "%s", types[i]->name);
 }

@@ -25,13 +25,14 @@ static bool read_column(error_state *err, const tree *entry, table_column *colum
 bool schema_read(error_state *err, const tree *stored, table_schema *schema) {
   *schema = (table_schema){.missing = tree_get(stored, "missing"), .target.deviation = 1};
   const tree *header = tree_require(err, stored, "header", TREE_SCALAR);
+  if (!header || !read_flag(err, header, &schema->has_header)) return false;
   const tree *width = tree_require(err, stored, "width", TREE_SCALAR);
+  if (!width || !read_int(err, width, "width", 1, &schema->width)) return false;
+  if (!check_word_list(err, schema->missing)) return false;
   const tree *target = tree_require(err, stored, "target", TREE_MAPPING);
+  if (!target || !read_column(err, target, &schema->target)) return false;
   const tree *inputs = tree_require(err, stored, "inputs", TREE_LIST);
-  if (err->failed || !read_flag(err, header, &schema->has_header) ||
-      !read_int(err, width, "width", 1, &schema->width) || !check_word_list(err, schema->missing) ||
-      !read_column(err, target, &schema->target))
-    return false;
+  if (!inputs) return false;
   for (int i = 0; i < inputs->children.count; i++) {
     table_column column;
     if (!read_column(err, inputs->children.items[i], &column) || !APPEND(err, schema->inputs, column)) return false;
