@@ -22,7 +22,7 @@ typedef struct {
   int batch_size;                     /* examples at a time: 32 */
   int beam_width;                     /* for CTC; 0 decodes as the model's loss says */
   bool outputs_only;                  /* leaves a prediction undecoded, with no text or values */
-  const cleat_source *lengths;        /* of one array's sequences, or NULL; other inputs ignore it */
+  const cleat_source *lengths;        /* of one array's sequences, or NULL */
   const cleat_source *target_lengths; /* the same of the targets, when evaluating */
 } cleat_predict_options;
 

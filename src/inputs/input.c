@@ -84,9 +84,17 @@ static const input_type *reader_for(error_state *err, const encoding *input, inp
   return check_source_form(err, input, source.inputs) ? own : NULL;
 }
 
+void report_unused_lengths(const input_type *reader, const cleat_source *lengths, const listener *notices) {
+  if (lengths && !reader->takes_lengths)
+    notify(notices, "%s is not used, since lengths do not apply to %s", source_name(lengths), reader->noun);
+}
+
 cleat_dataset *input_load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
   const input_type *reader = reader_for(&ctx->error, input, source);
-  return reader ? reader->load(ctx, input, source, notices) : NULL;
+  if (!reader) return NULL;
+  report_unused_lengths(reader, source.lengths, notices);
+  report_unused_lengths(reader, source.target_lengths, notices);
+  return reader->load(ctx, input, source, notices);
 }
 
 char *encoding_describe(error_state *err, const encoding *input, const double *values, int count) {

@@ -62,6 +62,7 @@ struct input_type {
   const char *noun;           /* for messages */
   const char *learnt_key;     /* under which a model's description keeps what was learnt */
   unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
+  bool takes_lengths;         /* from sources of their own */
   const input_type *stand_in; /* on which it can also be measured, as a reader of lines can on arrays */
 
   /* Loads the training data. The caller owns `*learnt`. */
@@ -111,6 +112,9 @@ bool encoding_read(error_state *err, const tree *description, input_needs needs,
 void encoding_clear(encoding *input);
 
 bool check_source_form(error_state *err, const encoding *input, const cleat_source *source);
+
+/* `lengths` may be NULL. */
+void report_unused_lengths(const input_type *reader, const cleat_source *lengths, const listener *notices);
 
 cleat_dataset *input_load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices);
 

@@ -84,6 +84,7 @@ bool model_predict(const model *m, const cleat_source *sources, int count, const
     if (!check_source_form(&m->ctx->error, &m->input, &sources[i])) return false;
   predictor p = {.model = m, .options = options, .notices = notices, .consumer = consumer};
   if (m->input.type->stream) {
+    report_unused_lengths(m->input.type, options->lengths, notices);
     const example_stream to = {options->batch_size, answer_batch, miss_source, &p};
     m->input.type->stream(m->ctx, &m->input, sources, count, &to);
   } else {

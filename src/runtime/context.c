@@ -29,7 +29,7 @@ static bool choose_preset(cleat_context *ctx) {
   return !settings ||
          (settings_parse(&ctx->error, &ctx->preset, settings) &&
           settings_check(&ctx->error, &ctx->preset, &ctx->device)) ||
-         FAIL_WITHIN(&ctx->error, "CLEAT_SETTINGS");
+         FAIL_WITHIN(&ctx->error, "under the %s preset, CLEAT_SETTINGS", preset_names[ctx->preset.kind]);
 }
 
 static bool open_queue(cleat_context *ctx) {

@@ -146,6 +146,7 @@ static void count_notice(void *count, const char *message) {
 Test(table, a_program_predicts_from_a_file_or_from_memory) {
   succeeds("cp clean.csv t.csv && " TRAIN);
   cr_assert(starts_with(succeeds("predict run/best.safetensors t.csv")->out, "\u00e9rable\t"));
+  cr_assert(strstr(succeeds("cleat predict run/best.safetensors t.csv --lengths n.npy")->err, "n.npy is not used"));
   cleat_context *ctx = test_context(CPU_PRESET);
   bytes saved;
   cr_assert(file_map(&ctx->error, "run/model.safetensors", &saved));

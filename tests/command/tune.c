@@ -40,7 +40,8 @@ Test(tune, refuses_what_it_cannot_do) {
   fails(2, "CLEAT_PRESET", "CLEAT_PRESET=gpu cleat tune");
   fails(1, "missing.yaml", "cleat tune missing.yaml");
   fails(1, "cannot make the folder", "touch file && CLEAT_CACHE_DIR=file/in cleat tune");
-  fails(1, "CLEAT_SETTINGS: unknown setting \"pool.shore\"", "CLEAT_SETTINGS=pool.shore=1 cleat bench adam");
+  fails(1, "under the cpu preset, CLEAT_SETTINGS: unknown setting \"pool.shore\"",
+        "CLEAT_SETTINGS=pool.shore=1 cleat bench adam");
 }
 
 Test(tune, profiles_name_the_kernels) {

@@ -48,7 +48,7 @@ static bool parse_sizes(error_state *err, const workload *work, int sizes[WORKLO
     if (whole) sizes[count++] = (int)value;
   }
   return (whole && count == wanted) ||
-         FAIL(err, "--sizes: %s takes whole numbers for %s", work->name, work->size_names);
+         FAIL(err, "--sizes: %s takes whole numbers above 0 for %s", work->name, work->size_names);
 }
 
 static int run(const char *device, const char *const *operands, int count) {

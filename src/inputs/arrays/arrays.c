@@ -90,6 +90,7 @@ const input_type arrays_input = {
     .key = "inputs",
     .noun = "arrays",
     .memory_forms = FORM_BIT(CLEAT_FLOATS) | FORM_BIT(CLEAT_INTEGERS) | FORM_BIT(CLEAT_BYTES),
+    .takes_lengths = true,
     .fit = fit,
     .load = load,
 };
