@@ -62,7 +62,10 @@ INLINE void read_window(float values[TAPS], global const float *x, pooled_layout
     piece found[TAPS_DOWN];
     UNROLLED(u, TAPS_DOWN) found[u] = ((global const piece *)(x + (upwards ? TAPS_DOWN - 1 - u : u) * pooled.width))[v];
     UNROLLED(u, TAPS_DOWN) {
-      const piece own = upwards ? found[TAPS_DOWN - 1 - u] : found[u];
+      /* Choosing between the elements themselves would index the array, and so put it in scratch memory. */
+      const piece straight = found[u];
+      const piece mirrored = found[TAPS_DOWN - 1 - u];
+      const piece own = upwards ? mirrored : straight;
       UNROLLED(e, PIECE_LENGTH) values[u * TAPS_ACROSS + v * PIECE_LENGTH + e] = ELEMENT(own, e);
     }
   }

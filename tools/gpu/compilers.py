@@ -114,16 +114,21 @@ def has_compiler(vendor: str) -> bool:
     return vendor != "nvidia" or shutil.which("ptxas") is not None
 
 
+def source_with_includes(file: str) -> str:
+    text = (KERNELS / file).read_text()
+    return text + "".join(map(source_with_includes, re.findall(r'#include "(.+)"', text)))
+
+
 @cache
-def fingerprint(vendor: str) -> bytes:
-    """Of all that a result depends on, besides its variant. The unpacked compilers never change."""
+def fingerprint(vendor: str, file: str) -> str:
+    """Of all that a result depends on, besides its defines. The unpacked compilers never change."""
     version = run("ptxas", "--version") if vendor == "nvidia" else ""
-    sources = [Path(__file__), *sorted(KERNELS.iterdir())]
-    return hashlib.sha256((vendor + version).encode() + b"".join(path.read_bytes() for path in sources)).digest()
+    return vendor + version + Path(__file__).read_text() + source_with_includes(file)
 
 
 def compile_variant(vendor: str, variant: str) -> list[Compiled]:
-    kept = TOOLCHAINS / "results" / hashlib.sha256(fingerprint(vendor) + variant.encode()).hexdigest()
+    inputs = fingerprint(vendor, variant.split()[0]) + variant
+    kept = TOOLCHAINS / "results" / hashlib.sha256(inputs.encode()).hexdigest()
     if kept.exists():
         return [Compiled(**fields) for fields in json.loads(kept.read_text())]
     kept.parent.mkdir(exist_ok=True)
