@@ -55,6 +55,7 @@ add_library(cleat_internal STATIC ${sources} kernel_sources.c)
 target_include_directories(cleat_internal PUBLIC include src kernels/cl)
 target_compile_definitions(cleat_internal PUBLIC _GNU_SOURCE CLBLAST_VERSION="${CLBLAST_VERSION}"
                            PRIVATE CLEAT_VERSION="${PROJECT_VERSION}" CORE_ONLY=$<BOOL:${CLEAT_CORE_ONLY}>)
+target_compile_options(cleat_internal PRIVATE -fno-lto) # objcopy, below, cannot hide names in such objects
 target_link_libraries(cleat_internal PUBLIC ${libraries})
 
 function(publish_library target name)

@@ -36,7 +36,7 @@ quietly fetched/with_cleat
 quietly fetched/with_static
 
 echo "== cmake --install and CPack"
-quietly cmake -S source -B source/build -DCLEAT_TESTS=OFF -DCMAKE_C_FLAGS_RELEASE=-O0
+quietly cmake -S source -B source/build -DCLEAT_TESTS=OFF -DCMAKE_C_FLAGS_RELEASE='-O0 -flto'
 quietly cmake --build source/build
 quietly cmake --install source/build --prefix first
 quietly cpack --config source/build/CPackConfig.cmake

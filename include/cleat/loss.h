@@ -17,7 +17,8 @@ typedef struct {
 CLEAT_API void cleat_loss_options_init_sized(cleat_loss_options *options, size_t size);
 #define cleat_loss_options_init(options) cleat_loss_options_init_sized(options, sizeof *(options))
 
-/* `logits` is [..., C]. `targets` is int32 labels [...], or float probabilities [..., C]. The mean is over rows. */
+/* `logits` is [..., C]. `targets` is int32 labels [...], or float weights [..., C], which need not sum to 1. The mean
+ * is over rows. */
 CLEAT_API cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_tensor *targets,
                                             const cleat_loss_options *options);
 

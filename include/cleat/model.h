@@ -24,6 +24,7 @@ typedef struct {
   bool outputs_only;                  /* leaves a prediction undecoded, with no text or values */
   const cleat_source *lengths;        /* of one array's sequences, or NULL */
   const cleat_source *target_lengths; /* the same of the targets, when evaluating */
+  const char *encoding;               /* of text files, as iconv names it; NULL reads Unicode, or else as in training */
 } cleat_predict_options;
 
 CLEAT_API void cleat_predict_options_init_sized(cleat_predict_options *options, size_t size);
@@ -59,7 +60,14 @@ typedef bool cleat_prediction_function(void *user, const cleat_prediction *predi
 CLEAT_API bool cleat_predict(cleat_model *model, const cleat_source *inputs, int count,
                              const cleat_predict_options *options, cleat_prediction_function *take, void *user);
 
-/* A character or a label, or "" for one that was inserted or left out. */
+/* A precision or recall of no examples is 0. */
+typedef struct {
+  const char *name;
+  double precision, recall;
+  int64_t count; /* of targets that are this class */
+} cleat_class_figures;
+
+/* A class, a character or a label, or "" for one that was inserted or left out. */
 typedef struct {
   const char *wanted, *got;
   int count;
@@ -72,7 +80,10 @@ typedef struct {
   const char *metric_name; /* such as "accuracy" */
   double metric;
   int confusion_count;
-  const cleat_confusion *confusions; /* commonest first; NULL but for CTC */
+  const cleat_confusion *confusions; /* commonest first; NULL for quantities, and for several labels at once */
+  int skipped;                       /* examples that could not be read, or have no target */
+  int class_count;
+  const cleat_class_figures *classes; /* those that were wanted or given, in the model's order; NULL but for classes */
 } cleat_evaluation;
 
 /* As `cleat eval`. `targets` is NULL for a table or a folder of lines, which hold their own. The result lasts until the

@@ -12,9 +12,10 @@
 #define ROW_COUNTS(row)                                                                                                \
   ((!HAS(lengths) || row % frames < lengths[row / frames]) && (!HAS(labels) || labels[row] != ignore_index))
 
-KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, saved)) {
+/* `weights` gets the sum of each row's target probabilities, which need not be 1. */
+KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, saved), OUT(float, weights)) {
   local float shared[GROUP];
-  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved);
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved), SEEK(weights);
   FOR_CREWS(row, spare, rows) {
     const int begin = row * classes;
     const int end = begin + classes;
@@ -27,19 +28,25 @@ KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, sav
       shortfall += target == 0.0f ? 0.0f : target * (terms.peak - load(logits + i, end - i));
       weight += target;
     }
-    const float soft_loss = group_sum(shortfall, shared) + (1.0f - group_sum(weight, shared)) * terms.peak;
+    const float row_shortfall = group_sum(shortfall, shared);
+    const float row_weight = group_sum(weight, shared);
     if (CREW_LANE == 0 && !spare) {
       saved[row] = terms;
-      losses[row] = !ROW_COUNTS(row)
-                        ? 0.0f
-                        : log(terms.total) + (HAS(labels) ? terms.peak - logits[begin + labels[row]] : soft_loss);
+      weights[row] = HAS(labels) ? 1.0f : row_weight;
+      if (!ROW_COUNTS(row))
+        losses[row] = 0.0f;
+      else if (HAS(labels))
+        losses[row] = log(terms.total) + (terms.peak - logits[begin + labels[row]]);
+      else
+        losses[row] = row_weight * log(terms.total) + row_shortfall;
     }
   }
 }
 
-KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(float, dloss), float factor, SINK(dlogits),
-                              SINK(dtargets)) {
-  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(saved), SEEK(dloss), SEEK(dlogits), SEEK(dtargets);
+KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(float, weights), IN(float, dloss),
+                              float factor, SINK(dlogits), SINK(dtargets)) {
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(saved), SEEK(weights), SEEK(dloss), SEEK(dlogits),
+      SEEK(dtargets);
   const float scale = factor * *dloss;
   FOR_ROWS(row, rows, classes) {
     const bool counts = ROW_COUNTS(row);
@@ -50,8 +57,9 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
       const floatv target =
           HAS(labels) ? (k + PLACES == labels[row] ? (floatv)1.0f : 0.0f) : load(targets + i, available);
       if (HAS(dlogits))
-        SINK_STORE(counts ? scale * (probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
-      if (HAS(dtargets)) SINK_STORE(counts ? -scale * x : 0.0f, dtargets, i, available);
+        SINK_STORE(counts ? scale * (weights[row] * probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
+      if (HAS(dtargets))
+        SINK_STORE(counts ? scale * (saved[row].peak - x + log(saved[row].total)) : 0.0f, dtargets, i, available);
     }
   }
 }

@@ -10,3 +10,13 @@ typedef struct {
 
 /* `to`, or its function, may be NULL. */
 PRINTF_LIKE(2) void notify(const listener *to, const char *format, ...);
+
+/* Passes on the first few notices of one reading, and counts the rest. Give `heard` to whatever reads. */
+typedef struct {
+  listener heard;
+  const listener *to;
+  int count;
+} notice_limit;
+
+void notice_limit_begin(notice_limit *limit, const listener *to);
+void notice_limit_end(const notice_limit *limit, const char *source);

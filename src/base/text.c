@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 static locale_t enter_c_locale(void) { return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); }
 
@@ -71,31 +73,50 @@ int find_word(const char *const *words, const char *word) {
   return -1;
 }
 
-/* Ranks suggestions: by edit distance, and then by sharing the first letter. */
+enum { LONGEST_COMPARED = 40 };
+
+static bool same_letter(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
+
+/* The letters to add, drop, change or swap with a neighbour, whatever their case. */
 static int spelling_distance(const char *a, const char *b) {
-  enum { LONGEST = 40 };
-  const int a_length = (int)strnlen(a, LONGEST);
-  const int b_length = (int)strnlen(b, LONGEST);
-  int row[LONGEST + 1];
-  for (int j = 0; j <= LONGEST; j++) row[j] = j;
-  for (int i = 1; i <= a_length; i++) {
-    int diagonal = row[0]++;
-    for (int j = 1; j <= b_length; j++) {
-      const int substituted = diagonal + (a[i - 1] != b[j - 1]);
-      diagonal = row[j];
-      row[j] = min_int(substituted, min_int(row[j], row[j - 1]) + 1);
+  const int a_length = (int)strnlen(a, LONGEST_COMPARED);
+  const int b_length = (int)strnlen(b, LONGEST_COMPARED);
+  int edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
+  for (int i = 0; i <= a_length; i++)
+    for (int j = 0; j <= b_length; j++) {
+      edits[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      const int changed = edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
+      edits[i][j] = min_int(changed, min_int(edits[i - 1][j], edits[i][j - 1]) + 1);
+      if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+        edits[i][j] = min_int(edits[i][j], edits[i - 2][j - 2] + 1);
     }
-  }
-  return 2 * row[b_length] + (a[0] != b[0]);
+  return edits[a_length][b_length];
+}
+
+/* A slip in every four letters, or a longer form of the same word, as maxpool2d is. */
+static bool is_near(const char *word, const char *known) {
+  enum { SHORTEST_STEM = 4 };
+  const size_t length = strlen(word);
+  const size_t stem = length < strlen(known) ? length : strlen(known);
+  return (size_t)spelling_distance(word, known) <= length / 4 ||
+         (stem >= SHORTEST_STEM && strncasecmp(word, known, stem) == 0);
+}
+
+/* Between equally near words, the one with the same first letter wins. */
+static int rank_as_suggestion(const char *word, const char *known) {
+  return 2 * spelling_distance(word, known) + !same_letter(*word, *known);
 }
 
 bool fail_unknown(error_state *err, const char *kind, const char *word, const char *const *known) {
   if (!known[0]) return FAIL(err, "unknown %s \"%s\"; none is taken here", kind, word);
-  const char *nearest = known[0];
+  const char *nearest = NULL;
   char all[ERROR_CAPACITY / 2] = "";
   for (int i = 0; known[i]; i++) {
-    if (spelling_distance(word, known[i]) < spelling_distance(word, nearest)) nearest = known[i];
+    if (is_near(word, known[i]) && (!nearest || rank_as_suggestion(word, known[i]) < rank_as_suggestion(word, nearest)))
+      nearest = known[i];
     append_text(all, sizeof all, "%s%s", i ? ", " : "", known[i]);
   }
+  if (!nearest) return FAIL(err, "unknown %s \"%s\" (known: %s)", kind, word, all);
   return FAIL(err, "unknown %s \"%s\"; did you mean \"%s\"? (known: %s)", kind, word, nearest, all);
 }

@@ -25,5 +25,5 @@ bool ends_with(const char *text, const char *end);
 /* Word lists end with NULL. Returns the word's position, or -1. */
 int find_word(const char *const *words, const char *word);
 
-/* Reports that `word` is not a known `kind`, with the nearest of `known`. */
+/* Reports that `word` is not a known `kind`, with the nearest of `known` if that is near. */
 bool fail_unknown(error_state *err, const char *kind, const char *word, const char *const *known);

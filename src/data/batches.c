@@ -131,33 +131,53 @@ static void order_epoch(cleat_batches *batches) {
   if (batches->source.dataset->inputs.starts) group_by_length(batches, &random);
 }
 
-/* The examples in the batch at the current position. */
-static int count_next(const cleat_batches *batches) {
-  enum { COLUMNS_A_LINE = 2048 };
-  const int count = min_int(batches->batch_size, batches->source.count - batches->position);
-  const field *inputs = &batches->source.dataset->inputs;
-  if (!batches->spares_memory || !inputs->starts) return count;
-  for (int taken = 0, widest = 0; taken < count; taken++) {
-    widest = max_int(widest, inputs->lengths[batches->order[batches->position + taken]]);
-    if (taken > 0 && (int64_t)(taken + 1) * widest > (int64_t)batches->batch_size * COLUMNS_A_LINE) return taken;
-  }
-  return count;
+static int length_at(const cleat_batches *batches, int position) {
+  return batches->source.dataset->inputs.lengths[batches->order[position]];
 }
 
-/* This rank's part of that batch. */
-static batch_request request_next(const cleat_batches *batches) {
-  const range own = part_of(count_next(batches), batches->part, batches->parts);
+/* The padded length that one piece of a batch may have in all. Ordinary batches are never divided. */
+static int64_t room_for_piece(const cleat_batches *batches, int first, int end) {
+  enum { MOST_PADDED_OVER_FILLED = 3, ALWAYS_AFFORDABLE = 1 << 14 };
+  if (!batches->spares_memory || !batches->source.dataset->inputs.starts) return INT64_MAX;
+  int64_t filled = 0;
+  int longest = 0;
+  for (int i = first; i < end; i++) {
+    filled += length_at(batches, i);
+    longest = max_int(longest, length_at(batches, i));
+  }
+  const int64_t padded = (int64_t)(end - first) * longest;
+  return padded <= ALWAYS_AFFORDABLE || padded <= MOST_PADDED_OVER_FILLED * filled ? INT64_MAX : filled;
+}
+
+/* At the current position. */
+static batch_piece next_piece(const cleat_batches *batches) {
+  const int position = batches->position;
+  const int first = position - position % batches->batch_size;
+  const int end = first + min_int(batches->batch_size, batches->source.count - first);
+  const int64_t room = room_for_piece(batches, first, end);
+  int count = room == INT64_MAX ? end - position : 0;
+  for (int longest = 0; position + count < end; count++) {
+    longest = max_int(longest, length_at(batches, position + count));
+    if (count > 0 && (int64_t)(count + 1) * longest > room) break;
+  }
+  return (batch_piece){count, (double)count / max_int(end - first, 1), position == first, position + count == end};
+}
+
+/* This rank's part of it. */
+static batch_request request_for(const cleat_batches *batches, batch_piece piece) {
+  const range own = part_of(piece.count, batches->part, batches->parts);
   return (batch_request){batches->order + batches->position + own.first, own.count, batches->augment,
                          batches->ctx->seed, batches->epoch};
 }
 
 static void load_next(cleat_batches *batches) {
   if (batches->ordered_epoch != batches->epoch) order_epoch(batches);
-  const batch_request request = request_next(batches);
+  batches->piece = next_piece(batches);
+  const batch_request request = request_for(batches, batches->piece);
   batches->examples = request.examples;
-  batches->position += count_next(batches);
+  batches->position += batches->piece.count;
   if (request.count > 0) loader_take(&batches->loader, request, &batches->inputs, &batches->targets);
-  loader_prefetch(&batches->loader, request_next(batches));
+  loader_prefetch(&batches->loader, request_for(batches, next_piece(batches)));
 }
 
 bool cleat_batches_next(cleat_batches *batches, cleat_tensor **inputs, cleat_tensor **targets) {

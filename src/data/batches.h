@@ -19,6 +19,13 @@ bool *choose_held_out(error_state *err, uint64_t seed, int total, double fractio
 /* Moves that fraction of one selection into another. Both stay in order. */
 bool selection_split(selection *from, double fraction, selection *part);
 
+/* A batch, or a run of its examples if it comes in pieces. */
+typedef struct {
+  int count;
+  double fraction; /* of the batch's examples */
+  bool is_first, is_last;
+} batch_piece;
+
 struct cleat_batches {
   cleat_context *ctx;
   owned held;
@@ -27,7 +34,7 @@ struct cleat_batches {
   bool shuffle;
   /* Both off unless the caller sets them. */
   bool augment;
-  bool spares_memory; /* ends a batch early rather than pad many lines to a very long one */
+  bool spares_memory; /* gives a batch in pieces rather than pad many examples to a very long one */
 
   int part, parts; /* it gives only this part of each batch, whose tensors are NULL if that is empty */
 
@@ -35,6 +42,7 @@ struct cleat_batches {
 
   int epoch, position;
   int ordered_epoch, *order;
+  batch_piece piece;
   const int *examples; /* in the current batch */
   cleat_tensor *inputs, *targets;
   loader loader;

@@ -1,5 +1,7 @@
 #include "data/dataset.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -28,6 +30,8 @@ void dataset_release(cleat_dataset *dataset) {
   field_clear(&dataset->targets);
   field_clear(&dataset->texts);
   path_list_clear(&dataset->files);
+  for (int i = 0; dataset->problems && i < dataset->count; i++) free(dataset->problems[i]);
+  free(dataset->problems);
   free(dataset->skipped);
   free(dataset->least_lengths);
   free(dataset);
@@ -41,9 +45,21 @@ cleat_dataset *dataset_if_healthy(cleat_dataset *dataset) {
 
 int cleat_dataset_count(const cleat_dataset *dataset) { return dataset ? dataset->count : 0; }
 
+bool dataset_set_problem(cleat_dataset *dataset, int example, const char *problem) {
+  error_state *err = &dataset->ctx->error;
+  if (!dataset->problems) dataset->problems = NEW(err, char *, dataset->count);
+  if (dataset->problems && !dataset->problems[example]) dataset->problems[example] = new_text(err, "%s", problem);
+  return !err->failed;
+}
+
 example_origin dataset_origin(const cleat_dataset *dataset, int example) {
   if (example < dataset->files.count) return (example_origin){dataset->files.items[example], -1};
   return (example_origin){dataset->inputs.source, example};
+}
+
+uint32_t dataset_target_checksum(const cleat_dataset *dataset) {
+  if (field_is_present(&dataset->texts)) return dataset->texts_checksum;
+  return field_checksum(&dataset->ctx->error, &dataset->targets, dataset->count);
 }
 
 bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents) {

@@ -33,11 +33,16 @@ struct cleat_dataset {
   owned held;
   int references;
   int count;
-  field inputs, targets; /* of which the targets may be absent */
-  field texts;           /* the targets as they were written, with any symbols that have no class; may be absent */
-  path_list files;       /* one for each example, or none if they share the inputs' source */
-  bool *skipped;         /* examples that cannot be used; may be NULL */
-  int unreadable;        /* examples that were left out as the set was read */
+  field inputs, targets;   /* of which the targets may be absent */
+  field texts;             /* the targets as they were written, with any symbols that have no class; may be absent */
+  uint32_t texts_checksum; /* of those as they were read */
+  path_list files;         /* one for each example, or none if they share the inputs' source */
+  bool *skipped;           /* examples that cannot be used; may be NULL */
+  char **problems;         /* why an example can get no answer, or NULL; may itself be NULL */
+  int unreadable;          /* examples that were left out as the set was read */
+  struct {
+    int count, first;
+  } oversized; /* examples that seem to hold more than one */
   const example_wording *wording;
   const augmentation *augmentation; /* NULL for none */
   int32_t *least_lengths;           /* that augmentation may shrink each example to */
@@ -48,6 +53,9 @@ void dataset_release(cleat_dataset *dataset);
 
 /* How a reader ends: it gives the set back, or after an error destroys it and gives NULL. Accepts NULL. */
 cleat_dataset *dataset_if_healthy(cleat_dataset *dataset);
+
+/* An example keeps its first. */
+bool dataset_set_problem(cleat_dataset *dataset, int example, const char *problem);
 
 typedef struct {
   const char *source;
@@ -60,6 +68,8 @@ example_origin dataset_origin(const cleat_dataset *dataset, int example);
 static inline const field *dataset_written_targets(const cleat_dataset *dataset) {
   return field_is_present(&dataset->texts) ? &dataset->texts : &dataset->targets;
 }
+
+uint32_t dataset_target_checksum(const cleat_dataset *dataset);
 
 /* Reads an array into one of the set's fields. The first one fixes the count of examples, and the rest must agree. */
 bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents);

@@ -11,6 +11,7 @@ void field_clear(field *f) {
   bytes_release(&f->stored.contents);
   free(f->lengths);
   free(f->starts);
+  free(f->packing.items);
   *f = (field){0};
 }
 
@@ -34,7 +35,35 @@ void field_replace(field *f, void *values, field_contents contents) {
   f->contents = contents;
 }
 
-uint32_t field_checksum(const field *f, int examples) {
+static void unpack(const field *f, size_t example, float *features) {
+  const float *stored = (const float *)f->values + example * (size_t)f->packing.count;
+  memset(features, 0, size_of_elements((int)shape_count(f->example)));
+  for (int i = 0; i < f->packing.count; i++) {
+    const packed_column column = f->packing.items[i];
+    if (!column.is_one_hot)
+      features[column.first_feature] = stored[i];
+    else if (stored[i] >= 0)
+      features[column.first_feature + (int)stored[i]] = 1;
+  }
+}
+
+/* Of some bytes of the features as they would lie unpacked, which is what released checkpoints hold. */
+static uLong add_packed_to_crc(error_state *err, const field *f, uLong crc, size_t at, size_t size) {
+  const size_t row_size = size_of_elements((int)shape_count(f->example));
+  float *row = allocate(err, 1, row_size);
+  while (row && size > 0) {
+    const size_t offset = at % row_size;
+    const size_t taken = size < row_size - offset ? size : row_size - offset;
+    unpack(f, at / row_size, row);
+    crc = crc32_z(crc, (const Bytef *)row + offset, taken);
+    at += taken;
+    size -= taken;
+  }
+  free(row);
+  return crc;
+}
+
+uint32_t field_checksum(error_state *err, const field *f, int examples) {
   enum { PIECE = 1 << 20, MOST_PIECES = 1 << 10 };
   if (!field_is_present(f)) return 0;
   const size_t count = f->starts ? f->starts[examples] : (size_t)examples * (size_t)shape_count(f->example);
@@ -42,7 +71,10 @@ uint32_t field_checksum(const field *f, int examples) {
   const uint8_t *data = f->values ? f->values : f->stored.array.data;
   uLong crc = f->lengths ? crc32_z(0, (const Bytef *)f->lengths, size_of_elements(examples)) : 0;
   const size_t stride = size / MOST_PIECES > PIECE ? size / MOST_PIECES : PIECE;
-  for (size_t at = 0; at < size; at += stride) crc = crc32_z(crc, data + at, size - at < PIECE ? size - at : PIECE);
+  for (size_t at = 0; at < size; at += stride) {
+    const size_t piece = size - at < PIECE ? size - at : PIECE;
+    crc = f->packing.count ? add_packed_to_crc(err, f, crc, at, piece) : crc32_z(crc, data + at, piece);
+  }
   return (uint32_t)crc;
 }
 
@@ -86,9 +118,17 @@ example_layout field_layout(const field *f, int example) {
   return (example_layout){(size_t)example * (size_t)count, runs, count / runs, filled};
 }
 
+static size_t stored_index(const field *f, size_t index) {
+  if (!f->channels_last) return index;
+  const size_t channels = (size_t)f->example.dims[0];
+  const size_t area = (size_t)shape_product(f->example, 1, f->example.rank);
+  const size_t within = index % (channels * area);
+  return index - within + within % area * channels + within / area;
+}
+
 double field_get(const field *f, size_t index) {
   if (!f->values) {
-    const double value = array_get(&f->stored.array, index);
+    const double value = array_get(&f->stored.array, stored_index(f, index));
     return f->contents == HOLDS_PIXELS ? value / 255 : f->contents == HOLDS_FLOATS ? (float)value : value;
   }
   switch (f->contents) {
@@ -99,6 +139,7 @@ double field_get(const field *f, size_t index) {
 }
 
 bool field_find_outlier(const field *f, int examples, value_range allowed, int *example, double *value) {
+  if (f->packing.count) return false;
   for (*example = 0; *example < examples; ++*example) {
     const example_layout layout = field_layout(f, *example);
     for (int run = 0; run < layout.runs; run++)
@@ -116,7 +157,9 @@ static void scale_pixels(float *restrict to, const uint8_t *restrict from, int c
 
 static void copy_run(const field *f, size_t first, int count, void *to) {
   const array *stored = &f->stored.array;
-  if (f->contents == HOLDS_PIXELS && !stored->column_major)
+  if (f->channels_last)
+    for (int i = 0; i < count; i++) ((float *)to)[i] = (float)field_get(f, first + (size_t)i);
+  else if (f->contents == HOLDS_PIXELS && !stored->column_major)
     scale_pixels(to, (f->values ? (const uint8_t *)f->values : stored->data) + first, count);
   else if (f->values)
     memcpy(to, (const uint8_t *)f->values + first * ELEMENT_SIZE, size_of_elements(count));
@@ -129,6 +172,10 @@ static void copy_run(const field *f, size_t first, int count, void *to) {
 }
 
 void field_gather(const field *f, int example, shape padded, void *out) {
+  if (f->packing.count) {
+    unpack(f, (size_t)example, out);
+    return;
+  }
   const example_layout layout = field_layout(f, example);
   const int run_length = (int)shape_count(padded) / layout.runs;
   uint8_t *to = out;

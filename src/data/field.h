@@ -6,12 +6,20 @@
 
 typedef enum { HOLDS_FLOATS, HOLDS_INTEGERS, HOLDS_PIXELS /* bytes, to be divided by 255 */ } field_contents;
 
+/* One stored number that stands for one feature, or for a run of them of which it is the position of the only 1. */
+typedef struct {
+  int first_feature;
+  bool is_one_hot; /* with -1 for all zeros */
+} packed_column;
+
 typedef struct {
   char *source; /* the file or folder, for messages */
   field_contents contents;
   shape example;
-  void *values;      /* of the type that `contents` names, unless they are `stored` */
-  array_file stored; /* as in the file, perhaps mapped, and converted a batch at a time */
+  void *values;                /* of the type that `contents` names, unless they are `stored` */
+  array_file stored;           /* as in the file, perhaps mapped, and converted a batch at a time */
+  LIST(packed_column) packing; /* if there is one, `values` has a finite number for each of these */
+  bool channels_last;          /* `stored` has [H, W, C] for an example of [C, H, W] */
 
   int32_t *lengths; /* NULL if nothing is padding */
   int length_axis;  /* of an example */
@@ -31,7 +39,7 @@ bool field_from_array(error_state *err, field *f, const char *source, array_file
 void field_replace(field *f, void *values, field_contents contents);
 
 /* A CRC of the first `examples`. Beyond 1 GiB it covers evenly spaced pieces that add up to that. */
-uint32_t field_checksum(const field *f, int examples);
+uint32_t field_checksum(error_state *err, const field *f, int examples);
 
 /* Begins a field of up to `most` examples, whose lengths run along the last axis of `example`. */
 bool field_begin_ragged(error_state *err, field *f, const char *source, field_contents contents, shape example,
@@ -48,6 +56,7 @@ typedef struct {
 
 example_layout field_layout(const field *f, int example);
 
+/* For a field that is not packed. */
 double field_get(const field *f, size_t index);
 
 /* For a field that is not `stored`. */
@@ -55,7 +64,8 @@ static inline const int32_t *field_integers(const field *f, int example) {
   return (const int32_t *)f->values + field_layout(f, example).start;
 }
 
-/* The first value outside padding that lies outside [low, high] and is not `exempt`. False if there is none. */
+/* The first value outside padding that lies outside [low, high] and is not `exempt`. False if there is none, or if the
+ * field is packed. */
 typedef struct {
   double low, high, exempt;
 } value_range;

@@ -2,6 +2,8 @@
 
 #include "base/options.h"
 #include "base/text.h"
+#include "io/description.h"
+#include "io/text_file.h"
 
 #define INPUT_TYPE_ROW(name) &name##_input,
 static const input_type *const input_types[] = {INPUT_TYPES(INPUT_TYPE_ROW)};
@@ -28,8 +30,14 @@ bool check_default_keys(error_state *err, const tree *entry, const char *const *
   return check_keys(err, entry, keys);
 }
 
-static void describe_example(error_state *err, const field *inputs, tree *description) {
-  tree *input = tree_add_branch(err, description, "input", TREE_MAPPING);
+bool check_entry_encoding(error_state *err, const tree *entry) {
+  const tree *name = tree_get(entry, "encoding");
+  if (!name) return true;
+  return tree_expect(err, name, TREE_SCALAR) &&
+         (check_encoding(err, name->text) || FAIL_WITHIN(err, "%s", name->origin));
+}
+
+static void describe_example(error_state *err, const field *inputs, tree *input) {
   tree *sizes = tree_add_branch(err, input, "shape", TREE_LIST);
   tree_add_text(err, input, "bytes", inputs->contents == HOLDS_PIXELS ? "true" : "false");
   for (int axis = 0; axis < inputs->example.rank; axis++) tree_add_int(err, sizes, NULL, inputs->example.dims[axis]);
@@ -37,11 +45,44 @@ static void describe_example(error_state *err, const field *inputs, tree *descri
 
 cleat_dataset *input_fit(cleat_context *ctx, const fit_request *request, tree *description, const listener *notices) {
   const input_type *type = type_selected(request->entry);
+  fit_request own = *request;
+  if (own.before && own.before->type != type) own.before = NULL;
   tree *learnt = NULL;
-  cleat_dataset *dataset = type->fit(ctx, request, &learnt, notices);
+  cleat_dataset *dataset = type->fit(ctx, &own, &learnt, notices);
   if (learnt) tree_add(&ctx->error, description, type->learnt_key, learnt);
-  if (dataset) describe_example(&ctx->error, &dataset->inputs, description);
+  if (dataset) describe_example(&ctx->error, &dataset->inputs, request->kept);
   return dataset_if_healthy(dataset);
+}
+
+cleat_dataset *input_reload(cleat_context *ctx, const fit_request *request, const tree *saved, tree *description,
+                            const listener *notices) {
+  error_state *err = &ctx->error;
+  encoding input;
+  cleat_dataset *dataset = NULL;
+  if (encoding_read(err, saved, request->needs, &input)) {
+    const char *key = input.type->learnt_key;
+    tree_add(err, description, "input", tree_copy(err, tree_get(saved, "input")));
+    if (key) tree_add(err, description, key, tree_copy(err, tree_get(saved, key)));
+    dataset = input_load(ctx, &input, (input_source){.entry = request->entry, .with_targets = true}, notices);
+  }
+  encoding_clear(&input);
+  return dataset;
+}
+
+char *input_describe_options(error_state *err, const tree *entry) {
+  static const char *const of_the_files[] = {"targets", "lengths", "target_lengths", "encoding", "augment"};
+  tree *options = tree_copy(err, entry);
+  if (!options) return NULL;
+  tree_remove(options, type_selected(entry)->key);
+  for (int i = 0; i < COUNT_OF(of_the_files); i++) tree_remove(options, of_the_files[i]);
+  char *text = tree_to_json(err, options);
+  tree_destroy(options);
+  return text;
+}
+
+static bool read_optional_flag(error_state *err, const tree *mapping, const char *key, bool *flag) {
+  const tree *entry = tree_get(mapping, key);
+  return !entry || read_flag(err, entry, flag);
 }
 
 bool encoding_read(error_state *err, const tree *description, input_needs needs, encoding *input) {
@@ -50,8 +91,13 @@ bool encoding_read(error_state *err, const tree *description, input_needs needs,
   const tree *entry = tree_require(err, description, "input", TREE_MAPPING);
   const tree *sizes = entry ? tree_require(err, entry, "shape", TREE_LIST) : NULL;
   if (!sizes || !read_shape(err, sizes, 1, &input->example)) return false;
-  const tree *from_bytes = tree_get(entry, "bytes");
-  if (from_bytes && !read_flag(err, from_bytes, &input->from_bytes)) return false;
+  if (!read_optional_flag(err, entry, "bytes", &input->from_bytes) ||
+      !read_optional_flag(err, entry, "lengths", &input->has_lengths) ||
+      !read_optional_flag(err, entry, "channels_last", &input->channels_last) ||
+      !read_optional_flag(err, entry, "dark", &input->is_dark))
+    return false;
+  const tree *saved_as = tree_get(entry, "encoding");
+  input->text_encoding = saved_as ? saved_as->text : NULL;
   return !type->read || type->read(err, tree_get(description, type->learnt_key), input);
 }
 
@@ -76,8 +122,7 @@ static const input_type *reader_for(error_state *err, const encoding *input, inp
   if (source.entry) {
     const input_type *selected = type_selected(source.entry);
     if (selected == own || selected == own->stand_in) return selected;
-    FAIL_AT(err, source.entry, "the training data is %s, so the validation data cannot be %s", own->noun,
-            selected->noun);
+    FAIL_AT(err, source.entry, "the model is trained on %s, so this data cannot be %s", own->noun, selected->noun);
     return NULL;
   }
   if (source.targets && own->stand_in && takes_form(own->stand_in, source.inputs->form)) return own->stand_in;

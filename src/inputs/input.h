@@ -24,6 +24,10 @@ typedef struct {
   input_needs needs;
   shape example;
   bool from_bytes;                      /* which were divided by 255 */
+  bool has_lengths;                     /* so that some of it was padding */
+  bool channels_last;                   /* as its files store it; `example` has them first */
+  bool is_dark;                         /* light marks on a dark ground */
+  const char *text_encoding;            /* of its transcriptions, or NULL */
   bool names_classes;                   /* so that `describe` applies */
   int classes;                          /* how many it names, with any blank */
   double target_mean, target_deviation; /* that quantities are standardized by */
@@ -35,6 +39,8 @@ typedef struct {
   const tree *entry;
   input_needs needs;
   double held_out;           /* the fraction that will be split off for validation */
+  const encoding *before;    /* of a model of the same type that is to be fine-tuned, or NULL */
+  tree *kept;                /* the description's `input`, to which a type may add the keys that encoding_read knows */
   const tree *layers, *loss; /* for the places of errors */
 } fit_request;
 
@@ -42,6 +48,7 @@ typedef struct {
 typedef struct {
   const tree *entry;
   const cleat_source *inputs, *targets, *lengths, *target_lengths;
+  const char *encoding; /* of text files, or NULL */
   bool with_targets;
 } input_source;
 
@@ -51,12 +58,19 @@ typedef struct {
   bool (*take)(void *user, cleat_dataset *batch, const int *positions);
   bool (*miss)(void *user, int position, const char *name, const char *problem);
   void *user;
+  const listener *notices;
 } example_stream;
+
+/* Where a fine-tuned model's classes and features lay before, or -1 for new ones. NULL leaves them where they are. */
+typedef struct {
+  int *classes, *features;
+  LIST(int) always_one; /* earlier features that are gone, and are taken to be 1 from now on */
+} carry_plan;
 
 #define FORM_BIT(form) (1U << (form))
 
 /* Every type has `key`, `noun`, `fit` and `load`, and all but the last have `learnt_key`, `read` and `destroy`. One
- * that names classes has `describe`. The two functions for symbols go together, as do the two for fine-tuning. */
+ * that names classes has `describe`. The two functions for symbols go together. */
 struct input_type {
   const char *key;            /* that selects it in a model file */
   const char *noun;           /* for messages */
@@ -87,10 +101,9 @@ struct input_type {
   int32_t (*symbol_of)(const encoding *input, int32_t label);
   char *(*describe_symbol)(error_state *err, int32_t symbol);
 
-  /* For fine-tuning: what a class was before, or -1 if it is new; and notices of what has changed. */
-  int (*class_before)(const encoding *before, const encoding *now, int label);
-  void (*report_changes)(const encoding *before, const encoding *now, bool classes_were_carried, const char *path,
-                         const listener *notices);
+  /* For fine-tuning. It tells of what is new or gone. */
+  bool (*plan_carry)(error_state *err, const encoding *before, const encoding *now, const char *path,
+                     const listener *notices, carry_plan *plan);
 };
 
 /* The last is for a model file's entry, or a description, that has none of the others' keys. */
@@ -102,8 +115,18 @@ INPUT_TYPES(DECLARE_INPUT_TYPE)
 /* For that last type. A misspelt key may have been meant to select another, so the error offers theirs too. */
 bool check_default_keys(error_state *err, const tree *entry, const char *const *own);
 
+/* Of an entry's `encoding`, if it has one. */
+bool check_entry_encoding(error_state *err, const tree *entry);
+
 /* Loads the training data, and adds to a model's description what it must keep: `input`, and any key of the type's. */
 cleat_dataset *input_fit(cleat_context *ctx, const fit_request *request, tree *description, const listener *notices);
+
+/* The same for a run that is resumed, which reads its data as the `saved` description says. */
+cleat_dataset *input_reload(cleat_context *ctx, const fit_request *request, const tree *saved, tree *description,
+                            const listener *notices);
+
+/* The keys of a model file's entry that say how its data is to be read, as text that the caller frees. */
+char *input_describe_options(error_state *err, const tree *entry);
 
 const input_type *input_type_described(const tree *description);
 

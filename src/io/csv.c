@@ -14,6 +14,7 @@ typedef struct {
   sheet *sheet;
   sheet_row row;
   int line;
+  bool keeps_blank_rows;
 } sheet_reader;
 
 void sheet_clear(sheet *s) {
@@ -31,6 +32,7 @@ static size_t blank_size(const uint8_t *at, size_t left) {
 static void add_cell(void *data, size_t size, void *user) {
   sheet_reader *reader = user;
   sheet *s = reader->sheet;
+  if (!data && s->delimiter == ' ') return; /* between two spaces */
   if (++reader->row.count > MOST_COLUMNS)
     error_set(reader->err, "line %d has more than %d columns", reader->row.line, MOST_COLUMNS);
   if (reader->err->failed || !APPEND(reader->err, s->cells, (uint32_t)s->used)) return;
@@ -52,7 +54,7 @@ static void end_row(int terminator, void *user) {
   (void)terminator;
   sheet_reader *reader = user;
   sheet *s = reader->sheet;
-  if (reader->row.filled)
+  if (reader->row.filled || (reader->keeps_blank_rows && s->rows.count > 0))
     (void)APPEND(reader->err, s->rows, reader->row);
   else if (reader->row.count > 0 && s->empty_rows++ == 0)
     s->first_empty_line = reader->row.line;
@@ -61,15 +63,20 @@ static void end_row(int terminator, void *user) {
 
 static int is_plain_space(unsigned char c) { return c == ' '; }
 
+static int is_nothing(unsigned char c) {
+  (void)c;
+  return false;
+}
+
 /* A line at a time, so that each row knows its own. A sample may end within a quoted cell. */
 static void split(error_state *err, const char *text, size_t size, bool sample, sheet *s) {
   struct csv_parser parser;
-  sheet_reader reader = {.err = err, .sheet = s, .row.line = 1};
+  sheet_reader reader = {.err = err, .sheet = s, .row.line = 1, .keeps_blank_rows = !sample && s->width == 1};
   if (!(s->text = NEW(err, char, size + 2))) return;
-  const unsigned char options = CSV_REPALL_NL | (sample ? 0 : CSV_STRICT_FINI);
+  const unsigned char options = CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (sample ? 0 : CSV_STRICT_FINI);
   csv_init(&parser, options);
   csv_set_delim(&parser, (unsigned char)s->delimiter);
-  csv_set_space_func(&parser, is_plain_space);
+  csv_set_space_func(&parser, s->delimiter == ' ' ? is_nothing : is_plain_space);
   csv_set_blk_size(&parser, SAMPLE_SIZE);
   for (size_t at = 0, length; at < size && !err->failed && !(sample && s->rows.count == SAMPLE_ROWS); at += length) {
     const char *end = memchr(text + at, '\n', size - at);
@@ -87,6 +94,19 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
   if (!err->failed && csv_fini(&parser, add_cell, end_row, &reader) != 0)
     error_set(err, "line %d opens a quotation that is never closed", reader.row.line);
   csv_free(&parser);
+  while (s->rows.count > 0 && !s->rows.items[s->rows.count - 1].filled) s->rows.count--;
+}
+
+/* Whether rows of several cells are strays among those of one, and not a table below its titles. */
+static bool is_one_column(const sheet *s, int rows) {
+  int several = 0;
+  int single_after_those = 0;
+  for (int i = 0; i < rows; i++) {
+    several += s->rows.items[i].count > 1;
+    single_after_those += several > 0 && s->rows.items[i].count <= 1;
+  }
+  const bool begins_with_one = rows > 0 && s->rows.items[0].count == 1;
+  return begins_with_one && (single_after_those >= several || (several == 1 && rows > 2));
 }
 
 /* Sets the width, and returns how many of the first rows have it. Rows of one cell, such as titles, have no say. */
@@ -94,6 +114,7 @@ static int find_width(sheet *s) {
   const int rows = s->rows.count < SAMPLE_ROWS ? s->rows.count : SAMPLE_ROWS;
   int most = 0;
   s->width = 1;
+  if (is_one_column(s, rows)) return 0;
   for (int i = 0; i < rows; i++) {
     int alike = 0;
     for (int j = 0; j < rows; j++) alike += s->rows.items[j].count == s->rows.items[i].count;
@@ -105,41 +126,48 @@ static int find_width(sheet *s) {
   return most;
 }
 
-static bool find_cells(error_state *err, const char *utf8, size_t size, sheet *s) {
-  int best = 0;
-  for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-    sheet sample = {.delimiter = *delimiter};
-    split(err, utf8, size < SAMPLE_SIZE ? size : SAMPLE_SIZE, true, &sample);
-    const int regular = find_width(&sample);
-    if (regular > best) {
-      best = regular;
-      s->delimiter = *delimiter;
-    }
-    sheet_clear(&sample);
+/* Takes a delimiter if more of the first rows are alike under it than under the `best` so far. */
+static void try_delimiter(error_state *err, const char *utf8, size_t size, char delimiter, int *best, sheet *s) {
+  sheet sample = {.delimiter = delimiter};
+  split(err, utf8, size < SAMPLE_SIZE ? size : SAMPLE_SIZE, true, &sample);
+  const int regular = find_width(&sample);
+  if (regular > *best) {
+    *best = regular;
+    s->delimiter = delimiter;
+    s->width = sample.width;
   }
+  sheet_clear(&sample);
+}
+
+static bool find_cells(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s) {
+  int best = 0;
+  for (const char *delimiter = delimiters; *delimiter; delimiter++)
+    try_delimiter(err, utf8, size, *delimiter, &best, s);
+  /* One row with a delimiter may be a title. */
+  if (spaces_may_separate && best <= 1) try_delimiter(err, utf8, size, ' ', &best, s);
   split(err, utf8, size, false, s);
   find_width(s);
   return !err->failed && (s->rows.count > 0 || FAIL(err, "it is empty"));
 }
 
 /* Composing takes four times the text's memory, and changes nothing below U+0300. */
-bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s) {
-  *s = (sheet){.delimiter = ','};
+bool sheet_from_text(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s) {
+  *s = (sheet){.delimiter = ',', .width = 1};
   size_t plain = 0;
   while (plain < size && (uint8_t)utf8[plain] < 0xcc) plain++;
-  if (plain == size) return find_cells(err, utf8, size, s);
+  if (plain == size) return find_cells(err, utf8, size, spaces_may_separate, s);
   char *composed = (char *)utf8proc_NFC((const uint8_t *)utf8);
-  const bool found =
-      composed ? find_cells(err, composed, strlen(composed), s) : FAIL(err, "it is not UTF-8, or memory ran out");
+  const bool found = composed ? find_cells(err, composed, strlen(composed), spaces_may_separate, s)
+                              : FAIL(err, "it is not UTF-8, or memory ran out");
   free(composed);
   return found;
 }
 
-bool sheet_read(error_state *err, const char *path, sheet *s) {
+bool sheet_read(error_state *err, const char *path, text_encoding encoding, bool spaces_may_separate, sheet *s) {
   *s = (sheet){0};
   text_file file;
-  if (!text_file_read(err, path, LARGEST_TABLE, &file)) return false;
-  const bool parsed = sheet_from_text(err, file.utf8, file.size, s);
+  if (!text_file_read(err, path, LARGEST_TABLE, encoding, &file)) return false;
+  const bool parsed = sheet_from_text(err, file.utf8, file.size, spaces_may_separate, s);
   s->guessed_encoding = file.guessed;
   free(file.utf8);
   return parsed || FAIL_WITHIN(err, "%s", path);

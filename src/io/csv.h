@@ -1,4 +1,4 @@
-/* A delimited text file as rows of cells. What they mean is left to data/table.c. */
+/* A delimited text file as rows of cells. What they mean is left to inputs/table. */
 #pragma once
 
 #include "base/memory.h"
@@ -11,7 +11,7 @@ typedef struct {
 } sheet_row;
 
 /* Cells are trimmed and in NFC, and each run of spaces or control characters in one is a single space. Blank rows are
- * left out. */
+ * left out, except between the rows of a single column, where they are its empty cells. */
 typedef struct {
   LIST(sheet_row) rows;
   LIST(uint32_t) cells; /* where each begins in `text` */
@@ -24,9 +24,9 @@ typedef struct {
   bool guessed_encoding;
 } sheet;
 
-/* Finds the delimiter too. Clear the sheet whether or not these succeed. */
-bool sheet_read(error_state *err, const char *path, sheet *s);
-bool sheet_from_text(error_state *err, const char *utf8, size_t size, sheet *s);
+/* Finds the delimiter too. Spaces are the last resort. Clear the sheet even after a failure. */
+bool sheet_read(error_state *err, const char *path, text_encoding encoding, bool spaces_may_separate, sheet *s);
+bool sheet_from_text(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s);
 void sheet_clear(sheet *s);
 
 /* "" beyond the row's end. */

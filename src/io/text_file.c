@@ -6,7 +6,7 @@
 #include <iconv.h>
 #include <utf8proc.h>
 
-static const char utf8_mark[] = "\xef\xbb\xbf", fallback[] = "WINDOWS-1252";
+static const char utf8_mark[] = "\xef\xbb\xbf";
 
 static bool begins_with(bytes raw, const char *start, size_t size) {
   return raw.size >= size && memcmp(raw.data, start, size) == 0;
@@ -44,13 +44,22 @@ static bool is_utf8(error_state *err, bytes raw) {
     at += used > 0 ? (size_t)used : 1;
   }
   if (bad && (sequences * 8 >= bad || begins_with(raw, utf8_mark, strlen(utf8_mark))))
-    error_set(err, "it is UTF-8 in part, but not on line %d (byte %zu); save all of it in one encoding",
-              line_at((const char *)raw.data, first_bad), first_bad);
+    error_set(
+        err,
+        "it is UTF-8 in part, but not on line %d (byte %zu); save all of it in one encoding, or name its `encoding`",
+        line_at((const char *)raw.data, first_bad), first_bad);
   return bad == 0;
 }
 
+bool check_encoding(error_state *err, const char *name) {
+  iconv_t converter = iconv_open("UTF-8", name);
+  if ((intptr_t)converter == -1) return FAIL(err, "this system knows no encoding \"%s\"; iconv -l lists them", name);
+  iconv_close(converter);
+  return true;
+}
+
 static bool convert(error_state *err, const char *encoding, bytes *contents) {
-  enum { GREATEST_GROWTH = 3 };
+  enum { GREATEST_GROWTH = 4 };
   iconv_t converter = iconv_open("UTF-8", encoding);
   if ((intptr_t)converter == -1) return FAIL(err, "this system cannot convert from %s; save it as UTF-8", encoding);
   size_t unread = contents->size;
@@ -62,8 +71,10 @@ static bool convert(error_state *err, const char *encoding, bytes *contents) {
     iconv_close(converter);
     return false;
   }
-  if (iconv(converter, &from, &unread, &to, &room) == (size_t)-1)
-    error_set(err, "it is not UTF-8, and line %d (byte %zu) is not %s either; save it as UTF-8",
+  /* The second call gives a last letter that was held back in case an accent followed. */
+  if (iconv(converter, &from, &unread, &to, &room) == (size_t)-1 ||
+      iconv(converter, NULL, NULL, &to, &room) == (size_t)-1)
+    error_set(err, "line %d (byte %zu) is not %s; save it as UTF-8, or name its `encoding`",
               line_at(converted, (size_t)(to - converted)), contents->size - unread, encoding);
   iconv_close(converter);
   free(contents->data);
@@ -94,13 +105,22 @@ static size_t tidy(char *text, size_t size) {
   return (size_t)(to - text);
 }
 
-bool text_file_read(error_state *err, const char *path, uint64_t limit, text_file *text) {
+/* Returns whether it had to guess. */
+static bool decode(error_state *err, text_encoding encoding, bytes *contents) {
+  const char *known = encoding.given ? encoding.given : wide_encoding(*contents);
+  if (known && !convert(err, known, contents)) return false;
+  if (!check_is_text(err, *contents) || known) return false;
+  error_state partly_utf8 = {0};
+  if (is_utf8(encoding.fallback ? &partly_utf8 : err, *contents) || err->failed) return false;
+  convert(err, encoding.fallback ? encoding.fallback : "WINDOWS-1252", contents);
+  return !encoding.fallback;
+}
+
+bool text_file_read(error_state *err, const char *path, uint64_t limit, text_encoding encoding, text_file *text) {
   *text = (text_file){0};
   bytes contents;
   if (!file_read(err, path, limit, &contents)) return false;
-  const char *wide = wide_encoding(contents);
-  if ((!wide || convert(err, wide, &contents)) && check_is_text(err, contents) && !wide)
-    text->guessed = !is_utf8(err, contents) && !err->failed && convert(err, fallback, &contents);
+  text->guessed = decode(err, encoding, &contents);
   if (err->failed) {
     free(contents.data);
     return FAIL_WITHIN(err, "%s", path);

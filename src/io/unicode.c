@@ -1,7 +1,5 @@
 #include "io/unicode.h"
 
-#include "io/text_file.h"
-
 #include <fribidi.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -49,9 +47,9 @@ static bool trim(error_state *err, code_points *text) {
   return true;
 }
 
-bool transcription_read(error_state *err, const char *path, code_points *text, bool *guessed) {
+bool transcription_read(error_state *err, const char *path, text_encoding encoding, code_points *text, bool *guessed) {
   text_file file;
-  if (!text_file_read(err, path, LARGEST_DESCRIPTION, &file)) return false;
+  if (!text_file_read(err, path, LARGEST_DESCRIPTION, encoding, &file)) return false;
   *guessed = file.guessed;
   char *composed = (char *)utf8proc_NFC((const uint8_t *)file.utf8);
   if (!composed) error_set(err, "out of host memory");
@@ -89,4 +87,24 @@ bool swap_visual_order(error_state *err, int32_t *text, int length) {
   free(brackets);
   free(levels);
   return !err->failed;
+}
+
+int utf8_prefix_size(const char *utf8, int characters) {
+  int size = 0;
+  for (; utf8[size]; size++) {
+    const bool continues = ((uint8_t)utf8[size] & 0xc0) == 0x80;
+    if (!continues && characters-- == 0) break;
+  }
+  return size;
+}
+
+int display_width(const char *utf8) {
+  int width = 0;
+  while (*utf8) {
+    int32_t code;
+    const utf8proc_ssize_t used = utf8proc_iterate((const uint8_t *)utf8, -1, &code);
+    width += used > 0 ? utf8proc_charwidth(code) : 1;
+    utf8 += used > 0 ? used : 1;
+  }
+  return width;
 }

@@ -141,7 +141,7 @@ static tree *parse(yaml_reader *reader, const uint8_t *text, size_t size) {
 
 tree *yaml_read(error_state *err, const char *path) {
   text_file text;
-  if (!text_file_read(err, path, LARGEST_DESCRIPTION, &text)) return NULL;
+  if (!text_file_read(err, path, LARGEST_DESCRIPTION, (text_encoding){0}, &text)) return NULL;
   const char *slash = strrchr(path, '/');
   char *folder = slash ? new_text(err, "%.*s", (int)(slash - path), path) : NULL;
   tree *root = parse(&(yaml_reader){.err = err, .place = path, .folder = folder, .has_lines = true},

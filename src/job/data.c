@@ -34,15 +34,23 @@ static tree *begin_description(error_state *err, const tree *file) {
   return description;
 }
 
-static bool load_training_set(job *j, double held_out, const listener *notices) {
+static cleat_dataset *reload(job *j, const fit_request *request, const tree *resumed, tree *description,
+                             const listener *notices) {
+  cleat_dataset *train = input_reload(j->ctx, request, resumed, description, notices);
+  if (!train)
+    error_prefix(&j->ctx->error, "a run resumes only on the data that it began with, and --init starts a new one");
+  return train;
+}
+
+static bool load_training_set(job *j, fit_request request, const tree *resumed, const listener *notices) {
   error_state *err = &j->ctx->error;
-  fit_request request = {.entry = data_entry(j, "train"),
-                         .held_out = held_out,
-                         .layers = tree_get(j->file, "model"),
-                         .loss = tree_get(j->file, "loss")};
   if (!read_needs(err, j->file, &request.needs)) return false;
   tree *description = begin_description(err, j->file);
-  cleat_dataset *train = err->failed ? NULL : input_fit(j->ctx, &request, description, notices);
+  request.kept = tree_get(description, "input");
+  cleat_dataset *train = NULL;
+  if (!err->failed)
+    train = resumed ? reload(j, &request, resumed, description, notices)
+                    : input_fit(j->ctx, &request, description, notices);
   j->train.dataset = train;
   j->model = model_create(j->ctx, description, train);
   if (!j->model) return false;
@@ -61,11 +69,17 @@ static bool load_validation_set(job *j, const tree *entry, const listener *notic
   return prepare_dataset(j->model, valid, notices) && select_all(valid, &j->valid);
 }
 
-bool job_load_data(job *j, const listener *notices) {
+bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, const listener *notices) {
   error_state *err = &j->ctx->error;
   const tree *valid = data_entry(j, "valid");
   double held_out;
-  if (!read_held_out(err, valid, &held_out) || !load_training_set(j, held_out, notices)) return false;
+  if (!read_held_out(err, valid, &held_out)) return false;
+  const fit_request request = {.entry = data_entry(j, "train"),
+                               .held_out = held_out,
+                               .before = fine_tuned,
+                               .layers = tree_get(j->file, "model"),
+                               .loss = tree_get(j->file, "loss")};
+  if (!load_training_set(j, request, resumed, notices)) return false;
   if (valid && valid->kind != TREE_SCALAR) return load_validation_set(j, valid, notices);
   if (!valid || held_out == 0) return true;
   return selection_split(&j->train, held_out, &j->valid) || FAIL_WITHIN(err, "%s", valid->origin);

@@ -1,7 +1,7 @@
 #include "job/job.h"
 
 #include "base/text.h"
-#include "model/saved.h"
+#include "model/fine_tune.h"
 
 static const char *const monitor_names[] = {"loss", "metric", NULL};
 static const option job_options[] = {
@@ -50,15 +50,32 @@ static bool check_trainable(const job *j, const tree *file) {
   return true;
 }
 
-bool job_open(cleat_context *ctx, const tree *file, const char *init, const listener *notices, job *j) {
+static bool build_model(job *j, const tree *resumed, starting_point *start, const listener *notices) {
+  const encoding *before = start && start->input.type ? &start->input : NULL;
+  if (!job_load_data(j, resumed, before, notices) || !check_trainable(j, j->file)) return false;
+  job_review(j, notices);
+  const encoding *input = &j->model->input;
+  if (input->type->review_training && !input->type->review_training(input, &j->train, notices)) return false;
+  return !start || model_start_from(j->model, start, notices);
+}
+
+static bool build_model_from(job *j, const char *init, const listener *notices) {
+  error_state *err = &j->ctx->error;
+  input_layout layout;
+  if (!graph_read_layout(err, tree_get(j->file, "model"), &layout)) return false;
+  starting_point start;
+  const bool is_built = starting_point_open(err, init, layout, &start) && build_model(j, NULL, &start, notices);
+  starting_point_close(&start);
+  return is_built;
+}
+
+bool job_open(cleat_context *ctx, const tree *file, job_start start, const listener *notices, job *j) {
   *j = (job){.ctx = ctx, .file = file};
   if (!read_settings(&ctx->error, file, &j->settings)) return false;
   cleat_seed(ctx, (uint64_t)j->settings.seed);
-  if (!job_load_data(j, notices) || !check_trainable(j, file)) return false;
-  const encoding *input = &j->model->input;
-  if (input->type->review_training && !input->type->review_training(input, &j->train, notices)) return false;
-  if (init && !model_start_from(j->model, init, notices)) return false;
-  return job_create_optimizer(j, tree_get(file, "optimizer"));
+  const bool is_built = start.init && !start.resumed ? build_model_from(j, start.init, notices)
+                                                     : build_model(j, start.resumed, NULL, notices);
+  return is_built && job_create_optimizer(j, tree_get(file, "optimizer"));
 }
 
 void job_close(job *j) {

@@ -25,12 +25,21 @@ typedef struct {
   cleat_optimizer *optimizer;
 } job;
 
-/* `init` is a safetensors file to start from, or NULL. Close the job whether or not this succeeds. */
-bool job_open(cleat_context *ctx, const tree *file, const char *init, const listener *notices, job *j);
+/* Both may be NULL. */
+typedef struct {
+  const char *init;    /* a safetensors file to start from */
+  const tree *resumed; /* the description of the run that goes on, which then needs no `init` */
+} job_start;
+
+/* Close the job whether or not this succeeds. */
+bool job_open(cleat_context *ctx, const tree *file, job_start start, const listener *notices, job *j);
 void job_close(job *j);
 
-/* The steps of job_open. This one also builds the model. */
-bool job_load_data(job *j, const listener *notices);
+/* The steps of job_open. This one also builds the model. Either of the two may be NULL. */
+bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, const listener *notices);
+
+/* Tells of an ending or targets from which the model cannot learn. */
+void job_review(const job *j, const listener *notices);
 
 /* Builds the optimizer from the file's `optimizer` mapping, which may be NULL, and the layers' own. */
 bool job_create_optimizer(job *j, const tree *given);

@@ -14,14 +14,17 @@ static cleat_tensor *apply(cleat_tape *tape, const objective *goal, cleat_tensor
 
 /* An output that is NaN is never right. */
 static bool add_score(const decoder *d, const cleat_dataset *dataset, const example_output *output, score *so_far) {
-  (void)d;
+  const int labels = last_dim(output->shape);
   const scored_outputs scored = find_scored_outputs(dataset, output);
-  for (int i = 0; i < scored.count; i++) {
+  for (int i = 0; i < scored.count && !d->err->failed; i++) {
     const bool wants_yes = field_get(&dataset->targets, scored.first_target + (size_t)i) > 0.5;
-    so_far->sum += wants_yes ? output->values[i] > 0 : output->values[i] <= 0;
+    const bool says_yes = isnan(output->values[i]) ? !wants_yes : output->values[i] > 0;
+    if (labels == 1)
+      score_choice(d->err, so_far, 2, wants_yes, says_yes);
+    else
+      score_label(d->err, so_far, labels, i % labels, wants_yes, says_yes);
   }
-  so_far->count += scored.count;
-  return true;
+  return !d->err->failed;
 }
 
 static bool decode(const decoder *d, const example_output *output, answer *decoded) {
@@ -46,4 +49,5 @@ const loss_type binary_cross_entropy_loss = {
     .weigh = weigh_each_target,
     .add_score = add_score,
     .decode = decode,
+    .trivial_rival = commonest_answer_if_as_good,
 };

@@ -25,9 +25,32 @@ static void review_targets(const objective *goal, const cleat_dataset *train, co
     notify(notices, "%s: its largest label, %d, makes more classes than it has labels", train->targets.source, largest);
 }
 
+static void report_unless_rows_sum_to_one(const target_needs *needs, const cleat_dataset *dataset) {
+  const int classes = last_dim(needs->output);
+  for (int example = 0; example < dataset->count; example++) {
+    const example_layout layout = field_layout(&dataset->targets, example);
+    for (int first = 0; first < layout.filled; first += classes) {
+      double sum = 0;
+      for (int k = 0; k < classes; k++) sum += field_get(&dataset->targets, layout.start + (size_t)(first + k));
+      if (fabs(sum - 1) < 0.05) continue;
+      notify(needs->notices,
+             "%s: example %d is the first whose probabilities add up to %g; for several labels at once, use the loss "
+             "binary_cross_entropy",
+             dataset->targets.source, example, sum);
+      return;
+    }
+  }
+}
+
+static bool prepare_probabilities(const target_needs *needs, cleat_dataset *dataset) {
+  if (!prepare_each_target(needs, dataset) || !check_target_range(dataset, "probability", (value_range){0, 1, 0}))
+    return false;
+  report_unless_rows_sum_to_one(needs, dataset);
+  return true;
+}
+
 static bool prepare_targets(const target_needs *needs, cleat_dataset *dataset) {
-  if (!are_labels(dataset->targets.example, needs->output.rank))
-    return prepare_each_target(needs, dataset) && check_target_range(dataset, "probability", (value_range){0, 1, 0});
+  if (!are_labels(dataset->targets.example, needs->output.rank)) return prepare_probabilities(needs, dataset);
   shape labels = needs->output;
   labels.rank--;
   const double ignored = ignored_label(needs->goal);
@@ -74,8 +97,8 @@ static bool add_score(const decoder *d, const cleat_dataset *dataset, const exam
                                   : likeliest_target(targets, scored.first_target + (size_t)(row * classes), classes);
     if (has_labels && wanted == ignored_label(d->goal)) continue;
     const float *logits = output->values + row * classes;
-    so_far->sum += likeliest_output(logits, classes) == wanted && !isnan(logits[wanted]);
-    so_far->count++;
+    const int likeliest = likeliest_output(logits, classes);
+    if (!score_choice(d->err, so_far, classes, wanted, isnan(logits[likeliest]) ? NO_SYMBOL : likeliest)) return false;
   }
   return true;
 }
@@ -111,5 +134,6 @@ const loss_type cross_entropy_loss = {
     .weigh = weigh,
     .add_score = add_score,
     .decode = decode,
+    .trivial_rival = commonest_answer_if_as_good,
     .review_targets = review_targets,
 };

@@ -82,9 +82,9 @@ static void report_short(const target_needs *needs, const cleat_dataset *dataset
     format_text(name, sizeof name, "%s", origin.source);
   else
     format_text(name, sizeof name, "example %d of %s", origin.index, dataset->targets.source);
-  notify(needs->notices, "skipped %s: %d frames cannot hold its %d %s, which need %d%s", name,
-         count_frames(needs, dataset, example), dataset->targets.lengths[example], dataset->wording->labels, needed,
-         dataset->wording->remedy);
+  notify(needs->notices, "%s %s: %d frames cannot hold its %d %s, which need %d%s",
+         needs->is_measured ? "the loss leaves out" : "skipped", name, count_frames(needs, dataset, example),
+         dataset->targets.lengths[example], dataset->wording->labels, needed, dataset->wording->remedy);
 }
 
 static bool skip_short(const target_needs *needs, cleat_dataset *dataset) {
@@ -104,6 +104,7 @@ static bool skip_short(const target_needs *needs, cleat_dataset *dataset) {
   }
   const char *source = dataset->inputs.source;
   const int total = dataset->count + dataset->unreadable;
+  if (needs->is_measured) return true;
   if (kept == 0) return FAIL(err, "%s: all %d of its examples were skipped, so none is left", source, total);
   if (kept < total) notify(needs->notices, "%s: skipped %d of %d examples", source, total - kept, total);
   return true;
@@ -167,6 +168,10 @@ static bool decode(const decoder *d, const example_output *output, answer *decod
   return true;
 }
 
+static const char *nothing_if_as_good(const score *whole) {
+  return whole->count > 0 && whole->sum >= whole->count ? "nothing" : NULL;
+}
+
 const loss_type ctc_loss = {
     .name = "ctc",
     .metric = "cer",
@@ -179,6 +184,7 @@ const loss_type ctc_loss = {
     .weigh = weigh,
     .add_score = add_score,
     .decode = decode,
+    .trivial_rival = nothing_if_as_good,
     .transcribes = true,
     .blank_first = blank_first,
     .check_output = check_output,

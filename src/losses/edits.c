@@ -25,16 +25,21 @@ bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, cons
   return !err->failed;
 }
 
+static int by_symbols(const void *a, const void *b) {
+  const edit *first = a;
+  const edit *second = b;
+  return first->wanted != second->wanted ? first->wanted - second->wanted : first->got - second->got;
+}
+
 static int commonest_first(const void *a, const void *b) {
   const edit *first = a;
   const edit *second = b;
-  if (first->count != second->count) return second->count - first->count;
-  return first->wanted != second->wanted ? first->wanted - second->wanted : first->got - second->got;
+  return first->count != second->count ? second->count - first->count : by_symbols(a, b);
 }
 
 void rank_edits(edit_list *edits) {
   if (edits->count == 0) return;
-  qsort(edits->items, (size_t)edits->count, sizeof(edit), commonest_first);
+  qsort(edits->items, (size_t)edits->count, sizeof(edit), by_symbols);
   edit *last = edits->items;
   for (const edit *next = last + 1; next < edits->items + edits->count; next++)
     if (next->wanted == last->wanted && next->got == last->got)

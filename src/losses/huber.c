@@ -39,5 +39,6 @@ const loss_type huber_loss = {
     .weigh = weigh,
     .add_score = add_absolute_errors,
     .decode = decode_quantities,
+    .trivial_rival = mean_if_as_good,
     .metric_of = in_target_units,
 };

@@ -17,5 +17,6 @@ const loss_type l1_loss = {
     .weigh = weigh_each_target,
     .add_score = add_absolute_errors,
     .decode = decode_quantities,
+    .trivial_rival = mean_if_as_good,
     .metric_of = in_target_units,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inputs/input.h"
-#include "losses/edits.h"
+#include "losses/score.h"
 #include "nn/graph.h"
 
 #include <cleat/ctc.h>
@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
   const objective *goal;
   const graph *net;
-  shape output; /* of one example */
+  shape output;     /* of one example */
+  bool is_measured; /* so that an example with no loss is still scored */
   const listener *notices;
 } target_needs;
 
@@ -42,12 +43,6 @@ typedef struct {
   const encoding *input;
   int beam_width; /* 0 leaves the loss's own */
 } decoder;
-
-/* A metric's terms so far. */
-typedef struct {
-  double sum, count;
-  edit_list confusions;
-} score;
 
 typedef struct {
   int count;
@@ -80,6 +75,8 @@ struct loss_type {
   bool (*check_output)(error_state *err, shape output);
   /* Tells of anything suspect in a training set's targets. */
   void (*review_targets)(const objective *goal, const cleat_dataset *train, const listener *notices);
+  /* What a model that had learnt nothing would answer, if this one does no better; otherwise NULL. */
+  const char *(*trivial_rival)(const score *whole);
   /* From the mean of the score's terms, which is otherwise the metric itself. */
   double (*metric_of)(double mean, const encoding *input);
 };

@@ -17,5 +17,6 @@ const loss_type mse_loss = {
     .weigh = weigh_each_target,
     .add_score = add_squared_errors,
     .decode = decode_quantities,
+    .trivial_rival = mean_if_as_good,
     .metric_of = root_in_target_units,
 };

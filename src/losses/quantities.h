@@ -4,6 +4,7 @@
 #include "losses/targets.h"
 
 bool decode_quantities(const decoder *d, const example_output *output, answer *decoded);
+const char *mean_if_as_good(const score *whole);
 
 /* "rmse" */
 bool add_squared_errors(const decoder *d, const cleat_dataset *dataset, const example_output *output, score *so_far);

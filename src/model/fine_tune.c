@@ -1,60 +1,179 @@
-/* Starting from another model's weights, whose classes may differ. */
+#include "model/fine_tune.h"
+
+#include "base/text.h"
 #include "model/saved.h"
 #include "store/weights.h"
 
-enum { HEAD_TENSORS = 2 }; /* its weight and bias */
-
-/* Puts in the file's place a tensor whose rows are the old ones where a class existed, and fresh ones elsewhere. The
- * caller frees those rows, which are NULL if the shapes do not allow it. */
-static float *carry_rows(const encoding *before, const encoding *now, const cleat_tensor *fresh, array *stored) {
-  const shape shape_before = with_dim(fresh->shape, 0, before->classes);
-  if (!stored || fresh->shape.dims[0] != now->classes || !same_shape(stored->shape, shape_before)) return NULL;
-  float *rows = tensor_download(fresh);
-  if (!rows) return NULL;
-  const int length = fresh->count / now->classes;
-  for (int label = 0; label < now->classes; label++) {
-    const int old_label = now->type->class_before(before, now, label);
-    for (int i = 0; old_label >= 0 && i < length; i++)
-      rows[label * length + i] = (float)array_get(stored, (size_t)(old_label * length + i));
-  }
-  *stored = array_over_floats(fresh->shape, rows);
-  return rows;
+bool starting_point_open(error_state *err, const char *path, input_layout layout, starting_point *start) {
+  *start = (starting_point){0};
+  if (!safetensors_read(err, path, &start->file)) return false;
+  if (!holds_model(&start->file)) return true;
+  start->description = stored_description(err, &start->file);
+  if (!start->description) return false;
+  objective goal;
+  if (read_described_loss(err, start->description, &goal))
+    encoding_read(err, start->description, objective_needs(&goal, layout), &start->input);
+  objective_clear(&goal);
+  return !err->failed;
 }
 
-static void carry_head(const model *m, const encoding *before, safetensors *file, float *rows[HEAD_TENSORS]) {
-  const graph_node *head = graph_head(&m->net);
-  for (int i = 0; head && i < head->layer->param_count; i++) {
-    const parameter *p = layer_param(head->layer, i);
-    rows[i] = carry_rows(before, &m->input, p->tensor, safetensors_find(file, p->name));
-  }
+void starting_point_close(starting_point *start) {
+  encoding_clear(&start->input);
+  tree_destroy(start->description);
+  safetensors_close(&start->file);
 }
 
-static void carry_classes(const model *m, const tree *description, safetensors *file, float *rows[HEAD_TENSORS],
-                          const listener *notices) {
+/* Rearranges the file's tensors to suit the model. */
+typedef struct {
+  const model *model;
+  starting_point *start;
+  carry_plan plan;
+  LIST(float *) made; /* which the file's tensors now point to */
+} carrier;
+
+static array *stored_as(const carrier *c, const parameter *p) { return safetensors_find(&c->start->file, p->name); }
+
+/* The model's own initial values, to be overwritten where the file has some. */
+static float *begin_values(carrier *c, const parameter *p, shape s) {
+  float *values =
+      same_shape(s, p->tensor->shape) ? tensor_download(p->tensor) : NEW(&c->model->ctx->error, float, shape_count(s));
+  if (values && APPEND(&c->model->ctx->error, c->made, values)) return values;
+  free(values);
+  return NULL;
+}
+
+static int count_features_before(const carrier *c) { return (int)shape_count(c->start->input.example); }
+
+/* Along the last axis. A new feature gets no weight, so it changes nothing until training gives it one. */
+static void carry_features(carrier *c, const parameter *p) {
+  array *stored = stored_as(c, p);
+  const int before = count_features_before(c);
+  const int now = last_dim(p->tensor->shape);
+  if (!stored || stored->shape.rank == 0 || last_dim(stored->shape) != before) return;
+  const shape s = with_dim(stored->shape, stored->shape.rank - 1, now);
+  float *values = begin_values(c, p, s);
+  if (!values) return;
+  for (size_t i = 0; i < (size_t)shape_count(s); i++) {
+    const int earlier = c->plan.features[i % (size_t)now];
+    if (earlier >= 0)
+      values[i] = (float)array_get(stored, i / (size_t)now * (size_t)before + (size_t)earlier);
+    else if (p->role == CLEAT_ROLE_WEIGHT)
+      values[i] = 0;
+  }
+  *stored = array_over_floats(s, values);
+}
+
+/* What features that are gone always added to each unit goes into its bias. */
+static void fold_into_bias(carrier *c, const cleat_layer *dense) {
+  const array *weight = stored_as(c, layer_param(dense, 0));
+  array *bias = dense->param_count > 1 ? stored_as(c, layer_param(dense, 1)) : NULL;
+  const int before = count_features_before(c);
+  if (!weight || !bias || bias->shape.rank != 1 || !same_shape(weight->shape, SHAPE(bias->shape.dims[0], before)))
+    return;
+  float *values = begin_values(c, layer_param(dense, 1), bias->shape);
+  if (!values) return;
+  for (size_t unit = 0; unit < bias->count; unit++) {
+    double sum = array_get(bias, unit);
+    for (int i = 0; i < c->plan.always_one.count; i++)
+      sum += array_get(weight, unit * (size_t)before + (size_t)c->plan.always_one.items[i]);
+    values[unit] = (float)sum;
+  }
+  *bias = array_over_floats(bias->shape, values);
+}
+
+static bool features_have_moved(const carrier *c) {
+  const int count = (int)shape_count(c->model->input.example);
+  for (int i = 0; i < count; i++)
+    if (c->plan.features[i] != i) return true;
+  return count != count_features_before(c);
+}
+
+/* Features keep their places up to the first dense layer, unless a layer before it rearranges them. */
+static void carry_first_layers(carrier *c, const listener *notices) {
+  const graph *net = &c->model->net;
+  for (int i = 0; i < net->nodes.count; i++) {
+    const cleat_layer *layer = net->nodes.items[i].layer;
+    if (layer->type == &dense_layer) {
+      if (c->plan.always_one.count) fold_into_bias(c, layer);
+      carry_features(c, layer_param(layer, 0));
+      return;
+    }
+    if (!same_shape(net->values.items[i + 1].example, net->values.items[0].example)) break;
+    for (int k = 0; k < layer->param_count; k++) carry_features(c, layer_param(layer, k));
+  }
+  notify(notices,
+         "%s: the inputs have moved, but this model's weights cannot follow them; give them in their old order",
+         c->start->file.metadata->origin);
+}
+
+/* The earlier row for one of the model's, or -1. */
+static int row_before(const carrier *c, const array *stored, int row) {
+  const int earlier = row < c->model->input.classes ? c->plan.classes[row] : -1;
+  return earlier < stored->shape.dims[0] ? earlier : -1;
+}
+
+/* Along the first axis. A new class gets the mean of the kept ones, less `handicap`, and so is never the answer yet. */
+static void carry_classes(carrier *c, const parameter *p, double handicap) {
+  array *stored = stored_as(c, p);
+  const shape s = p->tensor->shape;
+  if (!stored || s.rank == 0 || !same_shape(with_dim(stored->shape, 0, 0), with_dim(s, 0, 0))) return;
+  float *values = begin_values(c, p, s);
+  if (!values) return;
+  const int length = p->tensor->count / s.dims[0];
+  for (int i = 0; i < length; i++) {
+    double sum = 0;
+    int kept = 0;
+    for (int row = 0; row < s.dims[0]; row++) {
+      const int earlier = row_before(c, stored, row);
+      if (earlier < 0) continue;
+      values[row * length + i] = (float)array_get(stored, (size_t)earlier * (size_t)length + (size_t)i);
+      sum += values[row * length + i];
+      kept++;
+    }
+    for (int row = 0; kept > 0 && row < s.dims[0]; row++)
+      if (row_before(c, stored, row) < 0) values[row * length + i] = (float)(sum / kept - handicap);
+  }
+  *stored = array_over_floats(s, values);
+}
+
+/* One logit chooses between two classes, so their changing places changes its sign. */
+static void negate(carrier *c, const parameter *p) {
+  array *stored = stored_as(c, p);
+  float *values = stored ? begin_values(c, p, stored->shape) : NULL;
+  if (!values) return;
+  for (size_t i = 0; i < stored->count; i++) values[i] = (float)-array_get(stored, i);
+  *stored = array_over_floats(stored->shape, values);
+}
+
+static void carry_last_layers(carrier *c) {
+  const graph *net = &c->model->net;
+  const graph_node *head = graph_head(net);
+  if (!head) return;
+  const bool has_one_logit = c->model->input.needs.targets == TARGET_PROBABILITIES;
+  const bool are_swapped = c->plan.classes[0] == 1 || c->plan.classes[1] == 0;
+  for (int k = 0; has_one_logit && are_swapped && k < head->layer->param_count; k++)
+    negate(c, layer_param(head->layer, k));
+  for (const graph_node *node = head; !has_one_logit && node < net->nodes.items + net->nodes.count; node++)
+    for (int k = 0; k < node->layer->param_count; k++) {
+      const parameter *p = layer_param(node->layer, k);
+      carry_classes(c, p, ends_with(p->name, ".bias") ? 1 : 0);
+    }
+}
+
+bool model_start_from(model *m, starting_point *start, const listener *notices) {
   error_state *err = &m->ctx->error;
   const input_type *type = m->input.type;
-  if (!type->class_before || input_type_described(description) != type) return;
-  objective goal;
-  encoding before = {0};
-  if (read_described_loss(err, description, &goal) &&
-      encoding_read(err, description, objective_needs(&goal, m->net.takes), &before)) {
-    carry_head(m, &before, file, rows);
-    type->report_changes(&before, &m->input, rows[0] != NULL, file->metadata->origin, notices);
+  carrier c = {.model = m, .start = start};
+  if (type == start->input.type && type->plan_carry &&
+      type->plan_carry(err, &start->input, &m->input, start->file.metadata->origin, notices, &c.plan)) {
+    if (c.plan.features && features_have_moved(&c)) carry_first_layers(&c, notices);
+    if (c.plan.classes) carry_last_layers(&c);
   }
-  encoding_clear(&before);
-  objective_clear(&goal);
-}
-
-bool model_start_from(model *m, const char *path, const listener *notices) {
-  error_state *err = &m->ctx->error;
-  safetensors file;
-  tree *description = NULL;
-  if (safetensors_read(err, path, &file) && holds_model(&file)) description = stored_description(err, &file);
-  float *rows[HEAD_TENSORS] = {0};
-  if (description) carry_classes(m, description, &file, rows, notices);
-  const bool loaded = !err->failed && weights_load_shared(m->params, &file, notices);
-  for (int i = 0; i < HEAD_TENSORS; i++) free(rows[i]);
-  tree_destroy(description);
-  safetensors_close(&file);
+  const bool loaded = !err->failed && weights_load_shared(m->params, &start->file, notices);
+  for (int i = 0; i < c.made.count; i++) free(c.made.items[i]);
+  free(c.made.items);
+  free(c.plan.classes);
+  free(c.plan.features);
+  free(c.plan.always_one.items);
   return loaded;
 }

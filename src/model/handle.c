@@ -1,6 +1,7 @@
 /* A saved model, as programs and the command see it. */
 #include <cleat/model.h>
 
+#include "io/text_file.h"
 #include "model/evaluate.h"
 #include "model/predict.h"
 #include "model/saved.h"
@@ -84,6 +85,7 @@ static bool adopt_options(const cleat_model *m, const cleat_predict_options *giv
   if (options->beam_width && !m->model->goal.type->transcribes)
     return FAIL_AT(err, m->model->description, "its loss, %s, has no beam search; leave out --beam, or beam_width",
                    m->model->goal.type->name);
+  if (options->encoding && !check_encoding(err, options->encoding)) return false;
   return check_optional_source(err, options->lengths) && check_optional_source(err, options->target_lengths);
 }
 
@@ -130,6 +132,7 @@ const cleat_evaluation *cleat_evaluate(cleat_model *m, const cleat_source *input
                                .targets = targets,
                                .lengths = o.lengths,
                                .target_lengths = o.target_lengths,
+                               .encoding = o.encoding,
                                .with_targets = true};
   return model_evaluate(m->model, source, &o, &m->notices, &m->evaluation) ? &m->evaluation : NULL;
 }

@@ -28,6 +28,8 @@ static bool miss_source(void *user, int position, const char *name, const char *
 
 static bool check_answerable(error_state *problem, const cleat_dataset *dataset, const example_output *output) {
   const example_origin origin = dataset_origin(dataset, output->example);
+  const char *unreadable = dataset->problems ? dataset->problems[output->example] : NULL;
+  if (unreadable) return FAIL(problem, "%s", unreadable);
   if (output->shape.dims[0] == 0 && dataset->wording->no_frames)
     return FAIL(problem, "%s: %s", origin.source, dataset->wording->no_frames);
   return output_is_finite(output) ||
@@ -70,7 +72,7 @@ static bool blame_source(predictor *p, const cleat_source *source) {
 
 static bool answer_source(predictor *p, const cleat_source *source) {
   const model *m = p->model;
-  const input_source wanted = {.inputs = source, .lengths = p->options->lengths};
+  const input_source wanted = {.inputs = source, .lengths = p->options->lengths, .encoding = p->options->encoding};
   cleat_dataset *dataset = input_load(m->ctx, &m->input, wanted, p->notices);
   const bool is_ready = dataset && prepare_dataset(m, dataset, p->notices);
   const bool goes_on = is_ready ? answer_prepared(p, dataset) : blame_source(p, source);
@@ -85,8 +87,11 @@ bool model_predict(const model *m, const cleat_source *sources, int count, const
   predictor p = {.model = m, .options = options, .notices = notices, .consumer = consumer};
   if (m->input.type->stream) {
     report_unused_lengths(m->input.type, options->lengths, notices);
-    const example_stream to = {options->batch_size, answer_batch, miss_source, &p};
+    notice_limit limit;
+    notice_limit_begin(&limit, notices);
+    const example_stream to = {options->batch_size, answer_batch, miss_source, &p, &limit.heard};
     m->input.type->stream(m->ctx, &m->input, sources, count, &to);
+    notice_limit_end(&limit, "predicting");
   } else {
     while (p.position < count && answer_source(&p, &sources[p.position])) p.position++;
   }

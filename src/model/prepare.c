@@ -90,8 +90,8 @@ static bool check_output_suits_input(const model *m, shape output) {
   return FAIL_WITHIN(err, "%s", graph_output_node(&m->net)->entry->origin);
 }
 
-bool prepare_dataset(const model *m, cleat_dataset *dataset, const listener *notices) {
-  target_needs needs = {.goal = &m->goal, .net = &m->net, .notices = notices};
+static bool prepare(const model *m, cleat_dataset *dataset, bool is_measured, const listener *notices) {
+  target_needs needs = {.goal = &m->goal, .net = &m->net, .is_measured = is_measured, .notices = notices};
   if (!fit_inputs(m, &dataset->inputs, &needs.output) || !check_indices(m, dataset)) return false;
   if (!check_scale(m, dataset, notices) || !check_output_suits_input(m, needs.output)) return false;
   if (!field_is_present(&dataset->targets)) return true;
@@ -99,4 +99,12 @@ bool prepare_dataset(const model *m, cleat_dataset *dataset, const listener *not
   warn_if_not_finite(dataset, &dataset->inputs, notices);
   warn_if_not_finite(dataset, &dataset->targets, notices);
   return true;
+}
+
+bool prepare_dataset(const model *m, cleat_dataset *dataset, const listener *notices) {
+  return prepare(m, dataset, false, notices);
+}
+
+bool prepare_to_measure(const model *m, cleat_dataset *dataset, const listener *notices) {
+  return prepare(m, dataset, true, notices);
 }

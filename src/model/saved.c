@@ -4,7 +4,7 @@
 #include "store/format.h"
 #include "store/weights.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 static const char version_key[] = "cleat_format", description_key[] = "cleat_model";
 
 bool model_save(const model *m, const char *path) {

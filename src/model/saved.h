@@ -12,6 +12,3 @@ model *model_from(cleat_context *ctx, const safetensors *file);
 /* Whether a file has a description as well as weights, and that description. */
 bool holds_model(const safetensors *file);
 tree *stored_description(error_state *err, const safetensors *file);
-
-/* Starts a model from whichever of its tensors a safetensors file has. Output rows follow their classes. */
-bool model_start_from(model *m, const char *path, const listener *notices);

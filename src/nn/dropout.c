@@ -16,6 +16,7 @@ static cleat_tensor *apply(cleat_tape *tape, const cleat_layer *layer, tensor_li
 
 const layer_type dropout_layer = {
     .name = "dropout",
+    .keeps_values = true,
     .options = &dropout_option_table,
     .state_size = sizeof(dropout_options),
     .apply = apply,

@@ -23,6 +23,7 @@ typedef struct {
   input_layout takes;
   const option_table *options;
   const char *const *keys; /* of a model file, besides the options; `read` handles them */
+  bool keeps_values;       /* it only moves, picks or drops them */
   size_t state_size;       /* of the type's own struct, which begins with its options */
 
   /* Sets the sizes from a model file's entry and empty batches of the inputs. */

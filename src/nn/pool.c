@@ -14,6 +14,7 @@ static int map_length(const cleat_layer *layer, int length) {
 
 const layer_type maxpool_layer = {
     .name = "maxpool",
+    .keeps_values = true,
     .takes = TAKES_IMAGES,
     .options = &maxpool_option_table,
     .state_size = sizeof(cleat_maxpool_options),

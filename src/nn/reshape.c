@@ -6,7 +6,8 @@ static cleat_tensor *apply_columns(cleat_tape *tape, const cleat_layer *layer, t
   return cleat_columns(tape, inputs.items[0]);
 }
 
-const layer_type columns_layer = {.name = "columns", .takes = TAKES_IMAGES, .apply = apply_columns};
+const layer_type columns_layer = {
+    .name = "columns", .keeps_values = true, .takes = TAKES_IMAGES, .apply = apply_columns};
 
 static int drop_length(const cleat_layer *layer, int length) {
   (void)layer;
@@ -20,8 +21,11 @@ static cleat_tensor *apply_flatten(cleat_tape *tape, const cleat_layer *layer, t
   return cleat_reshape(tape, x, 2, (int[]){x->shape.dims[0], (int)shape_product(x->shape, 1, x->shape.rank)});
 }
 
-const layer_type flatten_layer = {
-    .name = "flatten", .takes = TAKES_FEATURES, .apply = apply_flatten, .map_length = drop_length};
+const layer_type flatten_layer = {.name = "flatten",
+                                  .keeps_values = true,
+                                  .takes = TAKES_FEATURES,
+                                  .apply = apply_flatten,
+                                  .map_length = drop_length};
 
 static bool read_reshape(cleat_layer *layer, const tree *entry, tensor_list inputs) {
   error_state *err = &inputs.items[0]->ctx->error;
@@ -54,6 +58,7 @@ static int reshaped_length(const cleat_layer *layer, int length) {
 
 const layer_type reshape_layer = {
     .name = "reshape",
+    .keeps_values = true,
     .takes = TAKES_FEATURES,
     .keys = (const char *const[]){"shape", NULL},
     .state_size = sizeof(shape),

@@ -18,7 +18,7 @@ void cleat_loss_options_init_sized(cleat_loss_options *options, size_t size) {
 }
 
 typedef struct {
-  cleat_tensor *logits, *labels, *probabilities, *softmax_terms, *loss;
+  cleat_tensor *logits, *labels, *probabilities, *softmax_terms, *weights, *loss;
   int ignore_index, frames, rows, classes;
   double factor;
 } cross_entropy_node;
@@ -33,8 +33,8 @@ static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
   const sink dlogits = gradient_sink(node->logits);
   const sink dtargets = gradient_sink(node->probabilities);
   launch(ctx, KERNEL("loss", "cross_entropy_backward"), over_split_rows(node->rows, node->classes),
-         ARGS(CLASSIFIED_ROWS(node), tensor_arg(node->softmax_terms), tensor_arg(gradient_of(node->loss)),
-              float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
+         ARGS(CLASSIFIED_ROWS(node), tensor_arg(node->softmax_terms), tensor_arg(node->weights),
+              tensor_arg(gradient_of(node->loss)), float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
 }
 
 /* The rows that have a loss, or -1 after an error. Checks every label before a kernel indexes with it. */
@@ -79,6 +79,7 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
                              .labels = targets->type == CLEAT_INT32 ? targets : NULL,
                              .probabilities = targets->type == CLEAT_INT32 ? NULL : targets,
                              .softmax_terms = tape_tensor(tape, SHAPE(rows, 2)),
+                             .weights = tape_tensor(tape, SHAPE(rows)),
                              .loss = tape_tensor(tape, SCALAR_SHAPE),
                              .ignore_index = o.ignore_index,
                              .frames = (int)shape_product(logits->shape, 1, logits->shape.rank - 1),
@@ -88,8 +89,9 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
   node.factor = o.reduction == CLEAT_MEAN ? 1.0 / max_int(scored, 1) : 1;
 
   cleat_tensor *losses = tape_tensor(tape, SHAPE(rows));
-  launch_on_rows(ctx, KERNEL("loss", "cross_entropy"), rows, node.classes,
-                 ARGS(CLASSIFIED_ROWS(&node), tensor_arg(losses), tensor_arg(node.softmax_terms)));
+  launch_on_rows(
+      ctx, KERNEL("loss", "cross_entropy"), rows, node.classes,
+      ARGS(CLASSIFIED_ROWS(&node), tensor_arg(losses), tensor_arg(node.softmax_terms), tensor_arg(node.weights)));
   sum_into(node.loss, losses, node.factor);
   return RECORD(tape, cross_entropy_backward, node, TENSORS(logits, targets), TENSORS(node.loss));
 }

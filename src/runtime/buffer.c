@@ -81,10 +81,14 @@ static void CL_CALLBACK free_pages(cl_mem memory, void *pages) {
 }
 
 /* A CPU device works in host memory, where huge pages spare strided kernels most of their TLB misses. */
-static void *huge_pages(const cleat_context *ctx, size_t size) {
+static bool wants_huge_pages(const cleat_context *ctx, size_t size) {
+  return ctx->device.kind == DEVICE_CPU && size >= HUGE_PAGE;
+}
+
+static void *huge_pages(size_t size) {
   void *pages = NULL;
+  if (posix_memalign(&pages, HUGE_PAGE, size) != 0) return NULL;
 #ifdef MADV_HUGEPAGE
-  if (ctx->device.kind != DEVICE_CPU || size < HUGE_PAGE || posix_memalign(&pages, HUGE_PAGE, size) != 0) return NULL;
   madvise(pages, size, MADV_HUGEPAGE);
 #endif
   return pages;
@@ -100,7 +104,9 @@ static cl_int touch(cleat_context *ctx, cl_mem memory) {
 }
 
 static cl_int create_memory(cleat_context *ctx, size_t size, cl_mem *memory) {
-  void *pages = huge_pages(ctx, size);
+  void *pages = wants_huge_pages(ctx, size) ? huge_pages(size) : NULL;
+  /* The driver would fail to allocate it too, and PoCL then aborts. */
+  if (!pages && wants_huge_pages(ctx, size)) return CL_OUT_OF_HOST_MEMORY;
   cl_int status;
   *memory = clCreateBuffer(ctx->opencl, CL_MEM_READ_WRITE | (pages ? CL_MEM_USE_HOST_PTR : 0), size, pages, &status);
   if (status != CL_SUCCESS) {
@@ -123,6 +129,9 @@ static buffer *create(cleat_context *ctx, size_t size, buffer_life life) {
     trim_idle(ctx, attempt == 0 ? ctx->pool.peak_busy_size + IDLE_SLACK : 0);
     if (*held + size <= ctx->device.memory) status = create_memory(ctx, size, &created->memory);
   }
+  if (status == CL_OUT_OF_HOST_MEMORY)
+    error_set(&ctx->error, "out of host memory: %.1f MiB more is needed; try a smaller batch or model",
+              mebibytes(size));
   if (status != CL_SUCCESS) {
     error_set(&ctx->error,
               "out of device memory: %.1f MiB more is needed, and %.1f of the %.0f MiB on %s are in use; "

@@ -21,8 +21,7 @@ typedef struct {
 static checksums checksums_of(const selection *data) {
   const cleat_dataset *set = data->dataset;
   if (data->count == 0) return (checksums){0, 0};
-  return (checksums){field_checksum(&set->inputs, set->count),
-                     field_checksum(dataset_written_targets(set), set->count)};
+  return (checksums){field_checksum(&set->ctx->error, &set->inputs, set->count), dataset_target_checksum(set)};
 }
 
 static char *describe_data(error_state *err, const selection *data, checksums sums) {
@@ -52,6 +51,10 @@ static char *describe_optimizer(const subject *s) {
   return entry->text ? new_text(s->err, "%s", entry->text) : tree_to_json(s->err, entry);
 }
 
+static char *describe_reading(const subject *s) {
+  return input_describe_options(s->err, tree_get(tree_get(s->job->file, "data"), "train"));
+}
+
 static char *describe_length(const subject *s) {
   const job_settings *settings = &s->job->settings;
   return new_text(s->err, "epochs %d, patience %d, reestimate %d, resume %d", settings->epochs, settings->patience,
@@ -70,18 +73,18 @@ static char *describe_device(const subject *s) {
 typedef struct {
   const char *key;
   char *(*describe)(const subject *s);
-  enum { MUST_STAY, MAY_CHANGE, NOT_SAVED } on_resume;
+  enum { MUST_STAY, MAY_CHANGE, AS_IT_BEGAN, NOT_SAVED } on_resume;
   bool differs_between_ranks;
 } trait;
 
-/* They are compared from the last, since a table's statistics are part of the model, and the data is then the cause. */
+/* The model is first. They are compared from the last, since other data can change the model, and is then the cause. */
 static const trait traits[] = {
     {"model", describe_model, MUST_STAY, false},           {"training data", describe_train, MUST_STAY, false},
     {"validation data", describe_valid, MUST_STAY, false}, {"batch_size", describe_batch_size, MUST_STAY, false},
     {"accumulate", describe_accumulate, MUST_STAY, false}, {"seed", describe_seed, MUST_STAY, false},
     {"shuffle", describe_shuffle, MUST_STAY, false},       {"monitor", describe_monitor, MUST_STAY, false},
-    {"optimizer", describe_optimizer, MAY_CHANGE, false},  {"length", describe_length, NOT_SAVED, false},
-    {"device", describe_device, MAY_CHANGE, true},
+    {"optimizer", describe_optimizer, MAY_CHANGE, false},  {"way of reading", describe_reading, AS_IT_BEGAN, false},
+    {"length", describe_length, NOT_SAVED, false},         {"device", describe_device, MAY_CHANGE, true},
 };
 enum { TRAITS = COUNT_OF(traits) };
 
@@ -123,6 +126,8 @@ tree *identity_to_save(const run *r) {
   return saved;
 }
 
+const char *saved_description(const tree *saved) { return text_of(saved, &traits[0]); }
+
 bool check_same_run(const run *r, const tree *saved, const tree *place) {
   error_state *err = &r->job.ctx->error;
   for (int i = TRAITS - 1; i >= 0; i--) {
@@ -143,6 +148,8 @@ void report_changed_identity(const run *r, const tree *saved) {
   for (int i = 0; i < TRAITS; i++) {
     const char *before = text_of(saved, &traits[i]);
     const char *now = text_of(r->identity, &traits[i]);
+    if (traits[i].on_resume == AS_IT_BEGAN && *before && !same_text(before, now))
+      notify(&r->notices, "the run goes on reading its data as it began, with %s, and not with %s", before, now);
     if (traits[i].on_resume != MAY_CHANGE || same_text(before, now)) continue;
     notify(&r->notices, "the %s was %s, and is now %s, so the run will not be bit-exact with an unbroken one",
            traits[i].key, before, now);

@@ -3,8 +3,10 @@
 
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "base/text.h"
 #include "model/evaluate.h"
 #include "model/saved.h"
+#include "train/divergence.h"
 
 /* Each report waits for the device, so there are only a few a second. */
 static const double seconds_between_reports = 0.25;
@@ -21,18 +23,21 @@ bool read_tally(const run *r, loss_tally *tally) {
   return healthy(r->job.ctx);
 }
 
-static bool read_progress(const run *r, cleat_progress *now) {
+static bool read_progress(run *r, cleat_progress *now) {
   loss_tally tally;
   if (!read_tally(r, &tally)) return false;
   now->seconds = r->seconds;
   now->loss = tally.weight.total > 0 ? (double)tally.loss.total / tally.weight.total : NAN;
-  if (tally.bad_batches == 0 || r->history.counts_nonfinite) return true;
+  if (tally.bad_batches == 0 || r->history.counts_nonfinite) return check_not_exploded(r, now);
+  char cause[256];
   if (tally.first_bad_batch == 0)
-    return FAIL(&r->job.ctx->error, "another rank's loss became NaN or infinite in epoch %d", now->epoch);
-  return FAIL(&r->job.ctx->error,
-              "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
-              "or set the optimizer's `nonfinite: skip`",
-              now->epoch, tally.first_bad_batch);
+    format_text(cause, sizeof cause, "another rank's loss became NaN or infinite in epoch %d", now->epoch);
+  else
+    format_text(cause, sizeof cause,
+                "the loss became NaN or infinite in epoch %d, batch %d. Check the data, lower the learning rate, "
+                "or set the optimizer's `nonfinite: skip`",
+                now->epoch, tally.first_bad_batch);
+  return fail_diverged(r, cause);
 }
 
 static bool checkpoint_is_due(const run *r) {
@@ -49,7 +54,7 @@ static bool report(run *r, const cleat_progress *now) {
   if (!team_add_up(r->job.ctx, o->team, votes, VOTES)) return false;
   const bool stops = votes[TO_STOP] > 0;
   const bool saves = (stops || votes[TO_SAVE] > 0) && !now->epoch_ended;
-  if (saves && !run_save(r)) return false;
+  if (saves && (!keep_steady_files(r, now) || !run_save(r))) return false;
   return !stops;
 }
 
@@ -59,7 +64,9 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   const job *j = &r->job;
   const objective *goal = &j->model->goal;
   const int batch = divide_up(r->batches->position, j->settings.batch_size);
-  const bool ends_step = batch % j->settings.accumulate == 0 || r->batches->position == j->train.count;
+  const batch_piece piece = r->batches->piece;
+  const bool ends_step =
+      piece.is_last && (batch % j->settings.accumulate == 0 || r->batches->position == j->train.count);
   const batch_weight own = x ? goal->type->weigh(goal, targets) : (batch_weight){0};
   enum { FACTOR, WANTS_REPORT, SUMS };
   double of_all_ranks[SUMS] = {[FACTOR] = own.factor, [WANTS_REPORT] = wants_report};
@@ -68,10 +75,14 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   cleat_tensor *loss = x ? model_loss(r->tape, j->model, x, targets) : NULL;
   tally_add(r->tally, loss, own, batch);
   if (loss) r->replicas.examples += x->shape.dims[0];
-  const double loss_scale = own.is_sum ? 1 : own.factor / fmax(of_all_ranks[FACTOR], 1);
+  const double loss_scale = own.is_sum ? 1 : piece.fraction * own.factor / fmax(of_all_ranks[FACTOR], 1);
+  micro_batches *pending = &j->model->params->pending;
+  const int batches_before = pending->count;
   replicas_backward(&r->replicas, r->tape, loss, loss_scale, ends_step);
+  if (!piece.is_first) pending->count = batches_before; /* the step takes the mean over whole batches */
   if (ends_step && cleat_optimizer_step(j->optimizer)) replicas_align_after(&r->replicas, STEPS_BETWEEN_ALIGNMENTS);
   cleat_tape_reset(r->tape);
+  r->has_stepped_since_saving = true;
   return ends_step && of_all_ranks[WANTS_REPORT] > 0;
 }
 
@@ -107,7 +118,7 @@ static bool validate(const run *r, epoch_record *record) {
   const selection part = {j->valid.dataset, j->valid.examples + own.first, own.count};
   evaluation_sums sums;
   evaluate_selection(j->model, &part, &(cleat_predict_options){.batch_size = j->settings.batch_size}, &sums);
-  free(sums.score.confusions.items);
+  score_clear(&sums.score);
 
   enum { LOSS_TOTAL, LOSS_WEIGHT, SCORE_SUM, SCORE_COUNT, TERMS };
   double terms[TERMS] = {sums.loss.total, sums.loss.weight, sums.score.sum, sums.score.count};
@@ -162,7 +173,7 @@ static bool record_epoch(run *r, cleat_progress *now) {
 static bool end_epoch(run *r, cleat_progress *now) {
   const bool reestimates = r->job.settings.reestimate_batchnorm;
   const bool last = now->epoch == now->epochs;
-  if (!replicas_align_after(&r->replicas, 1)) return false;
+  if (!keep_steady_files(r, now) || !replicas_align_after(&r->replicas, 1)) return false;
   /* A folder with a model and no checkpoint could not be resumed. */
   if (!r->has_checkpoint && !run_save(r)) return false;
   if (reestimates && last && !reestimate(r)) return false;
@@ -180,8 +191,20 @@ static bool is_finished(const run *r) {
   return r->history.epochs.count >= r->job.settings.epochs || out_of_patience(r);
 }
 
+/* The ranks have seen only their own parts of the validation data, so the leader measures all of it. */
+static void review_run(const run *r) {
+  const job *j = &r->job;
+  review_losses(r);
+  if (!leads(r) || j->valid.count == 0) return;
+  evaluation_sums sums;
+  if (evaluate_selection(j->model, &j->valid, &(cleat_predict_options){.batch_size = j->settings.batch_size}, &sums))
+    review_score(j->model, &sums.score, "the validation data", &r->notices);
+  score_clear(&sums.score);
+}
+
 cleat_run_status run_epochs(run *r) {
   const job *j = &r->job;
+  const int epochs_before = r->history.epochs.count;
   if (is_finished(r))
     notify(&r->notices, "the run has already ended; raise `%s` to go on", out_of_patience(r) ? "patience" : "epochs");
   if (is_finished(r) && !file_exists(r->folder.paths[MODEL_FILE])) write_results(r);
@@ -192,6 +215,7 @@ cleat_run_status run_epochs(run *r) {
     if (healthy(j->ctx) && out_of_patience(r))
       notify(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
   }
+  if (healthy(j->ctx) && is_finished(r) && r->history.epochs.count > epochs_before) review_run(r);
   if (!healthy(j->ctx)) return CLEAT_RUN_FAILED;
   return is_finished(r) ? CLEAT_RUN_FINISHED : CLEAT_RUN_STOPPED;
 }

@@ -77,9 +77,10 @@ static bool reduce_buckets(replicas *r) {
 
 bool replicas_backward(replicas *r, cleat_tape *tape, cleat_tensor *loss, double scale, bool ends_step) {
   cleat_context *ctx = r->job->ctx;
-  if (!r->team) return cleat_backward(tape, loss);
+  if (!r->team && scale == 1) return cleat_backward(tape, loss);
   cleat_tensor *seed =
       loss ? tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, loss->shape, &(float){(float)scale})) : NULL;
+  if (!r->team) return cleat_backward_from(tape, &loss, &seed, 1);
   r->tape = tape;
   tape->after_node = ends_step ? send_whole_buckets : NULL;
   tape->watcher = r;

@@ -2,6 +2,8 @@
 #include "train/run.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "io/description.h"
 #include "store/checkpoint.h"
 
 #include <math.h>
@@ -40,6 +42,8 @@ bool run_save(run *r) {
   if (leads(r))
     checkpoint_save(r->job.optimizer, r->batches, describe_run(r, &tally), r->folder.paths[CHECKPOINT_FILE]);
   r->has_checkpoint = true;
+  r->has_saved = true;
+  r->has_stepped_since_saving = false;
   r->saved_at = seconds_now();
   return healthy(r->job.ctx);
 }
@@ -94,6 +98,33 @@ static void restore(run *r, bytes contents) {
   if (state) restore_state(r, &file, state);
   tree_destroy(state);
   safetensors_close(&file);
+}
+
+/* The caller frees the text, which is NULL if there is no checkpoint. */
+static char *read_saved_description(error_state *err, const char *path) {
+  bytes contents = {0};
+  if (!file_exists(path) || !file_map(err, path, &contents) || contents.size == 0) return NULL;
+  safetensors file;
+  tree *state = safetensors_parse(err, path, contents.data, contents.size, &file) ? checkpoint_state(err, &file) : NULL;
+  const tree *identity = tree_get(tree_get(state, "own"), "identity");
+  char *json = identity ? new_text(err, "%s", saved_description(identity)) : NULL;
+  tree_destroy(state);
+  safetensors_close(&file);
+  bytes_release(&contents);
+  return json;
+}
+
+/* Every rank takes part, even one that was not told to resume, so that the later check of their options is reached. */
+tree *run_find_resumed(cleat_context *ctx, const run *r) {
+  const char *path = r->folder.paths[CHECKPOINT_FILE];
+  char *json = leads(r) && r->options.resume ? read_saved_description(&ctx->error, path) : NULL;
+  uint64_t size = json ? strlen(json) : 0;
+  if (team_broadcast(ctx, r->options.team, &size, sizeof size) && !leads(r)) json = allocate(&ctx->error, size + 1, 1);
+  tree *description = NULL;
+  if (size > 0 && team_broadcast(ctx, r->options.team, json, size))
+    description = tree_from_json(&ctx->error, json, path);
+  free(json);
+  return description;
 }
 
 /* Only rank 0 needs to see the folder. */

@@ -46,6 +46,7 @@ static bool prepare(run *r) {
                          .counts_nonfinite = j->optimizer->options.nonfinite != CLEAT_PROPAGATE};
   r->saved_at = seconds_now();
   if (!r->batches || !r->tally) return false;
+  r->batches->spares_memory = true;
   r->batches->augment = j->train.dataset->augmentation != NULL;
   r->batches->part = team_rank(r->options.team);
   r->batches->parts = team_size(r->options.team);
@@ -66,8 +67,11 @@ static bool start(cleat_context *ctx, run *r, const char *model_file, const char
   if (!run_folder_name(err, folder, &r->folder) || !check_folder(r, err, folder)) return false;
 
   *file = yaml_read_overridden(err, model_file, o->overrides);
-  if (!*file || !job_open(ctx, *file, o->init, &r->notices, &r->job)) return false;
-  if (!check_parts(r) || !run_identify(r)) return false;
+  if (!*file) return false;
+  tree *resumed = run_find_resumed(ctx, r);
+  const bool is_open = healthy(ctx) && job_open(ctx, *file, (job_start){o->init, resumed}, &r->notices, &r->job);
+  tree_destroy(resumed);
+  if (!is_open || !check_parts(r) || !run_identify(r)) return false;
 
   if (leads(r) && !run_folder_take(err, folder, &r->folder)) return false;
   if (!check_folder(r, err, folder)) return false;

@@ -18,9 +18,11 @@ typedef struct {
   cleat_tape *tape;
   cleat_tensor *tally; /* of the epoch so far, on this rank */
   history history;
-  double seconds;  /* of training in the epoch so far */
-  double saved_at; /* on the clock of seconds_now */
+  double seconds;    /* of training in the epoch so far */
+  double saved_at;   /* on the clock of seconds_now */
+  double first_loss; /* that was reported in the first epoch; 0 until then */
   bool has_checkpoint;
+  bool has_saved, has_stepped_since_saving; /* in this process */
 } run;
 
 static inline bool leads(const run *r) { return team_rank(r->options.team) == 0; }
@@ -36,6 +38,9 @@ bool run_identify(run *r);
 /* The part of the identity that a checkpoint keeps, which the caller owns. */
 tree *identity_to_save(const run *r);
 
+/* The JSON of the model's description in such an identity. */
+const char *saved_description(const tree *saved);
+
 /* Fails if a resume would not be the same run. `saved` is a checkpoint's, and `place` is for the error. */
 bool check_same_run(const run *r, const tree *saved, const tree *place);
 
@@ -43,6 +48,9 @@ bool check_same_run(const run *r, const tree *saved, const tree *place);
 void report_changed_identity(const run *r, const tree *saved);
 
 bool run_save(run *r);
+
+/* The description in the checkpoint that the run will go on from, which the caller frees; NULL if there is none. */
+tree *run_find_resumed(cleat_context *ctx, const run *r);
 
 /* Goes on from the folder's checkpoint, if it has one. */
 bool run_resume(run *r);

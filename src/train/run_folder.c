@@ -9,8 +9,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static const char *const names[RUN_FILES] = {"model.safetensors", "best.safetensors", "checkpoint.safetensors",
-                                             "metrics.jsonl", "curves.svg"};
+static const char *const names[RUN_FILES] = {
+    "model.safetensors", "best.safetensors",         "checkpoint.safetensors",       "metrics.jsonl",
+    "curves.svg",        "steady-model.safetensors", "steady-checkpoint.safetensors"};
 
 bool run_folder_name(error_state *err, const char *path, run_folder *folder) {
   *folder = (run_folder){.lock = -1};

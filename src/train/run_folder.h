@@ -3,7 +3,16 @@
 
 #include "base/file.h"
 
-typedef enum { MODEL_FILE, BEST_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVES_FILE, RUN_FILES } run_file;
+typedef enum {
+  MODEL_FILE,
+  BEST_FILE,
+  CHECKPOINT_FILE,
+  METRICS_FILE,
+  CURVES_FILE,
+  STEADY_MODEL_FILE,
+  STEADY_CHECKPOINT_FILE,
+  RUN_FILES
+} run_file;
 
 typedef struct {
   char *paths[RUN_FILES];

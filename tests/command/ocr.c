@@ -78,7 +78,7 @@ Test(ocr, bad_lines_are_named_skipped_and_counted) {
   const outcome *run = succeeds("cleat train ocr.yaml --out run --set epochs=1 --set data.valid=0");
   const char *const notices[] = {"lines/0001.png: it has no transcription",
                                  "lines/0002.png: the PNG is broken: it is truncated",
-                                 "lines/0003.gt.txt: it is not UTF-8",
+                                 "lines/0003.gt.txt: line 1 (byte 3) is not WINDOWS-1252",
                                  "frames cannot hold its 91 characters",
                                  "TIFF is not supported",
                                  "mogrify -format png 'lines/scan.tif'",
@@ -130,7 +130,7 @@ Test(ocr, the_example_trains_to_the_same_bits_with_any_number_of_loading_threads
 Test(ocr, shuffled_batches_hold_similar_widths_and_every_line) {
   render("lines", "m", 1, 25);
   cleat_context *ctx = test_context(CPU_PRESET);
-  cleat_batches *batches = cleat_batches_create(lines_from_folder(ctx, "lines", 16, NULL), 4, true);
+  cleat_batches *batches = cleat_batches_create(lines_from_folder(ctx, "lines", 16, (text_encoding){0}, NULL), 4, true);
   int filled = 0;
   int padded = 0;
   unsigned visited = 0;

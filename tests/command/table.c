@@ -30,10 +30,12 @@ TestSuite(table, .init = set_up, .fini = leave_scratch_folder);
 Test(table, every_way_of_saving_it_gives_the_same_result) {
   const outcome *clean = succeeds("cp clean.csv t.csv && " TRAIN " && { " RESULTS "; } >expected && cat expected");
   cr_assert(json_field(clean->out, "valid_accuracy") == 1 && strstr(clean->out, "\n\u00e9rable\noak\nsilver birch\n"));
-  cr_assert(strstr(clean->err, "1 missing values of \"height_m\" become its mean"), "%s", clean->err);
+  cr_assert(strstr(clean->err, "; 1 missing become the mean"), "%s", clean->err);
   const char *const ways[] = {"tr ,. ';,'",
                               "tr , '\\t'",
                               "tr , '|'",
+                              "sed 's/silver birch/\"&\"/; s/,/   /g'",
+                              "sed '2,$s/$/ g/'",
                               "sed 's/[^,]*/\"&\"/g'",
                               "sed 's/[^,]*/\"&\"/g; s/\\./,/'",
                               "sed '1s/^/\\xef\\xbb\\xbf/'",
@@ -63,8 +65,8 @@ Test(table, every_way_of_saving_it_gives_the_same_result) {
 Test(table, what_is_wrong_or_ambiguous_is_named) {
   const char *const cases[][2] = {
       {"sed '20s/,[0-9.]*,/,tall,/'", "t.csv:20: the column \"height_m\" holds numbers, but \"tall\" is not one"},
-      {"sed '20s/[0-9]*$/\"1,234\"/'", "t.csv:20: the column \"mass\" holds numbers, but \"1,234\""},
-      {"sed '2,$s/$/%/'", "no units or thousands separators"},
+      {"sed '20s/[0-9]*$/\"1,23\"/'", "t.csv:20: the column \"mass\" holds numbers, but \"1,23\""},
+      {"sed '3,$s/$/%/'", "give the whole column one unit"},
       {"sed '20s/$/,1/'", "t.csv:20: the row has 5 cells, and the header has 4"},
       {"sed '20s/,[^,]*$//'", "t.csv:20: the row has 3 cells"},
       {"sed '80s/,/,\"/'", "line 80 opens a quotation that is never closed"},
@@ -79,7 +81,7 @@ Test(table, what_is_wrong_or_ambiguous_is_named) {
   for (int i = 0; i < COUNT_OF(cases); i++) fails(1, cases[i][1], "%s <clean.csv >t.csv && " TRAIN, cases[i][0]);
   succeeds("sed '20s/,[0-9.]*,/,tall,/' clean.csv >t.csv && " TRAIN " --set 'data.train.missing=[tall]'");
   succeeds("sed '20s/[0-9]*$/-999.0/' clean.csv >t.csv && " TRAIN
-           " --set 'data.train.missing=[-999]' 2>&1 | grep '1 missing values of .mass'");
+           " --set 'data.train.missing=[-999]' 2>&1 | grep 'mass .* 1 missing'");
   succeeds("printf 'kind;mass\\na;1.200\\nb;950\\n;\\n' >t.csv && " TRAIN
            " --set data.valid=0 2>log && grep 'separates thousands' log && grep 'left out 1 rows' log");
   fails(1, "is no class; for quantities", "cp clean.csv t.csv && " TRAIN " --set data.train.target=height_m");

@@ -1,6 +1,6 @@
 /* libFuzzer's target: the first byte chooses a reader of users' files, and the rest is the file. */
 #include "base/text.h"
-#include "inputs/table/table.h"
+#include "inputs/input.h"
 #include "io/description.h"
 #include "io/image.h"
 #include "io/unicode.h"
@@ -28,20 +28,20 @@ static void read_saved(error_state *err, const char *path) {
 
 static void read_table(cleat_context *ctx, const char *path, const char *target, target_form form) {
   error_state *err = &ctx->error;
-  tree *source = tree_create(err, TREE_MAPPING, NULL, path);
-  tree_add_text(err, source, "target", target);
-  table t;
-  table_schema schema = {0};
-  tree *learnt = table_open(&t, err, path, NULL, NULL)
-                     ? table_fit(&t, source, (input_needs){.targets = form, .loss_name = "the loss"}, 0, 0)
-                     : NULL;
-  if (learnt && schema_read(err, learnt, &schema)) {
-    cleat_dataset_destroy(table_encode(ctx, &t, &schema, true));
-    cleat_dataset_destroy(dataset_from_table(ctx, path, NULL, &schema, false, NULL));
-  }
-  free(schema.inputs.items);
-  tree_destroy(learnt), tree_destroy(source);
-  table_close(&t);
+  tree *entry = tree_create(err, TREE_MAPPING, NULL, path);
+  tree_add_text(err, entry, "table", path);
+  tree_add_text(err, entry, "target", target);
+  tree *description = tree_create(err, TREE_MAPPING, NULL, path);
+  const fit_request request = {.entry = entry,
+                               .needs = {.targets = form, .loss_name = "the loss"},
+                               .kept = tree_add_branch(err, description, "input", TREE_MAPPING)};
+  cleat_dataset_destroy(input_fit(ctx, &request, description, NULL));
+  encoding input = {0};
+  if (!err->failed && encoding_read(err, description, request.needs, &input))
+    cleat_dataset_destroy(input_load(ctx, &input, (input_source){.inputs = &(cleat_source){.name = path}}, NULL));
+  encoding_clear(&input);
+  tree_destroy(description);
+  tree_destroy(entry);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   case 3: read_table(&hostside, path, "1", TARGET_QUANTITIES); break;
   case 4: read_table(&hostside, path, "2", TARGET_PROBABILITIES); break;
   case 5: tree_destroy(yaml_read(err, path)); break;
-  case 6: transcription_read(err, path, &text, &(bool){0}); break;
+  case 6: transcription_read(err, path, (text_encoding){0}, &text, &(bool){0}); break;
   default: image_read(err, path, &image);
   }
   free(text.items), free(image.pixels);

@@ -23,7 +23,9 @@ Test(inputs, a_description_gives_its_type_and_what_was_learnt) {
   const cleat_source rows = {.form = CLEAT_TABLE_TEXT, .data = "y,x\n16,9\n"};
   const input_source source = {.inputs = &rows, .with_targets = true};
   const cleat_dataset *loaded = input_load(ctx, &table->input, source, NULL);
-  cr_assert(loaded && field_get(&loaded->inputs, 0) == 2 && field_get(&loaded->targets, 0) == 3);
+  float feature = 0;
+  field_gather(&loaded->inputs, 0, SHAPE(1), &feature);
+  cr_assert(feature == 2 && field_get(&loaded->targets, 0) == 3);
   cr_assert_null(input_load(ctx, &arrays->input, source, NULL));
   expect_error(ctx, "the model was not trained on a table");
   model_destroy(arrays);
@@ -39,11 +41,13 @@ Test(inputs, a_description_that_contradicts_itself_is_refused) {
   expect_error(ctx, "a text line is [1, height, width], not [9]");
   cr_assert_null(identity_model(ctx, "[1, 8, 9]", "loss: ctc\nalphabet: ba"));
   expect_error(ctx, "the alphabet is out of order");
+  cr_assert_null(identity_model(ctx, "[2]", table_keys));
+  expect_error(ctx, "its columns make 1 features, but its input is [2]");
 }
 
 Test(inputs, validation_data_must_be_of_the_training_kind) {
   write_blobs();
-  fails(1, "the training data is arrays, so the validation data cannot be a table",
+  fails(1, "the model is trained on arrays, so this data cannot be a table",
         "cleat train blobs.yaml --out run --set 'data.valid={table: t.csv}'");
   fails(1, "cannot be text lines", "cleat train blobs.yaml --out run --set 'data.valid={lines: folder}'");
   fails(1, "did you mean \"table\"", "cleat train blobs.yaml --out run --set 'data.train={tabel: t.csv}'");
@@ -57,7 +61,6 @@ Test(inputs, every_type_has_the_functions_that_go_together) {
     const input_type *type = types[i];
     cr_assert(type->key && type->noun && type->fit && type->load);
     cr_assert(i == COUNT_OF(types) - 1 || (type->learnt_key && type->read && type->destroy), "%s", type->key);
-    cr_assert(!type->symbol_of == !type->describe_symbol && !type->class_before == !type->report_changes, "%s",
-              type->key);
+    cr_assert(!type->symbol_of == !type->describe_symbol, "%s", type->key);
   }
 }

@@ -64,20 +64,20 @@ Test(line_files, text_is_trimmed_and_composed) {
   code_points text = {0};
   bool guessed;
   write_text("t", "\ufeff \tcafe\u0301 au\u00a0\r\n\n");
-  cr_assert(transcription_read(&err, "t", &text, &guessed), "%s", err.message);
+  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed), "%s", err.message);
   expect_text(&text, "caf\u00e9 au");
   write_text("t", "caf\xe9");
-  cr_assert(transcription_read(&err, "t", &text, &guessed) && guessed);
+  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed) && guessed);
   expect_text(&text, "caf\u00e9");
   write_bytes("t", "\xff\xfe\x7f\1a\0\r\0\n\0", 10);
-  cr_assert(transcription_read(&err, "t", &text, &guessed) && !guessed);
+  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed) && !guessed);
   expect_text(&text, "\u017fa");
   const char *const refused[][2] = {{"\u017f caf\xe9", "t: it is UTF-8 in part, but not on line 1 (byte 6)"},
                                     {"a\nb", "more than one line"},
                                     {"a\1", "U+0001"}};
   for (int i = 0; i < COUNT_OF(refused); i++) {
     write_text("t", "%s", refused[i][0]);
-    transcription_read(&err, "t", &text, &guessed);
+    transcription_read(&err, "t", (text_encoding){0}, &text, &guessed);
     expect_failure(&err, refused[i][1]);
   }
   free(text.items);

@@ -71,7 +71,7 @@ Test(predict, a_program_measures_what_the_command_does) {
   const char *printed = succeeds("cleat eval run/model.safetensors x.npy y.npy --json")->out;
   const cleat_evaluation *result =
       cleat_evaluate(trained, &(cleat_source){.name = "x.npy"}, &(cleat_source){.name = "y.npy"}, NULL);
-  cr_assert(result && result->examples == BLOBS && !result->confusions, "%s", cleat_error(ctx));
+  cr_assert(result && result->examples == BLOBS && result->class_count == 3, "%s", cleat_error(ctx));
   cr_assert_float_eq(result->loss, json_field(printed, "loss"), 1e-8);
 
   const cleat_source labels = {NULL, CLEAT_BYTES, (uint8_t[]){2}, 1, (int[]){1}};

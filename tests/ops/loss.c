@@ -15,9 +15,9 @@ static void cross_entropy_reference(const host_array *in, host_array out, const 
   for (int row = 0, at = 0; at < in[0].count; row++, at += classes) {
     if (in[0].lengths && row % frames >= in[0].lengths[row / frames]) continue;
     if (labelled && in[1].values[row] == options->ignore_index) continue;
-    out.values[0] += log_sum_exp(in[0].values + at, classes);
+    const double log_total = log_sum_exp(in[0].values + at, classes);
     for (int k = 0; k < classes; k++)
-      out.values[0] -= in[0].values[at + k] * (labelled ? k == in[1].values[row] : in[1].values[at + k]);
+      out.values[0] += (log_total - in[0].values[at + k]) * (labelled ? k == in[1].values[row] : in[1].values[at + k]);
     scored++;
   }
   if (options->reduction == CLEAT_MEAN && scored) out.values[0] /= scored;
@@ -30,6 +30,7 @@ Test(loss, cross_entropy) {
       {FLOATS(0, 3), {SHAPE(0), LABELS, .classes = 3}},
       {{SHAPE(3, 300), NORMAL, .spread = 50}, {SHAPE(3), LABELS, .classes = 300}},
       {FLOATS(5, 17), {SHAPE(5, 17), .contents = DISTRIBUTIONS}},
+      {FLOATS(5, 17), {SHAPE(5, 17), .contents = FRACTIONS}},
       {RAGGED(1, lengths, 3, 4, 5), {SHAPE(3, 4), LABELS, .classes = 5, .lengths = lengths, .length_axis = 1}},
   };
   cleat_loss_options options;
@@ -39,6 +40,17 @@ Test(loss, cross_entropy) {
     for (int i = 0; i < COUNT_OF(pairs); i++)
       check_op((op_case){"cross_entropy", apply_cross_entropy, cross_entropy_reference, &options,
                          .operands = {pairs[i][0], pairs[i][1]}});
+}
+
+Test(loss, cross_entropy_of_targets_that_do_not_sum_to_one_is_pytorchs) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *logits = cleat_watch(tape, floats(ctx, SHAPE(1, 3), (float[]){5, 5, 0}));
+  EXPECT_VALUES(cleat_cross_entropy(tape, logits, floats(ctx, SHAPE(1, 3), (float[]){1, 1, 0}), NULL), 1e-5, 1.393021);
+  cleat_tensor *nothing = cleat_cross_entropy(tape, logits, floats(ctx, SHAPE(1, 3), (float[]){0, 0, 0}), NULL);
+  EXPECT_VALUES(nothing, 0, 0);
+  cleat_backward(tape, nothing);
+  EXPECT_VALUES(gradient_of(logits), 0, 0, 0, 0);
 }
 
 Test(loss, a_label_out_of_range_names_its_row) {

@@ -1,19 +1,20 @@
 #include "command.h"
 
+#include "base/text.h"
 #include "ops/product_check.h"
 
-#include <math.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
-#include <utf8proc.h>
 
 const char *program_name = "cleat";
 
 static void print_notice(void *user, const char *message) {
   (void)user;
-  fprintf(stderr, "%s: %s\n", program_name, message);
+  fprintf(stderr, "%s: ", program_name);
+  print_as_plain_text(stderr, message);
+  fputc('\n', stderr);
 }
 
 const listener console = {print_notice, NULL};
@@ -91,30 +92,12 @@ int conclude(cleat_context *ctx) {
 int wrong_usage(const command *used, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
+  char message[ERROR_CAPACITY];
+  format_list(message, sizeof message, format, arguments);
   fprintf(stderr, "%s %s: ", program_name, used->name);
-  vfprintf(stderr, format, arguments);
+  print_as_plain_text(stderr, message);
   fprintf(stderr, "\nUsage: %s %s %s\nSee %s %s --help.\n", program_name, used->name, used->operands, program_name,
           used->name);
   va_end(arguments);
   return EXIT_USAGE;
-}
-
-void print_json_number(double value) {
-  if (isfinite(value))
-    printf("%.9g", value);
-  else
-    fputs("null", stdout);
-}
-
-void print_json_text(const char *text) {
-  putchar('"');
-  for (utf8proc_ssize_t size; *text; text += size > 0 ? size : 1) {
-    utf8proc_int32_t code;
-    size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &code);
-    if (size < 0 || code < ' ' || code == '"' || code == '\\')
-      printf("\\u%04x", size < 0 ? 0xfffdU : (unsigned)code);
-    else
-      fwrite(text, 1, (size_t)size, stdout);
-  }
-  putchar('"');
 }

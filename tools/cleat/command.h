@@ -1,6 +1,8 @@
 /* What the subcommands share. Results go to standard output, and everything else to standard error. */
 #pragma once
 
+#include "printing.h"
+
 #include "base/notice.h"
 #include "runtime/context.h"
 
@@ -51,7 +53,3 @@ void print_profile(cleat_context *ctx, int steps);
 int conclude(cleat_context *ctx);
 
 PRINTF_LIKE(2) int wrong_usage(const command *used, const char *format, ...);
-
-/* JSON values on standard output. A number that is not finite is null, and bytes that are not UTF-8 become U+FFFD. */
-void print_json_number(double value);
-void print_json_text(const char *text);

@@ -45,6 +45,9 @@ static int run(const command *chosen, int argc, const char **argv) {
                                        {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = shared},
                                        POPT_TABLEEND};
   argv[0] = program_name;
+  /* Under either, popt takes no option after an operand. */
+  unsetenv("POSIXLY_CORRECT");
+  unsetenv("POSIX_ME_HARDER");
   poptContext parser = poptGetContext(NULL, argc, argv, options, 0);
   format_text(usage, sizeof usage, "%s %s", chosen->name, chosen->operands);
   poptSetOtherOptionHelp(parser, usage);

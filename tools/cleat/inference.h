@@ -5,7 +5,7 @@
 
 #include <cleat/model.h>
 
-/* A table to include, for --beam, --lengths and --batch-size. */
+/* A table to include, for --beam, --lengths, --batch-size and --encoding. */
 extern struct poptOption inference_option_table[];
 
 /* What those have set. This reports wrong usage. */

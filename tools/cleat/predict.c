@@ -3,11 +3,13 @@
 #include "prediction.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
 #include "io/array_file.h"
 #include "tensor/tensor.h"
 
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int as_json;
 static char *out_path;
@@ -67,6 +69,29 @@ static void write_outputs(error_state *err, const predictor *p) {
   free(values);
 }
 
+/* An array may be named as FILE:member. */
+static bool is_the_file(const char *operand, const struct stat *file) {
+  struct stat found;
+  char path[PATH_MAX];
+  format_text(path, sizeof path, "%s", operand);
+  char *colon = strrchr(path, ':');
+  if (colon && !file_exists(path)) *colon = '\0';
+  return stat(path, &found) == 0 && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+/* --out may replace an earlier array, but nothing that is read here, and nothing else. */
+static bool check_out_path(error_state *err, const char *const *operands, int count, const cleat_source *lengths) {
+  struct stat existing;
+  if (stat(out_path, &existing) != 0 || !S_ISREG(existing.st_mode) || existing.st_size == 0) return true;
+  bool is_read = lengths && is_the_file(lengths->name, &existing);
+  for (int i = 0; i < count; i++) is_read |= is_the_file(operands[i], &existing);
+  if (is_read) return FAIL(err, "--out would replace %s, which this command reads; choose another name", out_path);
+  bytes contents = {0};
+  const bool is_array = file_map(err, out_path, &contents) && is_npy(contents);
+  bytes_release(&contents);
+  return is_array || FAIL(err, "--out would replace %s, which is no .npy array; choose another name", out_path);
+}
+
 /* Returns how many inputs or examples got no answer. */
 static int predict_files(cleat_model *model, error_state *err, const char *const *paths, int count,
                          const cleat_predict_options *options) {
@@ -87,6 +112,7 @@ static int run(const char *device, const char *const *operands, int count) {
   if (options.lengths && count != 2) return wrong_usage(&predict_command, "--lengths goes with exactly one input");
   options.outputs_only = out_path != NULL;
   cleat_context *ctx = open_device(device);
+  if (out_path && cleat_ok(ctx)) check_out_path(&ctx->error, operands, count, options.lengths);
   cleat_model *model = open_model(ctx, operands[0]);
   const int failures = model ? predict_files(model, &ctx->error, operands + 1, count - 1, &options) : 0;
   return conclude(ctx) != EXIT_SUCCESS || failures ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -53,8 +53,10 @@ static void print_as_json(const cleat_prediction *p) {
 }
 
 void print_prediction(const cleat_prediction *prediction, bool as_json) {
-  if (as_json)
+  if (as_json) {
     print_as_json(prediction);
-  else
-    puts(prediction->problem ? "" : prediction->text);
+    return;
+  }
+  if (!prediction->problem) print_as_plain_text(stdout, prediction->text);
+  putchar('\n');
 }

@@ -18,7 +18,9 @@ static void record(cleat_context *ctx, score *s) {
     return;
   }
   s->failed++;
-  printf("FAILED %s\n", cleat_error(ctx));
+  fputs("FAILED ", stdout);
+  print_as_plain_text(stdout, cleat_error(ctx));
+  putchar('\n');
   cleat_clear_error(ctx);
 }
 

@@ -63,7 +63,8 @@ static void print_outcome(cleat_context *ctx, const display *d, cleat_run_status
   if (status == CLEAT_RUN_STOPPED)
     notify(&console, "interrupted; %s has a checkpoint, and --resume goes on from it", folder);
   if (status != CLEAT_RUN_FINISHED || !last->epoch_ended) return;
-  printf("%s/model.safetensors: loss %.4f", folder, last->loss);
+  print_as_plain_text(stdout, folder);
+  printf("/model.safetensors: loss %.4f", last->loss);
   if (last->metric) printf(", valid_%s %.4f", last->metric, last->valid_metric);
   putchar('\n');
 }

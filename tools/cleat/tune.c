@@ -23,7 +23,7 @@ static const double seconds_a_candidate = 60, least_fraction = 0.01;
 
 static tree *open_job(cleat_context *ctx, const char *path, const listener *notices, job *j) {
   tree *file = cleat_ok(ctx) ? yaml_read_overridden(&ctx->error, path, overrides) : NULL;
-  if (file) job_open(ctx, file, NULL, notices, j);
+  if (file) job_open(ctx, file, (job_start){0}, notices, j);
   return file;
 }
 

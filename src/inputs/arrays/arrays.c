@@ -1,6 +1,8 @@
 /* Examples as arrays of numbers, with their targets and any lengths in arrays beside them. */
 #include "inputs/input.h"
 
+#include "base/options.h"
+
 static bool read_lengths(cleat_dataset *dataset, field *f, const cleat_source *source, int axis) {
   error_state *err = &dataset->ctx->error;
   if (!source) return true;
@@ -30,13 +32,30 @@ static void add_implied_axes(field *inputs, input_layout takes) {
   if (takes == TAKES_SEQUENCES && inputs->example.rank == 1) inputs->example = SHAPE(inputs->example.dims[0], 1);
 }
 
-/* The layout decides whether inputs are indices, and which axis has lengths. */
-static bool read_inputs(cleat_dataset *dataset, input_source source, input_layout takes) {
+typedef struct {
+  input_layout takes; /* which decides whether inputs are indices, and which axis has lengths */
+  bool channels_last;
+} array_layout;
+
+/* A lone plane has no channels to move. */
+static bool move_channels_first(error_state *err, field *inputs) {
+  const shape s = inputs->example;
+  if (s.rank == 2) return true;
+  if (s.rank != 3 || inputs->contents == HOLDS_INTEGERS)
+    return FAIL(err, "%s: with channels_last, its examples must be images [H, W, C], not %s", inputs->source,
+                SHAPE_TEXT(s));
+  inputs->example = SHAPE(s.dims[2], s.dims[0], s.dims[1]);
+  inputs->channels_last = true;
+  return true;
+}
+
+static bool read_inputs(cleat_dataset *dataset, input_source source, array_layout layout) {
   field *inputs = &dataset->inputs;
-  const field_contents contents = takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS;
+  const field_contents contents = layout.takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS;
   if (!dataset_read_field(dataset, inputs, source.inputs, contents)) return false;
-  add_implied_axes(inputs, takes);
-  return read_lengths(dataset, inputs, source.lengths, takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
+  if (layout.channels_last && !move_channels_first(&dataset->ctx->error, inputs)) return false;
+  add_implied_axes(inputs, layout.takes);
+  return read_lengths(dataset, inputs, source.lengths, layout.takes == TAKES_IMAGES ? inputs->example.rank - 1 : 0);
 }
 
 /* They are floats until the loss says otherwise. */
@@ -45,45 +64,85 @@ static bool read_targets(cleat_dataset *dataset, input_source source) {
          read_lengths(dataset, &dataset->targets, source.target_lengths, 0);
 }
 
-static cleat_dataset *read_sources(cleat_context *ctx, input_source source, input_layout takes) {
+static cleat_dataset *read_sources(cleat_context *ctx, input_source source, array_layout layout) {
   cleat_dataset *dataset = dataset_create(ctx);
-  if (dataset && read_inputs(dataset, source, takes) && source.targets) read_targets(dataset, source);
+  if (dataset && read_inputs(dataset, source, layout) && source.targets) read_targets(dataset, source);
   return dataset_if_healthy(dataset);
 }
 
-static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, input_layout takes) {
+static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, array_layout layout) {
   enum { INPUTS, TARGETS, LENGTHS, TARGET_LENGTHS, FILES };
-  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", NULL};
+  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "channels_last", NULL};
   error_state *err = &ctx->error;
   if (!check_default_keys(err, entry, keys) || !tree_require(err, entry, keys[INPUTS], TREE_SCALAR) ||
       !tree_require(err, entry, keys[TARGETS], TREE_SCALAR))
     return NULL;
+  const tree *channels_last = tree_get(entry, "channels_last");
+  if (channels_last && !read_flag(err, channels_last, &layout.channels_last)) return NULL;
   cleat_source files[FILES] = {0};
   for (int i = 0; i < FILES; i++) files[i].name = tree_path(err, tree_get(entry, keys[i]));
   const input_source source = {.inputs = &files[INPUTS],
                                .targets = &files[TARGETS],
                                .lengths = files[LENGTHS].name ? &files[LENGTHS] : NULL,
                                .target_lengths = files[TARGET_LENGTHS].name ? &files[TARGET_LENGTHS] : NULL};
-  cleat_dataset *dataset = read_sources(ctx, source, takes);
+  cleat_dataset *dataset = read_sources(ctx, source, layout);
   for (int i = 0; i < FILES; i++) free((char *)files[i].name);
   return dataset;
 }
 
+static void report_if_channels_seem_last(const field *inputs, const listener *notices) {
+  enum { MOST_COLOURS = 4 };
+  const shape s = inputs->example;
+  if (s.rank == 3 && s.dims[2] <= MOST_COLOURS && s.dims[0] > MOST_COLOURS)
+    notify(notices,
+           "%s: its images are read as %d channels of %d by %d pixels; if the last axis holds the channels, set "
+           "`channels_last: true`, and otherwise false",
+           inputs->source, s.dims[0], s.dims[1], s.dims[2]);
+}
+
+static bool has_padding(const cleat_dataset *dataset) {
+  const field *inputs = &dataset->inputs;
+  for (int i = 0; inputs->lengths && i < dataset->count; i++)
+    if (inputs->lengths[i] < inputs->example.dims[inputs->length_axis]) return true;
+  return false;
+}
+
 static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
   (void)learnt;
-  (void)notices;
-  return read_entry(ctx, request->entry, request->needs.layout);
+  const array_layout layout = {request->needs.layout, request->before && request->before->channels_last};
+  cleat_dataset *dataset = read_entry(ctx, request->entry, layout);
+  if (!dataset) return NULL;
+  if (dataset->inputs.channels_last)
+    tree_add_text(&ctx->error, request->kept, "channels_last", "true");
+  else if (layout.takes == TAKES_IMAGES && !tree_get(request->entry, "channels_last"))
+    report_if_channels_seem_last(&dataset->inputs, notices);
+  if (has_padding(dataset)) tree_add_text(&ctx->error, request->kept, "lengths", "true");
+  return dataset;
 }
 
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
-  (void)notices;
-  if (source.entry) return read_entry(ctx, source.entry, input->needs.layout);
-  if (source.with_targets && !source.targets) {
+  if (!source.entry && source.with_targets && !source.targets) {
     error_set(&ctx->error, "%s: the model was trained on arrays; give it INPUTS and TARGETS",
               source_name(source.inputs));
     return NULL;
   }
-  return read_sources(ctx, source, input->needs.layout);
+  const array_layout layout = {input->needs.layout, input->channels_last};
+  cleat_dataset *dataset = source.entry ? read_entry(ctx, source.entry, layout) : read_sources(ctx, source, layout);
+  if (dataset && input->has_lengths && !dataset->inputs.lengths)
+    notify(notices, "%s: the model is trained with lengths, and without %s any padding here is read as data",
+           dataset->inputs.source, source.entry ? "`lengths`" : "--lengths");
+  return dataset;
+}
+
+static bool plan_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
+                       const listener *notices, carry_plan *plan) {
+  (void)plan;
+  if (before->from_bytes != now->from_bytes)
+    notify(notices, "%s was trained on %s, and these inputs are %s; check that their scales agree", path,
+           before->from_bytes ? "bytes divided by 255" : "floats", now->from_bytes ? "bytes divided by 255" : "floats");
+  if (before->has_lengths && !now->has_lengths)
+    notify(notices, "%s was trained with lengths, and without `lengths` any padding here is read as data", path);
+  return !err->failed;
 }
 
 const input_type arrays_input = {
@@ -93,4 +152,5 @@ const input_type arrays_input = {
     .takes_lengths = true,
     .fit = fit,
     .load = load,
+    .plan_carry = plan_carry,
 };

@@ -35,6 +35,30 @@ int alphabet_class(const alphabet *known, int32_t character) {
   return found ? (int)(found - all) + known->first_class : -1;
 }
 
+static bool is_blank(int32_t character) {
+  return character == '\t' || utf8proc_category(character) == UTF8PROC_CATEGORY_ZS;
+}
+
+bool is_invisible(int32_t character) {
+  return character != ' ' && (is_blank(character) || utf8proc_get_property(character)->ignorable);
+}
+
+/* The joiners, and the selectors of a letter's variant. */
+static bool shapes_its_neighbours(int32_t c) {
+  return c == 0x200c || c == 0x200d || (c >= 0x180b && c <= 0x180f) || (c >= 0xfe00 && c <= 0xfe0f) ||
+         (c >= 0xe0100 && c <= 0xe01ef);
+}
+
+enum { NOTHING = -1 };
+
+/* A soft hyphen is printed where it ends a line. */
+static int32_t inked_form(int32_t character, bool is_at_an_end) {
+  enum { SOFT_HYPHEN = 0xad };
+  if (!is_invisible(character) || shapes_its_neighbours(character)) return character;
+  if (character == SOFT_HYPHEN && is_at_an_end) return character;
+  return is_blank(character) ? ' ' : NOTHING;
+}
+
 static bool add_once(error_state *err, code_points *characters, int32_t character) {
   for (int i = 0; i < characters->count; i++)
     if (characters->items[i] == character) return true;
@@ -52,9 +76,42 @@ static character_list list_characters(const code_points *characters) {
   for (int i = 0; i < characters->count && strlen(list.text) + ROOM_FOR_ONE < sizeof list.text; i++) {
     uint8_t utf8[5] = {0};
     utf8proc_encode_char(characters->items[i], utf8);
-    append_text(list.text, sizeof list.text, " \"%s\" (U+%04X)", (const char *)utf8, (unsigned)characters->items[i]);
+    const unsigned code = (unsigned)characters->items[i];
+    if (is_invisible(characters->items[i]))
+      append_text(list.text, sizeof list.text, " U+%04X", code);
+    else
+      append_text(list.text, sizeof list.text, " \"%s\" (U+%04X)", (const char *)utf8, code);
   }
   return list;
+}
+
+/* Returns the new length. Spaces that come to stand at an end go too. */
+static int keep_inked(error_state *err, const alphabet *known, int32_t *text, int length, code_points *changed) {
+  int kept = 0;
+  for (int i = 0; i < length; i++) {
+    const bool is_known = alphabet_class(known, text[i]) >= 0;
+    const int32_t form = is_known ? text[i] : inked_form(text[i], i == 0 || i == length - 1);
+    if (form != text[i]) add_once(err, changed, text[i]);
+    if (form != NOTHING && (form != ' ' || kept > 0 || i == 0)) text[kept++] = form;
+  }
+  while (kept > 0 && kept < length && text[kept - 1] == ' ') kept--;
+  return kept;
+}
+
+bool remove_inkless(const alphabet *known, cleat_dataset *lines, const listener *notices) {
+  error_state *err = &lines->ctx->error;
+  field *texts = &lines->texts;
+  lines->texts_checksum = field_checksum(err, texts, lines->count);
+  code_points changed = {0};
+  for (int line = 0; line < lines->count; line++) {
+    int32_t *text = (int32_t *)texts->values + texts->starts[line];
+    texts->lengths[line] = keep_inked(err, known, text, texts->lengths[line], &changed);
+  }
+  if (changed.count)
+    notify(notices, "%s: these leave no ink, so they are dropped, or if blank become a space:%s", texts->source,
+           list_characters(&changed).text);
+  free(changed.items);
+  return !err->failed;
 }
 
 bool encode_texts(const alphabet *known, cleat_dataset *lines, const listener *notices) {

@@ -11,6 +11,13 @@ typedef struct {
   int first_class;        /* 1 after a blank that comes first, and otherwise 0 */
 } alphabet;
 
+/* Drops from a set's texts what leaves no ink and shapes no neighbour, and makes every other blank a plain space. It
+ * spares the characters of `known`, which may be empty. */
+bool remove_inkless(const alphabet *known, cleat_dataset *lines, const listener *notices);
+
+/* Whether a report must give its code point, since it would show as nothing or as a space. */
+bool is_invisible(int32_t character);
+
 /* The distinct code points of a set's texts. */
 bool alphabet_collect(const cleat_dataset *lines, code_points *characters);
 

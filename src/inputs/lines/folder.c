@@ -31,7 +31,8 @@ static bool has_better_form(error_state *err, const char *image) {
   return found;
 }
 
-static bool read_text_for(error_state *problem, const char *image, code_points *text, bool *guessed) {
+static bool read_text_for(error_state *problem, const char *image, text_encoding saved_as, code_points *text,
+                          bool *guessed) {
   const size_t cuts[] = {strlen(image_endings[form_of(image)]), strlen(".png")};
   char *path = NULL;
   for (int i = 0; i < COUNT_OF(cuts) && !path; i++) {
@@ -40,18 +41,9 @@ static bool read_text_for(error_state *problem, const char *image, code_points *
   }
   if (!path)
     return FAIL(problem, "%s: it has no transcription %.*s.gt.txt", image, (int)(strlen(image) - cuts[0]), image);
-  const bool read = transcription_read(problem, path, text, guessed);
+  const bool read = transcription_read(problem, path, saved_as, text, guessed);
   free(path);
   return read;
-}
-
-/* The fraction of a line's pixels that are nearer black than white. */
-static double dark_fraction(const cleat_dataset *lines, int line) {
-  const size_t begin = lines->inputs.starts[line];
-  const size_t end = lines->inputs.starts[line + 1];
-  double dark = 0;
-  for (size_t i = begin; i < end; i++) dark += ((const uint8_t *)lines->inputs.values)[i] > 127;
-  return dark / (double)(end - begin);
 }
 
 /* Keeps the last image's text in the order of the page. */
@@ -78,13 +70,15 @@ static void drop_last_image(cleat_dataset *lines) {
 }
 
 /* Returns whether the pair was added with a text whose encoding had to be guessed. */
-static bool add_pair(cleat_dataset *lines, const char *path, const listener *notices) {
+static bool add_pair(cleat_dataset *lines, const char *path, text_encoding saved_as, const listener *notices) {
   error_state problem = {0};
   code_points text = {0};
   bool guessed = false;
+  const int oversized_before = lines->oversized.count;
   /* The image comes first, so that another format is named as such even if it has no text either. */
   if (lines_add_image(lines, path, &problem)) {
-    if (read_text_for(&problem, path, &text, &guessed) && text.count == 0 && dark_fraction(lines, lines->count - 1) > 0)
+    if (read_text_for(&problem, path, saved_as, &text, &guessed) && text.count == 0 &&
+        dark_fraction(lines, lines->count - 1) > 0)
       error_set(&problem, "%s: it has ink, but its transcription is empty", path);
     if (problem.failed)
       drop_last_image(lines);
@@ -94,38 +88,38 @@ static bool add_pair(cleat_dataset *lines, const char *path, const listener *not
   if (problem.failed) {
     notify(notices, "skipped %s", problem.message);
     lines->unreadable++;
+    lines->oversized.count = oversized_before;
   }
   free(text.items);
   return guessed && !problem.failed;
 }
 
-static void add_pairs(cleat_dataset *lines, const path_list *images, const listener *notices) {
+static void add_pairs(cleat_dataset *lines, const path_list *images, text_encoding saved_as, const listener *notices) {
   int copies = 0;
   bool has_guessed = false;
   for (int i = 0; i < images->count && healthy(lines->ctx); i++) {
     const char *path = images->items[i];
     if (has_better_form(&lines->ctx->error, path)) {
       copies++;
-    } else if (add_pair(lines, path, notices) && !has_guessed) {
-      notify(notices, "%s: its transcription is not Unicode, so it and any others like it are read as Windows-1252",
+    } else if (add_pair(lines, path, saved_as, notices) && !has_guessed) {
+      notify(notices,
+             "%s: its transcription is not Unicode, so it and any others like it are read as Windows-1252; `encoding` "
+             "can name another",
              path);
       has_guessed = true;
     }
   }
-  int inverted = 0;
-  for (int line = 0; line < lines->count && healthy(lines->ctx); line++) inverted += dark_fraction(lines, line) > 0.6;
   const char *folder = lines->inputs.source;
   if (copies) notify(notices, "%s: left out %d images that are other forms of lines already read", folder, copies);
-  if (inverted)
-    notify(notices, "%s: %d of its %d lines look like light text on a dark ground", folder, inverted, lines->count);
 }
 
-cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, const listener *notices) {
+cleat_dataset *lines_from_folder(cleat_context *ctx, const char *folder, int height, text_encoding saved_as,
+                                 const listener *notices) {
   error_state *err = &ctx->error;
   path_list images = {0};
   cleat_dataset *lines = images_list(err, folder, &images) ? lines_create(ctx, folder, height, images.count) : NULL;
   if (lines && field_begin_ragged(err, &lines->texts, folder, HOLDS_INTEGERS, SHAPE(1), images.count))
-    add_pairs(lines, &images, notices);
+    add_pairs(lines, &images, saved_as, notices);
   if (lines && lines->count == 0)
     error_set(err, "%s: all %d of its images were skipped, so no line is left", folder, images.count);
   path_list_clear(&images);

@@ -7,7 +7,8 @@
 
 /* In heights. Anything longer is a rule or a stray strip, and would take a batch's memory with it. */
 enum { LONGEST_LINE = 512 };
-enum { SHORTEST_PAGE = 1000 }; /* in pixels */
+/* In pixels, for an image under twice as wide as it is high. */
+enum { SHORTEST_PAGE = 1000, SHORTEST_LIKELY_PAGE = 300 };
 
 static const example_wording line_wording = {
     .labels = "characters",
@@ -49,6 +50,8 @@ bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *sc
   uint8_t *ink = field_append(err, &lines->inputs, lines->count, image.width);
   for (int i = 0; ink && i < image.width * image.height; i++) ink[i] = (uint8_t)(255 - image.pixels[i]);
   free(image.pixels);
+  const bool seems_a_page = scan->height >= SHORTEST_LIKELY_PAGE && scan->width / 2 < scan->height;
+  if (seems_a_page && lines->oversized.count++ == 0) lines->oversized.first = lines->count;
   lines->files.items[lines->files.count++] = new_text(err, "%s", name);
   lines->count++;
   return !err->failed;

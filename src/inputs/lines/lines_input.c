@@ -2,6 +2,7 @@
 #include "inputs/lines/lines.h"
 
 #include "base/options.h"
+#include "base/text.h"
 #include "inputs/lines/alphabet.h"
 #include "inputs/lines/augment.h"
 
@@ -19,12 +20,18 @@ static const option_table line_option_table = OPTION_TABLE("lines", line_setting
 
 static int height_of(const encoding *input) { return input->example.dims[1]; }
 
-/* `height` is for an entry that gives none. */
-static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, int height, const listener *notices) {
+/* `height`, and the encoding of `known`, which may be NULL, are for an entry that gives none. */
+static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, int height, const encoding *known,
+                                 const listener *notices) {
+  error_state *err = &ctx->error;
   line_settings settings = {.height = height};
-  if (!options_read(&ctx->error, &line_option_table, &settings, entry, (const char *[]){"lines", NULL})) return NULL;
-  char *folder = tree_path(&ctx->error, tree_get(entry, "lines"));
-  cleat_dataset *lines = folder ? lines_from_folder(ctx, folder, settings.height, notices) : NULL;
+  if (!options_read(err, &line_option_table, &settings, entry, (const char *[]){"lines", "encoding", NULL}))
+    return NULL;
+  if (!check_entry_encoding(err, entry)) return NULL;
+  const tree *given = tree_get(entry, "encoding");
+  const text_encoding saved_as = {given ? given->text : NULL, known ? known->text_encoding : NULL};
+  char *folder = tree_path(err, tree_get(entry, "lines"));
+  cleat_dataset *lines = folder ? lines_from_folder(ctx, folder, settings.height, saved_as, notices) : NULL;
   if (lines && settings.augment) lines->augmentation = &line_augmentation;
   free(folder);
   return lines;
@@ -43,10 +50,19 @@ static bool check_layers(error_state *err, const fit_request *request) {
 static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
   error_state *err = &ctx->error;
   if (!check_layers(err, request) || !check_loss(err, request->needs, request->loss)) return NULL;
-  cleat_dataset *lines = read_entry(ctx, request->entry, DEFAULT_LINE_HEIGHT, notices);
+  cleat_dataset *lines = read_entry(ctx, request->entry, DEFAULT_LINE_HEIGHT, request->before, notices);
   if (!lines) return NULL;
+  const tree *given = tree_get(request->entry, "encoding");
+  if (given) tree_add_text(err, request->kept, "encoding", given->text);
+  const bool is_dark = lines_are_mostly_dark(lines);
+  if (is_dark) {
+    tree_add_text(err, request->kept, "dark", "true");
+    notify(notices, "%s: most of its lines look like light text on a dark ground", lines->inputs.source);
+  }
+  report_unusual_lines(lines, is_dark, notices);
   alphabet known = {.first_class = request->needs.blank_first};
-  if (alphabet_collect(lines, &known.characters) && encode_texts(&known, lines, notices)) {
+  if (remove_inkless(&known, lines, notices) && alphabet_collect(lines, &known.characters) &&
+      encode_texts(&known, lines, notices)) {
     char *characters = encode_utf8(err, known.characters.items, known.characters.count);
     if (characters) *learnt = tree_create(err, TREE_SCALAR, characters, request->entry->origin);
     free(characters);
@@ -76,19 +92,22 @@ static void destroy(void *learnt) {
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
   cleat_dataset *lines = NULL;
   if (source.entry)
-    lines = read_entry(ctx, source.entry, height_of(input), notices);
+    lines = read_entry(ctx, source.entry, height_of(input), input, notices);
   else if (source.inputs->form == CLEAT_FILE)
-    lines = lines_from_folder(ctx, source.inputs->name, height_of(input), notices);
+    lines = lines_from_folder(ctx, source.inputs->name, height_of(input),
+                              (text_encoding){source.encoding, input->text_encoding}, notices);
   else
     error_set(&ctx->error, "%s: lines are measured from a folder that holds their transcriptions too",
               source_name(source.inputs));
-  if (lines) encode_texts(input->learnt, lines, notices);
+  if (!lines) return NULL;
+  report_unusual_lines(lines, input->is_dark, notices);
+  if (remove_inkless(input->learnt, lines, notices)) encode_texts(input->learnt, lines, notices);
   return dataset_if_healthy(lines);
 }
 
 static void stream(cleat_context *ctx, const encoding *input, const cleat_source *sources, int count,
                    const example_stream *to) {
-  lines_stream(ctx, height_of(input), sources, count, to);
+  lines_stream(ctx, height_of(input), input->is_dark, sources, count, to);
 }
 
 static bool check_output(error_state *err, const encoding *input, shape output) {
@@ -109,26 +128,36 @@ static char *describe(error_state *err, const encoding *input, const double *cla
 
 static int32_t symbol_of(const encoding *input, int32_t label) { return alphabet_character(input->learnt, label); }
 
-static char *describe_symbol(error_state *err, int32_t symbol) { return encode_utf8(err, &symbol, 1); }
+static char *describe_symbol(error_state *err, int32_t symbol) {
+  return is_invisible(symbol) ? new_text(err, "U+%04X", (unsigned)symbol) : encode_utf8(err, &symbol, 1);
+}
 
 static int class_before(const encoding *before, const encoding *now, int label) {
   if (label == alphabet_blank(now->learnt)) return alphabet_blank(before->learnt);
   return alphabet_class(before->learnt, alphabet_character(now->learnt, label));
 }
 
-static void report_changes(const encoding *before, const encoding *now, bool classes_were_carried, const char *path,
-                           const listener *notices) {
+static bool plan_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
+                       const listener *notices, carry_plan *plan) {
+  plan->classes = NEW(err, int, now->classes);
+  if (!plan->classes) return false;
   int kept = 0;
-  for (int label = 0; label < now->classes; label++) kept += class_before(before, now, label) >= 0;
+  for (int label = 0; label < now->classes; label++) {
+    plan->classes[label] = class_before(before, now, label);
+    kept += plan->classes[label] >= 0;
+  }
   const int added = now->classes - kept;
   const int dropped = before->classes - kept;
   const int kept_characters = kept - 1; /* without the blank */
-  if (classes_were_carried && (added || dropped))
+  if (added || dropped)
     notify(notices, "%s: keeping %d shared characters, adding %d, and dropping %d that the training text lacks", path,
            kept_characters, added, dropped);
   if (height_of(before) != height_of(now))
     notify(notices, "%s was trained on lines %d pixels high, and these are %d", path, height_of(before),
            height_of(now));
+  if (before->is_dark != now->is_dark)
+    notify(notices, "%s was trained on lines with a %s ground, unlike these", path, before->is_dark ? "dark" : "light");
+  return true;
 }
 
 const input_type lines_input = {
@@ -147,6 +176,5 @@ const input_type lines_input = {
     .describe = describe,
     .symbol_of = symbol_of,
     .describe_symbol = describe_symbol,
-    .class_before = class_before,
-    .report_changes = report_changes,
+    .plan_carry = plan_carry,
 };

@@ -8,6 +8,7 @@ enum { MOST_WAITING = 1 << 16 };
 typedef struct {
   cleat_context *ctx;
   int height, capacity;
+  bool expects_dark;
   const example_stream *to;
   cleat_dataset *waiting; /* lines that do not yet fill a batch */
   int *positions;         /* of their sources */
@@ -18,6 +19,7 @@ typedef struct {
 static bool hand_over_waiting(line_stream *stream) {
   const bool has_lines = stream->waiting && stream->waiting->count > 0;
   bool goes_on = healthy(stream->ctx);
+  if (goes_on && has_lines) report_unusual_lines(stream->waiting, stream->expects_dark, stream->to->notices);
   if (goes_on && has_lines) goes_on = stream->to->take(stream->to->user, stream->waiting, stream->positions);
   cleat_dataset_destroy(stream->waiting);
   stream->waiting = NULL;
@@ -60,8 +62,13 @@ static bool add_source(line_stream *stream, const cleat_source *source) {
   return is_folder(source->name) ? add_folder(stream, source->name) : add_line(stream, source->name, NULL);
 }
 
-void lines_stream(cleat_context *ctx, int height, const cleat_source *sources, int count, const example_stream *to) {
-  line_stream stream = {.ctx = ctx, .height = height, .capacity = min_int(to->batch_size, MOST_WAITING), .to = to};
+void lines_stream(cleat_context *ctx, int height, bool expects_dark, const cleat_source *sources, int count,
+                  const example_stream *to) {
+  line_stream stream = {.ctx = ctx,
+                        .height = height,
+                        .expects_dark = expects_dark,
+                        .capacity = min_int(to->batch_size, MOST_WAITING),
+                        .to = to};
   stream.positions = NEW(&ctx->error, int, stream.capacity);
   if (!stream.positions) return;
   while (stream.position < count && add_source(&stream, &sources[stream.position])) stream.position++;

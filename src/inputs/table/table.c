@@ -2,42 +2,34 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "data/source.h"
 
 enum { MOST_TITLE_ROWS = 100 };
 
-/* The mark that most cells prove. A file that proves neither goes by its delimiter. */
-static decimal_mark find_decimal_mark(const table *t) {
-  const sheet *s = &t->cells;
-  int proofs[DECIMAL_COMMA + 1] = {0};
-  const char *doubtful = NULL;
-  for (int i = 0; i < s->cells.count; i++) {
-    const char *cell = s->text + s->cells.items[i];
-    const decimal_mark mark = cell_decimal_mark(cell);
-    proofs[mark]++;
-    if (mark == DECIMAL_UNKNOWN && !doubtful && strpbrk(cell, ".,") && cell_looks_numeric(cell)) doubtful = cell;
+bool table_open(table *t, error_state *err, const cleat_source *source, text_encoding encoding,
+                bool spaces_may_separate, const listener *notices) {
+  const char *name = source_name(source);
+  *t = (table){
+      .err = err, .source = name, .notices = &t->limit.heard, .names.fold = fold_name, .decimal = DECIMAL_POINT};
+  notice_limit_begin(&t->limit, notices);
+  if (source->form == CLEAT_FILE) {
+    if (!sheet_read(err, name, encoding, spaces_may_separate, &t->cells)) return false;
+  } else if (!sheet_from_text(err, source->data, strlen(source->data), spaces_may_separate, &t->cells)) {
+    return FAIL_WITHIN(err, "%s", name);
   }
-  if (proofs[DECIMAL_POINT] + proofs[DECIMAL_COMMA] > 0 || !doubtful)
-    return proofs[DECIMAL_COMMA] > proofs[DECIMAL_POINT] ? DECIMAL_COMMA : DECIMAL_POINT;
-  const bool comma = strchr(doubtful, ',');
-  if (s->delimiter == ';' || (s->delimiter != ',' && !comma))
-    notify(t->notices, "%s: the mark in \"%s\" is read as a decimal one; if it separates thousands, remove it",
-           t->source, doubtful);
-  return comma && s->delimiter == ';' ? DECIMAL_COMMA : DECIMAL_POINT;
-}
-
-bool table_open(table *t, error_state *err, const char *source, const char *text, const listener *notices) {
-  *t = (table){.err = err, .source = source, .notices = notices};
-  if (text && !sheet_from_text(err, text, strlen(text), &t->cells)) return FAIL_WITHIN(err, "%s", source);
-  if (!text && !sheet_read(err, source, &t->cells)) return false;
-  if (t->cells.guessed_encoding) notify(notices, "%s: it is not Unicode, so it is read as Windows-1252", source);
+  if (t->cells.guessed_encoding)
+    notify(t->notices, "%s: it is not Unicode, so it is read as Windows-1252; `encoding` can name another", name);
   if (t->cells.empty_rows)
-    notify(notices, "%s: left out %d rows in which every cell is empty, the first on line %d; write NA to keep one",
-           source, t->cells.empty_rows, t->cells.first_empty_line);
-  t->decimal = find_decimal_mark(t);
+    notify(t->notices, "%s: left out %d rows in which every cell is empty, the first on line %d; write NA to keep one",
+           name, t->cells.empty_rows, t->cells.first_empty_line);
   return true;
 }
 
-void table_close(table *t) { sheet_clear(&t->cells); }
+void table_close(table *t) {
+  notice_limit_end(&t->limit, t->source);
+  lookup_clear(&t->names);
+  sheet_clear(&t->cells);
+}
 
 static const sheet_row *end_of_titles(const table *t) {
   return t->cells.rows.items + min_int(t->cells.rows.count, MOST_TITLE_ROWS);
@@ -59,7 +51,7 @@ const sheet_row *table_row_naming(const table *t, const char *name) {
   const sheet_row *widest = NULL;
   for (const sheet_row *row = t->cells.rows.items; row < end_of_titles(t); row++)
     for (int i = 0; i < row->count && !(widest && widest->filled >= row->filled); i++) {
-      if (!names_match(sheet_cell(&t->cells, row, i), name)) continue;
+      if (!names_match(t->err, sheet_cell(&t->cells, row, i), name)) continue;
       if (2 * row->filled > t->cells.width) return row;
       widest = row;
     }
@@ -83,31 +75,42 @@ bool table_take_rows(table *t, const sheet_row *header) {
     t->width = max_int(t->width, min_int(used_width(t, &t->rows[i]), t->cells.width));
   if (first > all)
     notify(t->notices, "%s: the table begins on line %d; what is above it is left out", t->source, first->line);
-  for (const sheet_row *row = t->rows; row < t->rows + t->count; row++)
-    if (row->count < t->width || used_width(t, row) > t->width)
-      return FAIL(t->err, "%s:%d: the row has %d cells, and the %s has %d%s", t->source, row->line, row->count,
-                  header ? "header" : "table", t->width,
-                  row->count > t->width ? "; a cell that holds the delimiter needs quotes" : "");
+  for (int i = 0; header && i < t->width; i++)
+    if (!lookup_add(t->err, &t->names, sheet_cell(&t->cells, header, i))) return false;
+  lookup_sort(&t->names);
   return t->count > 0 || FAIL(t->err, "%s: it has a header but no rows", t->source);
 }
 
-int table_find_column(const table *t, const char *name) {
+bool table_check_row(const table *t, const sheet_row *row, error_state *problem) {
+  const bool is_blank_line = t->cells.width == 1 && row->count == 0;
+  if (is_blank_line || (row->count >= t->width && used_width(t, row) <= t->width)) return true;
+  const char *advice = row->count > t->width ? "; a cell that holds the delimiter needs quotes" : "";
+  if (t->header && row->count == t->width + 1 && t->cells.width == row->count)
+    advice =
+        "; if the rows begin with names, as R writes them, give that column a name too, and list it under `ignore`";
+  return FAIL(problem, "%s:%d: the row has %d cells, and the %s has %d%s", t->source, row->line, row->count,
+              t->header ? "header" : "table", t->width, advice);
+}
+
+bool table_check_rows(const table *t) {
+  for (int i = 0; i < t->count; i++)
+    if (!table_check_row(t, &t->rows[i], t->err)) return false;
+  return true;
+}
+
+int numbered_column(const char *name, int width) {
   double number;
-  if (!t->header)
-    return parse_number(name, &number) && number >= 1 && number <= t->width && number == (int)number ? (int)number - 1
-                                                                                                     : -1;
-  for (int exact = 1, found = -1; exact >= 0; exact--) {
-    for (int i = 0; i < t->width; i++) {
-      const char *cell = sheet_cell(&t->cells, t->header, i);
-      if (exact ? !same_text(cell, name) : !names_match(cell, name)) continue;
-      if (found >= 0)
-        error_set(t->err, "%s:%d: columns %d and %d are both named \"%s\"", t->source, t->header->line, found + 1,
-                  i + 1, name);
-      found = i;
-    }
-    if (found >= 0) return found;
-  }
-  return -1;
+  const bool is_position = parse_number(name, &number) && number >= 1 && number <= width && number == (int)number;
+  return is_position ? (int)number - 1 : -1;
+}
+
+int table_find_column(const table *t, const char *name) {
+  if (!t->header) return numbered_column(name, t->width);
+  const lookup_match match = lookup_find(t->err, &t->names, name);
+  if (match.rival >= 0)
+    error_set(t->err, "%s:%d: columns %d and %d are both named \"%s\"", t->source, t->header->line, match.position + 1,
+              match.rival + 1, name);
+  return match.position;
 }
 
 bool table_fail_no_column(const table *t, const char *name) {
@@ -116,39 +119,4 @@ bool table_fail_no_column(const table *t, const char *name) {
   for (int i = 0; i < row->count && strlen(all) + 1 < sizeof all; i++)
     append_text(all, sizeof all, "%s\"%s\"", i ? ", " : "", sheet_cell(&t->cells, row, i));
   return FAIL(t->err, "%s: there is no column \"%s\". Line %d has: %s", t->source, name, row->line, all);
-}
-
-bool table_number(const table *t, const sheet_row *row, int column, const char *name, double *value) {
-  const char *cell = sheet_cell(&t->cells, row, column);
-  if (cell_number(cell, t->decimal, value)) return true;
-  return FAIL(t->err, "%s:%d: the column \"%s\" holds numbers, but \"%s\" is not one; %s", t->source, row->line, name,
-              cell,
-              !cell_looks_numeric(cell)     ? "correct it, or list it under `missing`"
-              : t->decimal == DECIMAL_COMMA ? "write it with a decimal comma, and no units or thousands separators"
-                                            : "write it with a decimal point, and no units or thousands separators");
-}
-
-bool table_locate(table *t, const table_schema *schema) {
-  if (!schema->has_header) {
-    /* Columns that were empty in every row look absent. */
-    if (!table_take_rows(t, NULL)) return false;
-    if (t->width < schema->width && t->cells.width >= schema->width - 1)
-      t->width = min_int(t->cells.width, schema->width);
-    return t->width == schema->width || t->width == schema->width - 1 ||
-           FAIL(t->err, "%s: it has %d columns; the model was trained on %d without a header, one of them the target",
-                t->source, t->width, schema->width);
-  }
-  const sheet_row *header = NULL;
-  for (int i = 0; i < schema->inputs.count && !header; i++) header = table_row_naming(t, schema->inputs.items[i].name);
-  return header ? table_take_rows(t, header) : table_fail_no_column(t, schema->inputs.items[0].name);
-}
-
-cleat_dataset *dataset_from_table(cleat_context *ctx, const char *source, const char *text, const table_schema *schema,
-                                  bool with_targets, const listener *notices) {
-  table t;
-  cleat_dataset *dataset = table_open(&t, &ctx->error, source, text, notices) && table_locate(&t, schema)
-                               ? table_encode(ctx, &t, schema, with_targets)
-                               : NULL;
-  table_close(&t);
-  return dataset;
 }

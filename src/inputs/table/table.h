@@ -1,47 +1,38 @@
-/* Tables as data sets: finding the columns in a sheet (table.c), learning their schema (table_fit.c) and applying it
- * (table_encode.c). table_input.c makes a kind of input of them. */
+/* A sheet as a table: its header, rows and columns (table.c), and the numbers in its cells (numbers.c). */
 #pragma once
 
 #include "base/notice.h"
-#include "data/dataset.h"
-#include "inputs/input.h"
-#include "inputs/table/cell.h"
 #include "inputs/table/schema.h"
 #include "io/csv.h"
+
+#include <cleat/data.h>
 
 typedef struct {
   error_state *err;
   const char *source;
-  const listener *notices;
+  notice_limit limit;
+  const listener *notices; /* within that limit */
+  table_conventions conventions;
   sheet cells;
   const sheet_row *header; /* NULL if there is none */
+  lookup names;            /* in the header */
   const sheet_row *rows;   /* of data */
   int count, width;
   decimal_mark decimal;
+  bool reads_only_plain_numbers; /* for a model of format 1 */
 } table;
 
-/* Learns a schema from a model file's source, as a tree that the caller owns. `held_out` is the fraction of the rows
- * that will be split off for validation, and that the statistics leave out. */
-tree *table_fit(table *t, const tree *source, input_needs needs, uint64_t seed, double held_out);
-
-/* Finds a schema's columns in a later table. */
-bool table_locate(table *t, const table_schema *schema);
-
-/* After either. With targets, rows that lack one are left out. */
-cleat_dataset *table_encode(cleat_context *ctx, table *t, const table_schema *schema, bool with_targets);
-
-/* Reads the file that `source` names, unless `text` gives the contents. Close it whether or not this succeeds. */
-bool table_open(table *t, error_state *err, const char *source, const char *text, const listener *notices);
+/* Close it even after a failure. */
+bool table_open(table *t, error_state *err, const cleat_source *source, text_encoding encoding,
+                bool spaces_may_separate, const listener *notices);
 void table_close(table *t);
 
-/* Opens, locates and encodes. */
-cleat_dataset *dataset_from_table(cleat_context *ctx, const char *source, const char *text, const table_schema *schema,
-                                  bool with_targets, const listener *notices);
-
-/* What follows is for those three files. */
-
-/* Takes the rows after `header`, or all but titles if it is NULL, and checks their widths. */
+/* Takes the rows after `header`, or all but titles if it is NULL. */
 bool table_take_rows(table *t, const sheet_row *header);
+
+/* Whether a row has as many cells as the table has columns. */
+bool table_check_row(const table *t, const sheet_row *row, error_state *problem);
+bool table_check_rows(const table *t);
 
 /* The first row that is no title. */
 const sheet_row *table_first_full_row(const table *t);
@@ -53,9 +44,34 @@ const sheet_row *table_row_naming(const table *t, const char *name);
 int table_find_column(const table *t, const char *name);
 bool table_fail_no_column(const table *t, const char *name);
 
-/* Reports a cell that is not a number by its line and column. */
-bool table_number(const table *t, const sheet_row *row, int column, const char *name, double *value);
+/* The position of a column that is named by its number, from 1 to `width`; otherwise -1. */
+int numbered_column(const char *name, int width);
 
 static inline const char *table_cell(const table *t, int row, int column) {
   return sheet_cell(&t->cells, &t->rows[row], column);
 }
+
+/* What numbers show of their decimal mark. Start it zeroed. */
+typedef struct {
+  int proofs[DECIMAL_COMMA + 1];
+  const char *doubtful; /* the first that either mark reads, as 1,234 */
+  int doubtful_count;
+  char marks[3]; /* that occur, of "." and "," */
+} decimal_evidence;
+
+void decimal_evidence_add(decimal_evidence *evidence, const table *t, int column);
+
+/* Format 1 asks every cell of the file. */
+decimal_evidence decimal_evidence_as_released(const table *t);
+
+/* Whether cells that prove another convention than the model's are enough to change how the doubtful ones are read. A
+ * stray one is only a bad cell. */
+static inline bool overrules(int proofs, int doubtful) { return proofs >= 2 && 4 * proofs >= doubtful; }
+
+/* The model's `assumed` mark, unless that is unknown or overruled; then the one that most cells prove. Failing that, it
+ * goes by the delimiter and says so. */
+decimal_mark choose_decimal_mark(const table *t, const decimal_evidence *evidence, decimal_mark assumed);
+
+/* A cell of a column of numbers or dates. One that is neither is a `problem` that names its line and a remedy. */
+bool table_value(const table *t, const sheet_row *row, int position, const table_column *column, double *value,
+                 error_state *problem);

@@ -1,26 +1,42 @@
 /* Tables as a kind of input. What is learnt of one is its schema. */
-#include "inputs/table/table.h"
-
 #include "base/options.h"
 #include "base/text.h"
+#include "inputs/table/carry.h"
+#include "inputs/table/encode.h"
+#include "inputs/table/fit.h"
 
-/* Checks the entry's keys too. The caller frees the path. */
-static char *path_in(error_state *err, const tree *entry) {
-  static const char *const keys[] = {"table", "target", "ignore", "categorical", "missing", "header", NULL};
-  return check_keys(err, entry, keys) ? tree_path(err, tree_require(err, entry, "table", TREE_SCALAR)) : NULL;
+/* What a model keeps for later files, but for what only tells how its training table was saved. */
+static table_conventions lasting_conventions(const table_schema *schema) {
+  if (!schema) return (table_conventions){0};
+  return (table_conventions){.missing = schema->conventions.missing, .not_missing = schema->conventions.not_missing};
+}
+
+/* Opens the table that a model file names. `known` may be NULL. The caller frees the path, after closing the table. */
+static bool open_entry(table *t, error_state *err, const tree *entry, const table_schema *known, char **path,
+                       const listener *notices) {
+  static const char *const keys[] = {"table",  "target",   "ignore",  "categorical", "missing", "not_missing",
+                                     "header", "encoding", "decimal", "dates",       NULL};
+  table_conventions conventions = lasting_conventions(known);
+  if (!check_keys(err, entry, keys) || !conventions_read(err, entry, &conventions)) return false;
+  if (!check_entry_encoding(err, entry)) return false;
+  *path = tree_path(err, tree_require(err, entry, "table", TREE_SCALAR));
+  const text_encoding saved_as = {conventions.encoding, known ? known->conventions.encoding : NULL};
+  if (!*path || !table_open(t, err, &(cleat_source){.name = *path}, saved_as, true, notices)) return false;
+  t->conventions = conventions;
+  if (!conventions.encoding) t->conventions.encoding = saved_as.fallback;
+  return true;
 }
 
 static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
   error_state *err = &ctx->error;
-  char *path = path_in(err, request->entry);
-  if (!path) return NULL;
-  table t;
-  if (table_open(&t, err, path, NULL, notices))
-    *learnt = table_fit(&t, request->entry, request->needs, ctx->seed, request->held_out);
+  const table_schema *before = request->before ? request->before->learnt : NULL;
+  table t = {0};
+  char *path = NULL;
+  if (open_entry(&t, err, request->entry, before, &path, notices)) *learnt = table_fit(&t, request, ctx->seed, before);
   table_schema schema = {0};
   cleat_dataset *dataset = NULL;
-  if (*learnt && schema_read(err, *learnt, &schema)) dataset = table_encode(ctx, &t, &schema, true);
-  free(schema.inputs.items);
+  if (*learnt && schema_read(err, *learnt, &schema)) dataset = table_encode(ctx, &t, &schema, FOR_TRAINING);
+  schema_clear(&schema);
   table_close(&t);
   free(path);
   return dataset;
@@ -29,6 +45,9 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
 static bool read_learnt(error_state *err, const tree *learnt, encoding *input) {
   table_schema *schema = input->learnt = NEW(err, table_schema, 1);
   if (!schema || !schema_read(err, learnt, schema)) return false;
+  if (!same_shape(input->example, SHAPE(schema->features)))
+    return FAIL_AT(err, learnt, "its columns make %d features, but its input is %s", schema->features,
+                   SHAPE_TEXT(input->example));
   const table_column *target = &schema->target;
   input->names_classes = target->values != NULL;
   input->classes = target->values ? target->values->children.count : 0;
@@ -38,22 +57,29 @@ static bool read_learnt(error_state *err, const tree *learnt, encoding *input) {
 }
 
 static void destroy(void *learnt) {
-  table_schema *schema = learnt;
-  free(schema->inputs.items);
-  free(schema);
+  schema_clear(learnt);
+  free(learnt);
 }
 
-/* Validation data may have its own name for the target, and its own words for a missing value. */
+/* Validation data may have its own name for the target. */
 static cleat_dataset *load_entry(cleat_context *ctx, table_schema schema, const tree *entry, const listener *notices) {
-  error_state *err = &ctx->error;
-  char *path = path_in(err, entry);
   const tree *target = tree_get(entry, "target");
-  if (target && tree_expect(err, target, TREE_SCALAR)) schema.target.name = target->text;
-  const tree *missing = tree_get(entry, "missing");
-  if (missing && check_word_list(err, missing)) schema.missing = missing;
-  cleat_dataset *dataset = err->failed ? NULL : dataset_from_table(ctx, path, NULL, &schema, true, notices);
+  if (target && tree_expect(&ctx->error, target, TREE_SCALAR)) schema.target.name = target->text;
+  table t = {0};
+  char *path = NULL;
+  cleat_dataset *dataset = NULL;
+  if (open_entry(&t, &ctx->error, entry, &schema, &path, notices) && table_locate(&t, &schema, true))
+    dataset = table_encode(ctx, &t, &schema, FOR_MEASURING);
+  table_close(&t);
   free(path);
   return dataset;
+}
+
+/* A file to predict from may be a single column, whose spaces are then part of its cells. */
+static bool may_be_one_column_with_spaces(const table_schema *schema, bool with_targets) {
+  const table_column *only = &schema->inputs.items[0];
+  return !with_targets && schema->inputs.count == 1 &&
+         (only->values || only->holds_dates || *only->unit || strchr(only->name, ' '));
 }
 
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
@@ -64,8 +90,17 @@ static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_sour
               source_name(source.targets));
     return NULL;
   }
-  const char *text = source.inputs->data;
-  return dataset_from_table(ctx, source_name(source.inputs), text, schema, source.with_targets, notices);
+  const text_encoding saved_as = {source.encoding, schema->conventions.encoding};
+  const bool spaces_may_separate = !may_be_one_column_with_spaces(schema, source.with_targets);
+  table t;
+  cleat_dataset *dataset = NULL;
+  if (table_open(&t, &ctx->error, source.inputs, saved_as, spaces_may_separate, notices)) {
+    t.conventions = lasting_conventions(schema);
+    if (table_locate(&t, schema, source.with_targets))
+      dataset = table_encode(ctx, &t, schema, source.with_targets ? FOR_MEASURING : FOR_PREDICTING);
+  }
+  table_close(&t);
+  return dataset;
 }
 
 static char *describe(error_state *err, const encoding *input, const double *classes, int count) {
@@ -87,4 +122,5 @@ const input_type table_input = {
     .destroy = destroy,
     .load = load,
     .describe = describe,
+    .plan_carry = plan_table_carry,
 };

@@ -1,0 +1,55 @@
+/* Jobs that run, but cannot learn what they are meant to. */
+#include "job/job.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+typedef struct {
+  const char *name;
+  value_range outputs;
+} bounded_activation;
+
+static const bounded_activation bounded_activations[] = {
+    {"relu", {0, INFINITY, 0}}, {"sigmoid", {0, 1, 0}}, {"softmax", {0, 1, 0}}, {"tanh", {-1, 1, 0}}};
+
+/* The scalar that names what last changes the outputs' values: an activation, or else a layer's type. */
+static const tree *find_ending(const graph *net) {
+  const graph_node *node = graph_output_node(net);
+  while (node->layer->type->keeps_values && node->inputs[0] > 0) node = &net->nodes.items[node->inputs[0] - 1];
+  const tree *activation = tree_get(node->entry, "activation");
+  return activation ? activation : tree_get(node->entry, "type");
+}
+
+static void review_ending(const job *j, const listener *notices) {
+  const loss_type *loss = j->model->goal.type;
+  const cleat_dataset *train = j->train.dataset;
+  const tree *ending = find_ending(&j->model->net);
+  for (int i = 0; i < COUNT_OF(bounded_activations); i++) {
+    if (!same_text(ending->text, bounded_activations[i].name)) continue;
+    int example;
+    double target;
+    if (loss->takes_logits)
+      notify(notices, "%s: %s takes logits, which this last %s confines; remove it", ending->origin, loss->name,
+             ending->text);
+    else if (field_find_outlier(&train->targets, train->count, bounded_activations[i].outputs, &example, &target))
+      notify(notices, "%s: this last %s can never give example %d's target, which for the model is %g; remove it",
+             ending->origin, ending->text, example, target);
+  }
+}
+
+static void review_variety(const job *j, const listener *notices) {
+  const cleat_dataset *train = j->train.dataset;
+  const example_layout first = field_layout(&train->targets, 0);
+  if (train->count < 2 || first.filled == 0) return;
+  const double only = field_get(&train->targets, first.start);
+  int example;
+  double other;
+  if (!field_find_outlier(&train->targets, train->count, (value_range){only, only, only}, &example, &other))
+    notify(notices, "%s: every target is the same, so there is nothing to learn", train->targets.source);
+}
+
+void job_review(const job *j, const listener *notices) {
+  review_ending(j, notices);
+  review_variety(j, notices);
+}
