@@ -1,7 +1,8 @@
 """Train the same models for 20 steps in cleat and in PyTorch, from the same weights, and compare the results.
 
-crosscheck.py [--limits] [CLEAT] needs torch, numpy and safetensors. --limits takes ragged cases on either side of each
-limit at which the gpu preset changes algorithm; run it with CLEAT_PRESET=gpu, or on a GPU.
+crosscheck.py [--layers | --limits] [CLEAT] needs torch, numpy and safetensors. --layers takes a small ragged graph for
+each layer, against float64. --limits takes ragged cases on either side of each limit at which the gpu preset changes
+algorithm; run it with CLEAT_PRESET=gpu, or on a GPU.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from graph_cases import Graph, graph_cases
 from safetensors.torch import load_file, save_file
 from torch import nn
 
@@ -131,6 +133,30 @@ def either_side_of_limits() -> Iterator[Case]:
         yield Case(name, network, adam, {"model": [layer, "columns", dense(10)], **settings}, data, line_loss, True)
 
 
+def loss_of_each_alone(network: nn.Module, batch: Arrays, smoothing: float, weights: list[float]) -> torch.Tensor:
+    axis = 3 if batch["inputs"].dim() == 4 else 1
+    examples = zip(batch["inputs"].split(1), batch["lengths"].tolist(), strict=True)
+    logits = torch.cat([network(x.narrow(axis, 0, length)) for x, length in examples])
+    return F.cross_entropy(logits, batch["targets"], logits.new_tensor(weights), label_smoothing=smoothing)
+
+
+def each_layer() -> Iterator[Case]:
+    adam = partial(torch.optim.Adam, lr=0.003, eps=1e-4)
+    optimizer = {"rule": "adam", "lr": 0.003, "eps": 1e-4}
+    smoothing, weights = 0.1, [1.0, 0.5, 2.0, 1.0, 3.0]
+    loss = {"type": "cross_entropy", "label_smoothing": smoothing, "class_weights": weights}
+    count = STEPS * 3
+    for case in graph_cases():
+        data = {
+            "inputs": 2 * torch.randn(count, *case.shape),
+            "targets": torch.randint(len(weights), (count,)),
+            "lengths": torch.randint(2, 20, (count,)),
+        }
+        file = {"model": case.entries, "loss": loss, "optimizer": optimizer}
+        network = Graph(case.entries, data["inputs"][:1])
+        yield Case(case.name, network, adam, file, data, partial(loss_of_each_alone, smoothing=smoothing, weights=weights), True)
+
+
 def train_in_cleat(cleat: str, case: Case, batch_size: int) -> Arrays:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -166,10 +192,14 @@ def largest_difference(cleat: str, case: Case) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cleat", nargs="?", type=Path, default=Path(__file__).resolve().parent.parent / "build/cleat")
+    parser.add_argument("--layers", action="store_true")
     parser.add_argument("--limits", action="store_true")
     args = parser.parse_args()
     torch.manual_seed(0)
-    cases = list(either_side_of_limits()) if args.limits else [*perceptrons(), *sequences_and_images()]
+    if args.layers or args.limits:
+        cases = list(each_layer() if args.layers else either_side_of_limits())
+    else:
+        cases = [*perceptrons(), *sequences_and_images()]
     differences = {case.name: largest_difference(str(args.cleat.resolve()), case) for case in cases}
     for name, difference in differences.items():
         print(f"{name:36} {difference:.1e} {'ok' if difference <= TOLERANCE else 'FAILED'}")

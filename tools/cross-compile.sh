@@ -10,8 +10,7 @@ build release gpu-tracer
 variants=$(for engine in native clblast; do
   DISGUISE=nvidia CLEAT_MATMUL=$engine build/gpu-tracer selftest
 done | sed -n 's/^variant \(.*[^ ]\) *$/\1/p' | sort -u)
-# The last two are parts of other files.
-unbuilt=(conv_direct.cl lstm_sweep.cl matmul_cpu.cl recurrence_resident.cl recurrence_tiled.cl)
+unbuilt=(conv_direct.cl matmul_cpu.cl recurrence_sweep.cl) # for the cpu preset alone
 missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${unbuilt[@]}")) || true
 if [[ $missed ]]; then
   echo "The self-test builds no kernel of: ${missed//$'\n'/ }" >&2

@@ -83,7 +83,8 @@ check() {
   [[ $short ]] && vectors=(--vectors all)
   # Only these vectors depend on the engine.
   [[ $CLEAT_MATMUL == clblast && ($short || $1 == oclgrind || $CLEAT_SETTINGS) ]] && vectors=(--vectors products)
-  on "$1" ./cleat selftest "${vectors[@]}" && train "$1" tokens && { [[ $CLEAT_SETTINGS ]] || train "$1" lines; }
+  on "$1" ./cleat selftest "${vectors[@]}" && train "$1" tokens && { [[ $CLEAT_SETTINGS ]] || train "$1" lines; } &&
+    { [[ $CLEAT_MATMUL == clblast ]] || train "$1" graph; }
 }
 
 failures=0

@@ -32,6 +32,13 @@ typedef struct cleat_batches cleat_batches;
  * divided by 255. Targets become `target_type`. */
 CLEAT_API cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs, const char *targets,
                                                    cleat_type target_type);
+
+/* The same from arrays in files or in memory, which must outlive the set. An `input_type` of CLEAT_INT32 keeps the
+ * inputs as indices, for an embedding. */
+CLEAT_API cleat_dataset *cleat_dataset_from_sources(cleat_context *ctx, const cleat_source *inputs,
+                                                    cleat_type input_type, const cleat_source *targets,
+                                                    cleat_type target_type);
+
 CLEAT_API void cleat_dataset_destroy(cleat_dataset *dataset);
 CLEAT_API int cleat_dataset_count(const cleat_dataset *dataset);
 

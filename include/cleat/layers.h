@@ -4,15 +4,20 @@
 #define CLEAT_LAYERS_H
 
 #include <cleat/batchnorm.h>
+#include <cleat/gru.h>
 #include <cleat/image.h>
-#include <cleat/lstm.h>
+#include <cleat/norm.h>
 #include <cleat/params.h>
+#include <cleat/sequence.h>
 
 CLEAT_BEGIN_DECLARATIONS
 
 typedef struct cleat_layer cleat_layer;
 
 CLEAT_API cleat_tensor *cleat_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x);
+
+/* Freezes or thaws all its parameters. A frozen batch norm also uses its running statistics, and leaves them alone. */
+CLEAT_API bool cleat_layer_freeze(cleat_layer *layer, bool frozen);
 
 typedef struct {
   size_t size;
@@ -30,18 +35,37 @@ CLEAT_API cleat_layer *cleat_dense_create(cleat_params *params, const char *name
 CLEAT_API cleat_layer *cleat_batchnorm_create(cleat_params *params, const char *name, int channels,
                                               const cleat_batchnorm_options *options);
 
+CLEAT_API cleat_layer *cleat_layernorm_create(cleat_params *params, const char *name, int channels,
+                                              const cleat_norm_options *options);
+CLEAT_API cleat_layer *cleat_groupnorm_create(cleat_params *params, const char *name, int groups, int channels,
+                                              const cleat_norm_options *options);
+
+CLEAT_API cleat_layer *cleat_conv1d_create(cleat_params *params, const char *name, int channels, int filters,
+                                           const cleat_conv1d_options *options);
+CLEAT_API cleat_layer *cleat_conv_transpose2d_create(cleat_params *params, const char *name, int channels, int filters,
+                                                     const cleat_conv2d_options *options);
 CLEAT_API cleat_layer *cleat_conv2d_create(cleat_params *params, const char *name, int channels, int filters,
                                            const cleat_conv2d_options *options);
 
 CLEAT_API cleat_layer *cleat_embedding_create(cleat_params *params, const char *name, int rows, int units);
 
-/* To stack LSTMs, apply one to another's output. */
+/* Adds a learned vector to each of up to `length` frames. For fixed ones, add cleat_sinusoids. */
+CLEAT_API cleat_layer *cleat_positions_create(cleat_params *params, const char *name, int length, int channels);
+
+/* Self-attention with its projections, as PyTorch's MultiheadAttention. */
+CLEAT_API cleat_layer *cleat_attention_create(cleat_params *params, const char *name, int channels,
+                                              const cleat_attention_options *options);
+
 CLEAT_API cleat_layer *cleat_lstm_create(cleat_params *params, const char *name, int inputs, int units,
                                          const cleat_lstm_options *options);
+CLEAT_API cleat_layer *cleat_gru_create(cleat_params *params, const char *name, int inputs, int units,
+                                        const cleat_gru_options *options);
 
-/* cleat_apply with the `states` of cleat_lstm. A NULL state means the layer's own, if it learns one. */
+/* cleat_apply with the `states` of cleat_lstm or cleat_gru: those of each direction, for each of a stack in turn. A
+ * NULL state means the layer's own, if it learns one. */
 CLEAT_API cleat_tensor *cleat_lstm_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x,
                                          cleat_lstm_state *states);
+CLEAT_API cleat_tensor *cleat_gru_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x, cleat_tensor **states);
 
 CLEAT_END_DECLARATIONS
 

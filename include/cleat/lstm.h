@@ -20,6 +20,8 @@ typedef struct {
   cleat_cell_activation cell_activation;
   cleat_lstm_output output;
   bool learn_init; /* for a layer: the initial state is a parameter */
+  int reserved;    /* the padding of release 0.1, which is never read */
+  int layers;      /* for a layer: how many are stacked, 1 */
 } cleat_lstm_options;
 
 CLEAT_API void cleat_lstm_options_init_sized(cleat_lstm_options *options, size_t size);
@@ -38,7 +40,8 @@ typedef struct {
 
 /* `weights` and `states` have one entry a direction. `states` may be NULL. Going in, each of its tensors is NULL for
  * zeros, [1, H] or [B, H]; coming out, it is the state after each sequence's last step. Outputs beyond a sequence's
- * length are 0, and a reverse pass starts at the sequence's own end. */
+ * length are 0, and a reverse pass starts at the sequence's own end. The states belong to the tape, so cleat_detach
+ * any that must outlive its reset. */
 CLEAT_API cleat_tensor *cleat_lstm(cleat_tape *tape, cleat_tensor *x, const cleat_lstm_weights *weights,
                                    cleat_lstm_state *states, const cleat_lstm_options *options);
 

@@ -1,9 +1,10 @@
-/* Predicting and evaluating with a model that cleat trained, with its preprocessing and decoding. */
+/* Whole models: predicting and evaluating with their preprocessing and decoding, and training them in your own loop. */
 #ifndef CLEAT_MODEL_H
 #define CLEAT_MODEL_H
 
 #include <cleat/ctc.h>
 #include <cleat/data.h>
+#include <cleat/layers.h>
 
 CLEAT_BEGIN_DECLARATIONS
 
@@ -12,7 +13,24 @@ typedef struct cleat_model cleat_model;
 /* From a run's model.safetensors or best.safetensors, or the bytes of one, which are not needed afterwards. */
 CLEAT_API cleat_model *cleat_model_load(cleat_context *ctx, const char *path);
 CLEAT_API cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_t size);
+
+/* From YAML with a model file's `model` and `loss`, and `input: {shape: [...]}` for one example. There `bytes: true`
+ * says that the inputs are bytes divided by 255, and `lengths: true` that they have padding. */
+CLEAT_API cleat_model *cleat_model_create(cleat_context *ctx, const char *description);
+
 CLEAT_API void cleat_model_destroy(cleat_model *model);
+
+/* Both belong to the model. An unknown name is an error. */
+CLEAT_API cleat_params *cleat_model_params(cleat_model *model);
+CLEAT_API cleat_layer *cleat_model_layer(cleat_model *model, const char *name);
+
+/* The outputs for a batch that needs no preprocessing, and their loss. */
+CLEAT_API cleat_tensor *cleat_model_apply(cleat_tape *tape, cleat_model *model, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_model_loss(cleat_tape *tape, cleat_model *model, cleat_tensor *outputs,
+                                         cleat_tensor *targets);
+
+/* A file that cleat_model_load and the command open. It is written as by cleat_save. */
+CLEAT_API bool cleat_model_save(cleat_model *model, const char *path);
 
 /* `notice` hears of what is worked around in the input, such as missing values or unseen categories. It may be NULL. */
 CLEAT_API void cleat_model_listen(cleat_model *model, void (*notice)(void *user, const char *message), void *user);

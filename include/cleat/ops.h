@@ -22,6 +22,12 @@ CLEAT_API cleat_tensor *cleat_embedding(cleat_tape *tape, cleat_tensor *indices,
 CLEAT_API cleat_tensor *cleat_relu(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_sigmoid(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_tanh(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_gelu(cleat_tape *tape, cleat_tensor *x); /* by erf, not by tanh */
+CLEAT_API cleat_tensor *cleat_silu(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_leaky_relu(cleat_tape *tape, cleat_tensor *x, double slope);
+CLEAT_API cleat_tensor *cleat_relu6(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_hardswish(cleat_tape *tape, cleat_tensor *x);
+CLEAT_API cleat_tensor *cleat_hardsigmoid(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_softplus(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_exp(cleat_tape *tape, cleat_tensor *x);
 CLEAT_API cleat_tensor *cleat_log(cleat_tape *tape, cleat_tensor *x);
@@ -32,6 +38,10 @@ CLEAT_API cleat_tensor *cleat_softmax(cleat_tape *tape, cleat_tensor *x);
 
 /* Zeroes each element with probability `rate`, in [0, 1), and divides the rest by 1 - rate. */
 CLEAT_API cleat_tensor *cleat_dropout(cleat_tape *tape, cleat_tensor *x, double rate);
+
+/* The same, with one draw for each example's channel: a plane of images [B, C, H, W], or else a place on the last
+ * axis. */
+CLEAT_API cleat_tensor *cleat_channel_dropout(cleat_tape *tape, cleat_tensor *x, double rate);
 
 /* Element by element. One operand may be only the other's trailing axes, such as a row [N] or [1, N] beside [B, N],
  * and is then repeated. */

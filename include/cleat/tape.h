@@ -22,7 +22,8 @@ CLEAT_API void cleat_tape_set_mode(cleat_tape *tape, cleat_mode mode);
 CLEAT_API void cleat_tape_reset(cleat_tape *tape);
 
 /* Adds the gradient of a scalar to every parameter behind it, as one micro-batch.
- * The ops' inputs must still hold the values that they had in the forward pass. */
+ * It is an error if an op's input or result has been overwritten since the forward pass, by a write, a load, a kernel
+ * or a step. An application's writes to its own wrapped buffers cannot be seen. */
 CLEAT_API bool cleat_backward(cleat_tape *tape, cleat_tensor *loss);
 
 /* The same from any results, given the gradient that arrives at each. Those are shared, not copied, so leave them

@@ -15,6 +15,11 @@ CLEAT_API cleat_tensor *cleat_tensor_create(cleat_context *ctx, cleat_type type,
                                             const void *data);
 
 /* Only for tensors from cleat_tensor_create. Results belong to their tape, and parameters to their set. */
+
+/* A copy, with any lengths, that no gradient passes through and that outlives the tape's reset. Destroy it as one from
+ * cleat_tensor_create. */
+CLEAT_API cleat_tensor *cleat_detach(const cleat_tensor *x);
+
 CLEAT_API void cleat_tensor_destroy(cleat_tensor *tensor);
 
 CLEAT_API cleat_type cleat_tensor_type(const cleat_tensor *tensor);

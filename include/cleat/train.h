@@ -41,6 +41,7 @@ typedef struct {
   void (*notice)(void *user, const char *message);
   void *user;
   const cleat_team *team;
+  bool replace_head; /* with `init`: the last layer with weights starts afresh, whatever its size there */
 } cleat_train_options;
 
 CLEAT_API void cleat_train_options_init_sized(cleat_train_options *options, size_t size);

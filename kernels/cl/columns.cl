@@ -18,3 +18,12 @@ INLINE floatv column_sum(floatv value, local floatv *shared) {
   group_barrier();
   return value;
 }
+
+INLINE floatv column_largest(floatv value, local floatv *shared) {
+  if (ROW_LANES == 1) return value;
+  shared[LANE] = value;
+  group_barrier();
+  for (int i = LANE % COLUMN_LANES; i < GROUP; i += COLUMN_LANES) value = at_least(value, shared[i]);
+  group_barrier();
+  return value;
+}

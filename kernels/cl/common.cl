@@ -193,6 +193,12 @@ INLINE int lanes_for_row(int length) {
   return GROUP == 1 ? 1 : 1 << (32 - clz(clamp(divide_up(length, WIDTH), 1, GROUP) - 1));
 }
 
+/* A crew divides lines of `length` elements between its work-items, and takes several at a time if they are short. */
+#define FOR_SHORT_LINES(line, i, count, length)                                                                        \
+  for (int line##_lanes = min(lanes_for_row(length), CREW), line = CREW_LANE / line##_lanes; line < (count);           \
+       line += CREW / line##_lanes)                                                                                    \
+    for (int i = (CREW_LANE & (line##_lanes - 1)) * WIDTH; i < (length); i += line##_lanes * WIDTH)
+
 /* The group takes several rows at a time if they are short. `row##_lanes` work-items have each row, and this one is
  * number `row##_lane` among them. Rows go their own ways, so the body may hold no barrier. */
 #define FOR_SHORT_ROWS(row, begin, end, length)                                                                        \

@@ -33,3 +33,12 @@ KERNEL count_windows(IN(int, lengths), OUT(int, counts), int examples, int paddi
     counts[example] = length == 0 || room < 0 ? 0 : room / stride + 1;
   }
 }
+
+/* The positions that each count of windows covers, as covered_by works it out. */
+KERNEL count_covered(IN(int, counts), OUT(int, lengths), int examples, int padding, int reach, int stride) {
+  SEEK(counts), SEEK(lengths);
+  FOR_LANES(example, examples) {
+    const int windows = counts[example];
+    lengths[example] = windows == 0 ? 0 : max((windows - 1) * stride + reach + 1 - 2 * padding, 0);
+  }
+}

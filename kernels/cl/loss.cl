@@ -7,35 +7,43 @@
 
 /* Rows are frames, `frames` to an example. Targets are either labels or probabilities. */
 #define CLASSIFIED_ROWS                                                                                                \
-  IN(float, logits), IN(int, labels), IN(float, targets), IN(int, lengths), int ignore_index, int frames, int rows,    \
-      int classes
+  IN(float, logits), IN(int, labels), IN(float, targets), IN(float, class_weights), float smoothing, IN(int, lengths), \
+      int ignore_index, int frames, int rows, int classes
 #define ROW_COUNTS(row)                                                                                                \
   ((!HAS(lengths) || row % frames < lengths[row / frames]) && (!HAS(labels) || labels[row] != ignore_index))
 
-/* `weights` gets the sum of each row's target probabilities, which need not be 1. */
+/* For the classes from `k` on: their weights, a row's targets as they are given, and those smoothed and weighted. */
+#define WEIGHTS_FROM(k) (HAS(class_weights) ? load(class_weights + k, classes - k) : (floatv)1.0f)
+#define GIVEN_FROM(row, k)                                                                                             \
+  (HAS(labels) ? (k + PLACES == labels[row] ? (floatv)1.0f : 0.0f) : load(targets + row * classes + k, classes - k))
+#define TARGETS_FROM(row, k)                                                                                           \
+  keep_first(WEIGHTS_FROM(k) * ((1.0f - smoothing) * GIVEN_FROM(row, k) + smoothing / classes), classes - k, 0.0f)
+
+/* `weights` gets the sum of each row's targets, which need not be 1. */
 KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, saved), OUT(float, weights)) {
   local float shared[GROUP];
-  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(losses), SEEK(saved), SEEK(weights);
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(class_weights), SEEK(lengths), SEEK(losses), SEEK(saved),
+      SEEK(weights);
+  const bool has_one_target = HAS(labels) && !HAS(class_weights) && smoothing == 0.0f;
   FOR_CREWS(row, spare, rows) {
     const int begin = row * classes;
-    const int end = begin + classes;
     const softmax_terms terms = softmax_of(logits + begin, classes, shared);
     /* Measuring from the peak keeps a small loss accurate under large logits. */
     floatv shortfall = 0.0f;
     floatv weight = 0.0f;
-    FOR_VECTORS(i, begin, HAS(targets) ? end : begin) {
-      const floatv target = load(targets + i, end - i);
-      shortfall += target == 0.0f ? 0.0f : target * (terms.peak - load(logits + i, end - i));
+    FOR_VECTORS(k, 0, has_one_target ? 0 : classes) {
+      const floatv target = TARGETS_FROM(row, k);
+      shortfall += target == 0.0f ? 0.0f : target * (terms.peak - load(logits + begin + k, classes - k));
       weight += target;
     }
     const float row_shortfall = group_sum(shortfall, shared);
     const float row_weight = group_sum(weight, shared);
     if (CREW_LANE == 0 && !spare) {
       saved[row] = terms;
-      weights[row] = HAS(labels) ? 1.0f : row_weight;
+      weights[row] = has_one_target ? 1.0f : row_weight;
       if (!ROW_COUNTS(row))
         losses[row] = 0.0f;
-      else if (HAS(labels))
+      else if (has_one_target)
         losses[row] = log(terms.total) + (terms.peak - logits[begin + labels[row]]);
       else
         losses[row] = row_weight * log(terms.total) + row_shortfall;
@@ -45,8 +53,8 @@ KERNEL cross_entropy(CLASSIFIED_ROWS, OUT(float, losses), OUT(softmax_terms, sav
 
 KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(float, weights), IN(float, dloss),
                               float factor, SINK(dlogits), SINK(dtargets)) {
-  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(lengths), SEEK(saved), SEEK(weights), SEEK(dloss), SEEK(dlogits),
-      SEEK(dtargets);
+  SEEK(logits), SEEK(labels), SEEK(targets), SEEK(class_weights), SEEK(lengths), SEEK(saved), SEEK(weights),
+      SEEK(dloss), SEEK(dlogits), SEEK(dtargets);
   const float scale = factor * *dloss;
   FOR_ROWS(row, rows, classes) {
     const bool counts = ROW_COUNTS(row);
@@ -54,12 +62,13 @@ KERNEL cross_entropy_backward(CLASSIFIED_ROWS, IN(softmax_terms, saved), IN(floa
       const int i = row * classes + k;
       const int available = classes - k;
       const floatv x = load(logits + i, available);
-      const floatv target =
-          HAS(labels) ? (k + PLACES == labels[row] ? (floatv)1.0f : 0.0f) : load(targets + i, available);
+      const floatv target = TARGETS_FROM(row, k);
+      const floatv target_scale = scale * (1.0f - smoothing) * WEIGHTS_FROM(k);
       if (HAS(dlogits))
         SINK_STORE(counts ? scale * (weights[row] * probability(x, saved[row]) - target) : 0.0f, dlogits, i, available);
       if (HAS(dtargets))
-        SINK_STORE(counts ? scale * (saved[row].peak - x + log(saved[row].total)) : 0.0f, dtargets, i, available);
+        SINK_STORE(counts ? target_scale * (saved[row].peak - x + log(saved[row].total)) : 0.0f, dtargets, i,
+                   available);
     }
   }
 }

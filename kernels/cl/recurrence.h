@@ -1,5 +1,10 @@
 /* The sizes of a recurrent layer, shared by the host and the kernels. */
 
+enum { LSTM_GATES = 4, GRU_GATES = 3, CELL_VECTORS = 3 };
+
+/* Going forward, a work-item makes a unit's gates together, in a quad that a GRU does not fill. */
+enum { GATE_SLOTS = 4 };
+
 /* One direction's. */
 typedef struct {
   int batch, frames, units, reversed, y_stride;

@@ -1,8 +1,11 @@
-/* A recurrent layer with all of time in one launch, for a cell of four gates. Sequences are independent, so a group
+/* A recurrent layer with all of time in one launch. Sequences are independent, so a group
  * carries SEQUENCES of them in one direction, with a work-item for each cell, and waits for no other group.
  *
  * The states lie in local memory. A work-item keeps its first KEPT_TERMS of the weights in registers, and streams the
  * rest from cache at every step, TERMS_TOGETHER at a time. The host defines those three. */
+#include "common.cl"
+#include "functions.cl"
+#include "recurrence_cell.cl"
 
 /* Room for the terms of SEQUENCES products, and their padding. */
 #define STATE_QUADS ((GATES + 1) * GROUP / 4 + SEQUENCES * TERMS_IN_A_BLOCK)

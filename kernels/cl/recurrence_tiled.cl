@@ -2,13 +2,16 @@
  * reads one frame and writes the next, so no group reads what another writes. The host defines the tile, PIECE_LENGTH
  * and BACKWARD.
  *
- * Going forward, a tile's columns are the four gates of each of its units. Going backward, they are the units whose
+ * Going forward, a tile's columns are the gate slots of each of its units. Going backward, they are the units whose
  * state the following step's gates were made from. */
+#include "common.cl"
+#include "functions.cl"
+#include "recurrence_cell.cl"
 #include "product_span.cl"
 
 #define ALONG_TERMS(side) ((side) == LEFT || !BACKWARD)
 #define COSTLY_TERMS 0
-#define ENDING_LENGTH (BACKWARD ? 1 : GATES)
+#define ENDING_LENGTH (BACKWARD ? 1 : GATE_SLOTS)
 
 typedef struct {
   sequences s;
@@ -29,7 +32,8 @@ INLINE line find_line(const operands *o, int side, int signed_index) {
   const uint units = layout.units;
   const uint row = index * layout.frames + frame_of(layout, o->step + BACKWARD);
   if (BACKWARD) return side == LEFT ? row * GATES * units : index;
-  return (side == LEFT ? row : index % GATES * units + index / GATES) * units;
+  const uint gate = min(index % GATE_SLOTS, (uint)GATES - 1); /* an empty slot repeats the last */
+  return (side == LEFT ? row : gate * units + index / GATE_SLOTS) * units;
 }
 
 INLINE piece fetch_piece(const operands *o, int side, line start, int shared_term, int own_term, bool wanted) {
@@ -43,7 +47,7 @@ INLINE piece fetch_piece(const operands *o, int side, line start, int shared_ter
 INLINE void finish_sums(const operands *o, int example, int column, float4 sums) {
   if (!BACKWARD) {
     const gate_values recurrent = {{sums.s0, sums.s1, sums.s2, sums.s3}};
-    advance_cell(&o->s, example, o->step, column / GATES, recurrent, o->y);
+    advance_cell(&o->s, example, o->step, column / GATE_SLOTS, recurrent, o->y);
   } else if (o->step >= 0) {
     rewind_cell(&o->s, &o->d, example, o->step, column, sums.s0);
   } else {
@@ -64,7 +68,7 @@ KERNEL tiled_step(SEQUENCE_PARAMETERS(first_), GRADIENT_PARAMETERS(first_), IN(f
   const operands o = {direction ? SEQUENCES_OF(second_) : SEQUENCES_OF(first_),
                       direction ? GRADIENTS_OF(second_) : GRADIENTS_OF(first_),
                       direction ? SEEK(second_weights) : SEEK(first_weights), SEEK(y) + direction * units, step};
-  const int columns = BACKWARD ? units : GATES * units;
+  const int columns = BACKWARD ? units : GATE_SLOTS * units;
   const int depth = !BACKWARD ? units : step + 1 < first_layout.frames ? GATES * units : 0;
   const int tile = GROUP_INDEX - direction * groups_a_direction;
   multiply_tile(&o, span_of(tile, grid, first_layout.batch, columns, depth), room);

@@ -1,10 +1,24 @@
 /* The backward pass: seeding gradients, and running the tape's nodes in reverse. */
 #include "autograd/tape.h"
 
-static void run_node(cleat_context *ctx, const tape_node *node) {
+static bool check_unchanged(const cleat_tensor *x, const tape_node *node, const char *use) {
+  return !x || !tensor_written_after(x, node->recorded_at) ||
+         FAIL(&x->ctx->error,
+              "backward: the %s %s was overwritten after an op %s it, so the gradient would be wrong; write or step "
+              "after the backward pass, or give the op a copy from cleat_detach",
+              x->micro_batches ? "parameter" : "tensor", SHAPE_TEXT(x->shape), use);
+}
+
+static bool check_operands_unchanged(const cleat_tape *tape, const tape_node *node) {
+  for (int i = 0; i < node->input_count; i++) check_unchanged(tape->tensors.items[node->first_input + i], node, "read");
+  for (int i = 0; i < MAX_RESULTS && !node->is_users; i++) check_unchanged(node->results[i], node, "made");
+  return tape_ready(tape);
+}
+
+static void run_node(const cleat_tape *tape, const tape_node *node) {
   bool reached = false;
   for (int i = 0; i < MAX_RESULTS; i++) reached |= gradient_of(node->results[i]) != NULL;
-  if (reached) node->backward(ctx, node->saved);
+  if (reached && check_operands_unchanged(tape, node)) node->backward(tape->ctx, node->saved);
   /* Giving the buffers back at once lets the next node reuse them while they are in cache. */
   for (int i = 0; i < MAX_RESULTS; i++)
     if (node->results[i] && !node->results[i]->keeps_gradient) forget_gradient(node->results[i]);
@@ -44,7 +58,7 @@ bool cleat_backward_from(cleat_tape *tape, cleat_tensor *const *results, cleat_t
   for (int i = 0; i < count; i++) pass_gradient(tape_keep(tape, tensor_retain(results[i])), gradients[i]);
   tape->rewinding = true;
   for (int i = tape->nodes.count - 1; i >= 0 && tape_ready(tape); i--) {
-    run_node(tape->ctx, &tape->nodes.items[i]);
+    run_node(tape, &tape->nodes.items[i]);
     tape->nodes_left = i;
     if (tape->after_node) tape->after_node(tape->watcher);
   }

@@ -40,7 +40,11 @@ void cleat_tape_set_mode(cleat_tape *tape, cleat_mode mode) {
 void cleat_tape_reset(cleat_tape *tape) {
   if (!tape || !check_not_rewinding(tape)) return;
   while (tape->nodes.count > 0) free(tape->nodes.items[--tape->nodes.count].saved);
-  while (tape->tensors.count > 0) tensor_release(tape->tensors.items[--tape->tensors.count]);
+  tape_release_from(tape, 0);
+}
+
+void tape_release_from(cleat_tape *tape, int count) {
+  while (tape->tensors.count > count) tensor_release(tape->tensors.items[--tape->tensors.count]);
 }
 
 cleat_tensor *tape_keep(cleat_tape *tape, cleat_tensor *tensor) {
@@ -74,7 +78,7 @@ bool tape_records(const cleat_tape *tape, tensor_list inputs) {
 static bool add_node(cleat_tape *tape, backward_function *backward, const void *saved, size_t saved_size,
                      tensor_list inputs, tensor_list results) {
   error_state *err = &tape->ctx->error;
-  tape_node node = {.backward = backward, .saved = allocate(err, 1, saved_size)};
+  tape_node node = {.backward = backward, .saved = allocate(err, 1, saved_size), .recorded_at = tape->ctx->writes};
   if (!node.saved) return false;
   memcpy(node.saved, saved, saved_size);
   for (int i = 0; i < results.count; i++) {

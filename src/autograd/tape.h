@@ -15,6 +15,8 @@ typedef struct {
   void *saved;
   cleat_tensor *results[MAX_RESULTS];
   int first_input, input_count; /* among the tape's tensors */
+  uint64_t recorded_at;         /* in the context's count of writes */
+  bool is_users;                /* so that its results may be written after that */
 } tape_node;
 
 struct cleat_tape {
@@ -36,6 +38,9 @@ bool check_not_rewinding(cleat_tape *tape);
 
 /* Takes over a reference until the tape is reset. Accepts NULL. */
 cleat_tensor *tape_keep(cleat_tape *tape, cleat_tensor *tensor);
+
+/* Lets go of all but the first `count` that it keeps. No op may have been recorded since there were that many. */
+void tape_release_from(cleat_tape *tape, int count);
 
 /* A float tensor with undefined contents, and one that also has the lengths of `like`. */
 cleat_tensor *tape_tensor(cleat_tape *tape, shape s);

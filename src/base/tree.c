@@ -128,6 +128,22 @@ bool tree_expand_shorthand(error_state *err, tree *node) {
   return copy_text(err, &node->text, NULL);
 }
 
+/* How much of a path the first step into a list takes. An item's name may hold dots, so this is the longest name that
+ * leaves a key after it, or else all of the path if that is a name. */
+static size_t item_step_length(const tree *list, const char *path) {
+  size_t longest = 0;
+  bool is_a_name = false;
+  for (int i = 0; i < list->children.count; i++) {
+    const tree *name = tree_get(list->children.items[i], "name");
+    if (!name || !name->text || !starts_with(path, name->text)) continue;
+    const size_t length = strlen(name->text);
+    is_a_name |= path[length] == '\0';
+    if (path[length] == '.' && length > longest) longest = length;
+  }
+  if (longest > 0) return longest;
+  return is_a_name ? strlen(path) : strcspn(path, ".");
+}
+
 static tree **find_item(const tree *list, const char *step) {
   for (int i = 0; i < list->children.count; i++) {
     const tree *name = tree_get(list->children.items[i], "name");
@@ -153,11 +169,11 @@ static tree **step_into(error_state *err, tree *node, const char *step, const ch
 bool tree_set_path(error_state *err, tree *root, const char *path, tree *value) {
   tree **slot = &root;
   for (const char *rest = path; slot && rest;) {
-    const char *dot = strchr(rest, '.');
-    char *step = new_text(err, "%.*s", (int)strcspn(rest, "."), rest);
+    const size_t length = (*slot)->kind == TREE_LIST ? item_step_length(*slot, rest) : strcspn(rest, ".");
+    char *step = new_text(err, "%.*s", (int)length, rest);
     slot = step ? step_into(err, *slot, step, value->origin) : NULL;
     free(step);
-    rest = dot ? dot + 1 : NULL;
+    rest = rest[length] ? rest + length + 1 : NULL;
   }
   if (slot && copy_text(err, &value->key, (*slot)->key)) return replace(slot, value);
   tree_destroy(value);

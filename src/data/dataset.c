@@ -94,18 +94,25 @@ bool dataset_make_labels(cleat_dataset *dataset) {
   return true;
 }
 
+cleat_dataset *cleat_dataset_from_sources(cleat_context *ctx, const cleat_source *inputs, cleat_type input_type,
+                                          const cleat_source *targets, cleat_type target_type) {
+  if (healthy(ctx) && (!inputs || !targets)) error_set(&ctx->error, "cleat_dataset_from_sources: a source is NULL");
+  cleat_dataset *dataset = dataset_create(ctx);
+  if (!dataset) return NULL;
+  const field_contents input_contents = input_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_PIXELS;
+  const field_contents target_contents = target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS;
+  const bool is_read = source_check(&ctx->error, inputs) && source_check(&ctx->error, targets) &&
+                       dataset_read_field(dataset, &dataset->inputs, inputs, input_contents) &&
+                       dataset_read_field(dataset, &dataset->targets, targets, target_contents);
+  /* Labels are often stored as a column. */
+  if (is_read && target_type == CLEAT_INT32 && shape_count(dataset->targets.example) == 1)
+    dataset->targets.example = SCALAR_SHAPE;
+  return dataset_if_healthy(dataset);
+}
+
 cleat_dataset *cleat_dataset_from_arrays(cleat_context *ctx, const char *inputs, const char *targets,
                                          cleat_type target_type) {
   if (healthy(ctx) && (!inputs || !targets)) error_set(&ctx->error, "cleat_dataset_from_arrays: a path is NULL");
-  cleat_dataset *dataset = dataset_create(ctx);
-  if (dataset && dataset_read_field(dataset, &dataset->inputs, &(cleat_source){.name = inputs}, HOLDS_PIXELS) &&
-      dataset_read_field(dataset, &dataset->targets, &(cleat_source){.name = targets},
-                         target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS)) {
-    /* Labels are often stored as a column. */
-    if (target_type == CLEAT_INT32 && shape_count(dataset->targets.example) == 1)
-      dataset->targets.example = SCALAR_SHAPE;
-    return dataset;
-  }
-  cleat_dataset_destroy(dataset);
-  return NULL;
+  return cleat_dataset_from_sources(ctx, &(cleat_source){.name = inputs}, CLEAT_FLOAT32,
+                                    &(cleat_source){.name = targets}, target_type);
 }

@@ -6,7 +6,10 @@
 /* Each node's origin is "PATH:LINE", and relative paths in it start from the file's folder. */
 tree *yaml_read(error_state *err, const char *path);
 
-/* The same, and then applies each "dotted.key=value", whose value is YAML. The list ends with NULL, or is NULL. */
+/* From UTF-8 in memory, which `place` names. */
+tree *yaml_parse(error_state *err, const char *place, const char *text);
+
+/* yaml_read, and then applies each "dotted.key=value", whose value is YAML. The list ends with NULL, or is NULL. */
 tree *yaml_read_overridden(error_state *err, const char *path, const char *const *assignments);
 
 /* The caller frees the text. Every scalar is written as a string, which loses nothing. */

@@ -141,6 +141,18 @@ array *safetensors_find(const safetensors *file, const char *name) {
   return NULL;
 }
 
+void safetensors_forget(safetensors *file, const char *name) {
+  int kept = 0;
+  for (int i = 0; i < file->tensors.count; i++) {
+    const named_array tensor = file->tensors.items[i];
+    if (same_text(tensor.name, name))
+      free(tensor.name);
+    else
+      file->tensors.items[kept++] = tensor;
+  }
+  file->tensors.count = kept;
+}
+
 static bool describe_tensor(json_t *header, const tensor_to_write *tensor, json_int_t *offset) {
   json_t *sizes = json_array();
   bool whole = true;

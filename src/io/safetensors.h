@@ -25,6 +25,9 @@ void safetensors_close(safetensors *file);
 /* NULL if absent. */
 array *safetensors_find(const safetensors *file, const char *name);
 
+/* Leaves a tensor out from now on, if there is one of that name. */
+void safetensors_forget(safetensors *file, const char *name);
+
 /* Floats are stored as F32, and 32-bit integers as I64, which is how PyTorch keeps its counters. */
 typedef struct {
   const char *name;

@@ -151,6 +151,14 @@ tree *yaml_read(error_state *err, const char *path) {
   return root;
 }
 
+tree *yaml_parse(error_state *err, const char *place, const char *text) {
+  const size_t size = strlen(text);
+  if (size <= LARGEST_DESCRIPTION)
+    return parse(&(yaml_reader){.err = err, .place = place, .has_lines = true}, (const uint8_t *)text, size);
+  error_set(err, "%s: it is longer than the limit, %d bytes", place, (int)LARGEST_DESCRIPTION);
+  return NULL;
+}
+
 static bool override(error_state *err, tree *root, const char *assignment) {
   const char *equals = strchr(assignment, '=');
   if (!equals || equals == assignment) return FAIL(err, "--set %s: expected KEY=VALUE", assignment);

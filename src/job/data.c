@@ -56,7 +56,8 @@ static bool load_training_set(job *j, fit_request request, const tree *resumed, 
   if (!j->model) return false;
   const objective *goal = &j->model->goal;
   if (goal->type->review_targets) goal->type->review_targets(goal, train, notices);
-  return prepare_dataset(j->model, train, notices) && select_all(train, &j->train);
+  return prepare_dataset(j->model, train, notices) && model_complete_loss(j->model, train) &&
+         select_all(train, &j->train);
 }
 
 static bool load_validation_set(job *j, const tree *entry, const listener *notices) {

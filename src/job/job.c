@@ -1,6 +1,5 @@
 #include "job/job.h"
 
-#include "base/text.h"
 #include "model/fine_tune.h"
 
 static const char *const monitor_names[] = {"loss", "metric", NULL};
@@ -28,20 +27,10 @@ static bool read_settings(error_state *err, const tree *file, job_settings *sett
          tree_require(err, data, "train", TREE_MAPPING);
 }
 
-/* Probabilities in place of logits would train badly and predict wrongly. */
-static bool check_ends_in_logits(const model *m) {
-  const tree *last = graph_output_node(&m->net)->entry;
-  const tree *ending = tree_get(last, tree_get(last, "activation") ? "activation" : "type");
-  if (!m->goal.type->takes_logits || find_word((const char *[]){"softmax", "sigmoid", NULL}, ending->text) < 0)
-    return true;
-  return FAIL_AT(&m->ctx->error, ending, "%s takes logits and applies its own %s, so remove this last one",
-                 m->goal.type->name, ending->text);
-}
-
 static bool check_trainable(const job *j, const tree *file) {
   error_state *err = &j->ctx->error;
   const model *m = j->model;
-  if (!check_ends_in_logits(m)) return false;
+  if (!model_check_ends_in_logits(m)) return false;
   if (model_count_trained(m) == 0) return FAIL_AT(err, tree_get(file, "model"), "the model has nothing to train");
   if (j->settings.patience && j->valid.count == 0)
     return FAIL_AT(err, tree_get(file, "patience"), "patience needs validation data");
@@ -59,22 +48,25 @@ static bool build_model(job *j, const tree *resumed, starting_point *start, cons
   return !start || model_start_from(j->model, start, notices);
 }
 
-static bool build_model_from(job *j, const char *init, const listener *notices) {
+static bool build_model_from(job *j, job_start given, const listener *notices) {
   error_state *err = &j->ctx->error;
   input_layout layout;
   if (!graph_read_layout(err, tree_get(j->file, "model"), &layout)) return false;
   starting_point start;
-  const bool is_built = starting_point_open(err, init, layout, &start) && build_model(j, NULL, &start, notices);
+  const bool is_open = starting_point_open(err, given.init, layout, &start);
+  start.replaces_head = given.replaces_head;
+  const bool is_built = is_open && build_model(j, NULL, &start, notices);
   starting_point_close(&start);
   return is_built;
 }
 
-bool job_open(cleat_context *ctx, const tree *file, job_start start, const listener *notices, job *j) {
+bool job_open(cleat_context *ctx, tree *file, job_start start, const listener *notices, job *j) {
   *j = (job){.ctx = ctx, .file = file};
-  if (!read_settings(&ctx->error, file, &j->settings)) return false;
+  if (!read_settings(&ctx->error, file, &j->settings) || !expand_blocks(&ctx->error, tree_get(file, "model")))
+    return false;
   cleat_seed(ctx, (uint64_t)j->settings.seed);
-  const bool is_built = start.init && !start.resumed ? build_model_from(j, start.init, notices)
-                                                     : build_model(j, start.resumed, NULL, notices);
+  const bool is_built =
+      start.init && !start.resumed ? build_model_from(j, start, notices) : build_model(j, start.resumed, NULL, notices);
   return is_built && job_create_optimizer(j, tree_get(file, "optimizer"));
 }
 

@@ -18,21 +18,22 @@ typedef struct {
 
 typedef struct {
   cleat_context *ctx;
-  const tree *file; /* the caller's */
+  const tree *file; /* the caller's, with its blocks expanded */
   job_settings settings;
   selection train, valid; /* `valid.count` is 0 without validation data */
   model *model;
   cleat_optimizer *optimizer;
 } job;
 
-/* Both may be NULL. */
+/* Both pointers may be NULL. */
 typedef struct {
   const char *init;    /* a safetensors file to start from */
   const tree *resumed; /* the description of the run that goes on, which then needs no `init` */
+  bool replaces_head;  /* of `init` */
 } job_start;
 
 /* Close the job whether or not this succeeds. */
-bool job_open(cleat_context *ctx, const tree *file, job_start start, const listener *notices, job *j);
+bool job_open(cleat_context *ctx, tree *file, job_start start, const listener *notices, job *j);
 void job_close(job *j);
 
 /* The steps of job_open. This one also builds the model. Either of the two may be NULL. */

@@ -11,7 +11,9 @@ typedef struct {
 } bounded_activation;
 
 static const bounded_activation bounded_activations[] = {
-    {"relu", {0, INFINITY, 0}}, {"sigmoid", {0, 1, 0}}, {"softmax", {0, 1, 0}}, {"tanh", {-1, 1, 0}}};
+    {"relu", {0, INFINITY, 0}},     {"sigmoid", {0, 1, 0}},         {"softmax", {0, 1, 0}},
+    {"tanh", {-1, 1, 0}},           {"relu6", {0, 6, 0}},           {"hardsigmoid", {0, 1, 0}},
+    {"gelu", {-0.17, INFINITY, 0}}, {"silu", {-0.28, INFINITY, 0}}, {"hardswish", {-0.375, INFINITY, 0}}};
 
 /* The scalar that names what last changes the outputs' values: an activation, or else a layer's type. */
 static const tree *find_ending(const graph *net) {

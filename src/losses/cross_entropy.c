@@ -1,5 +1,6 @@
 /* The outputs' last axis holds the logits of classes. A target is a label, or a probability for each class. */
 #include "base/numeric.h"
+#include "losses/class_weights.h"
 #include "losses/targets.h"
 #include "ops/lengths.h"
 #include "ops/loss.h"
@@ -59,6 +60,16 @@ static bool prepare_targets(const target_needs *needs, cleat_dataset *dataset) {
          check_target_range(dataset, "label", classes);
 }
 
+static bool complete(objective *goal, const loss_facts *facts) {
+  const tree *given = tree_get(facts->entry, "class_weights");
+  if (!given) return true;
+  cleat_loss_options *options = goal->options;
+  goal->owned = read_class_weights(facts, given, options->ignore_index);
+  options->class_weights = goal->owned;
+  options->class_count = facts->outputs;
+  return goal->owned != NULL;
+}
+
 static cleat_tensor *apply(cleat_tape *tape, const objective *goal, cleat_tensor *outputs, cleat_tensor *targets) {
   return cleat_cross_entropy(tape, outputs, targets, goal->options);
 }
@@ -67,9 +78,10 @@ static batch_weight weigh(const objective *goal, const cleat_tensor *targets) {
   const cleat_loss_options *options = goal->options;
   const int32_t *labels = targets->type == CLEAT_INT32 ? tensor_integers(targets) : NULL;
   const int32_t *lengths = targets->lengths ? tensor_integers(targets->lengths) : NULL;
-  int scored = count_filled(targets);
+  double scored = labels ? 0 : count_filled(targets);
   for (int i = 0; labels && i < targets->count; i++)
-    if (labels[i] == options->ignore_index && !is_padding(targets->shape, lengths, targets->length_axis, i)) scored--;
+    if (labels[i] != options->ignore_index && !is_padding(targets->shape, lengths, targets->length_axis, i))
+      scored += options->class_weights ? options->class_weights[labels[i]] : 1;
   return weigh_reduced(options->reduction, targets, scored);
 }
 
@@ -127,7 +139,9 @@ const loss_type cross_entropy_loss = {
     .higher_is_better = true,
     .takes_logits = true,
     .targets = TARGET_CLASSES,
-    .options = &loss_option_table,
+    .options = &cross_entropy_option_table,
+    .keys = (const char *const[]){"type", "class_weights", NULL},
+    .complete = complete,
     .units_for = units_for,
     .prepare_targets = prepare_targets,
     .apply = apply,

@@ -29,17 +29,21 @@ bool objective_read(error_state *err, const tree *entry, objective *goal) {
   const tree *name = entry->kind == TREE_SCALAR ? entry : tree_require(err, entry, "type", TREE_SCALAR);
   const loss_type *type = name ? find_type(err, name) : NULL;
   if (!type) return false;
-  *goal = (objective){type, allocate(err, 1, type->options->size)};
+  *goal = (objective){.type = type, .options = allocate(err, 1, type->options->size)};
   if (!goal->options) return false;
   options_init(type->options, goal->options, type->options->size);
   if (entry == name) return true;
   const tree *ignored = tree_get(entry, "ignore_index");
   if (ignored && type->targets != TARGET_CLASSES)
     return FAIL_AT(err, ignored, "%s does not use ignore_index", type->name);
-  return options_read(err, type->options, goal->options, entry, (const char *[]){"type", NULL});
+  static const char *const only_type[] = {"type", NULL};
+  return options_read(err, type->options, goal->options, entry, type->keys ? type->keys : only_type);
 }
 
-void objective_clear(objective *goal) { free(goal->options); }
+void objective_clear(objective *goal) {
+  free(goal->options);
+  free(goal->owned);
+}
 
 input_needs objective_needs(const objective *goal, input_layout layout) {
   const loss_type *type = goal->type;

@@ -13,6 +13,7 @@ typedef struct loss_type loss_type;
 typedef struct {
   const loss_type *type;
   void *options;
+  void *owned; /* what the options point to, if anything */
 } objective;
 
 /* The model that targets are prepared for. */
@@ -52,6 +53,15 @@ typedef struct {
   cleat_transcript transcript; /* of label sequences */
 } answer;
 
+/* What options that depend on the model or the data are read from. */
+typedef struct {
+  error_state *err;
+  tree *entry; /* in the description, which keeps what is learnt */
+  const encoding *input;
+  int outputs;                /* on the last axis */
+  const cleat_dataset *train; /* with its targets prepared; NULL if the model is not being trained */
+} loss_facts;
+
 struct loss_type {
   const char *name, *metric;
   bool higher_is_better;
@@ -70,6 +80,8 @@ struct loss_type {
   bool (*decode)(const decoder *d, const example_output *output, answer *decoded);
 
   /* The rest may be left out. */
+  const char *const *keys; /* "type", and any besides the options, which `complete` reads */
+  bool (*complete)(objective *goal, const loss_facts *facts);
   bool transcribes; /* so that it can search with a beam, and lists confusions */
   bool (*blank_first)(const objective *goal);
   bool (*check_output)(error_state *err, shape output);

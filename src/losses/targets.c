@@ -59,7 +59,7 @@ bool check_target_range(const cleat_dataset *dataset, const char *what, value_ra
               what, value, allowed.low, allowed.high);
 }
 
-batch_weight weigh_reduced(cleat_reduction reduction, const cleat_tensor *targets, int scored) {
+batch_weight weigh_reduced(cleat_reduction reduction, const cleat_tensor *targets, double scored) {
   if (reduction == CLEAT_SUM) return (batch_weight){.factor = 1, .weight = targets->shape.dims[0], .is_sum = true};
   return (batch_weight){.factor = scored, .weight = scored};
 }

@@ -15,7 +15,7 @@ bool align_targets(const target_needs *needs, cleat_dataset *dataset, shape want
 bool check_target_range(const cleat_dataset *dataset, const char *what, value_range allowed);
 
 /* `scored` of the batch's targets count towards a mean. */
-batch_weight weigh_reduced(cleat_reduction reduction, const cleat_tensor *targets, int scored);
+batch_weight weigh_reduced(cleat_reduction reduction, const cleat_tensor *targets, double scored);
 
 /* An example's outputs that have a target, and where those begin in the targets' field. */
 typedef struct {

@@ -88,11 +88,12 @@ static bool features_have_moved(const carrier *c) {
   return count != count_features_before(c);
 }
 
-/* Features keep their places up to the first dense layer, unless a layer before it rearranges them. */
+/* Features keep their places up to the first dense layer, unless a layer before it rearranges them or the way forks. */
 static void carry_first_layers(carrier *c, const listener *notices) {
   const graph *net = &c->model->net;
   for (int i = 0; i < net->nodes.count; i++) {
     const cleat_layer *layer = net->nodes.items[i].layer;
+    if (net->values.items[i].readers > 1) break;
     if (layer->type == &dense_layer) {
       if (c->plan.always_one.count) fold_into_bias(c, layer);
       carry_features(c, layer_param(layer, 0));
@@ -160,16 +161,41 @@ static void carry_last_layers(carrier *c) {
     }
 }
 
+/* The last layer with a weight matrix or filters. The head is that, and what follows. */
+static int first_of_head(const graph *net) {
+  for (int i = net->nodes.count - 1; i >= 0; i--) {
+    const cleat_layer *layer = net->nodes.items[i].layer;
+    if (layer->param_count > 0 && layer_param(layer, 0)->role == CLEAT_ROLE_WEIGHT) return layer->first_param;
+  }
+  return 0;
+}
+
+static void forget_head(const model *m, safetensors *file) {
+  for (int i = first_of_head(&m->net); i < m->params->all.count; i++)
+    safetensors_forget(file, m->params->all.items[i].name);
+}
+
+static bool check_head_fits(const model *m, const safetensors *file) {
+  const parameter *weight = &m->params->all.items[first_of_head(&m->net)];
+  const array *stored = safetensors_find(file, weight->name);
+  return !stored || same_shape(stored->shape, weight->tensor->shape) ||
+         FAIL_AT(&m->ctx->error, file->metadata,
+                 "tensor \"%s\": it is %s, but the model's is %s; --replace-head starts this last layer afresh",
+                 weight->name, SHAPE_TEXT(stored->shape), SHAPE_TEXT(weight->tensor->shape));
+}
+
 bool model_start_from(model *m, starting_point *start, const listener *notices) {
   error_state *err = &m->ctx->error;
   const input_type *type = m->input.type;
   carrier c = {.model = m, .start = start};
+  if (start->replaces_head) forget_head(m, &start->file);
   if (type == start->input.type && type->plan_carry &&
       type->plan_carry(err, &start->input, &m->input, start->file.metadata->origin, notices, &c.plan)) {
     if (c.plan.features && features_have_moved(&c)) carry_first_layers(&c, notices);
     if (c.plan.classes) carry_last_layers(&c);
   }
-  const bool loaded = !err->failed && weights_load_shared(m->params, &start->file, notices);
+  const bool loaded =
+      !err->failed && check_head_fits(m, &start->file) && weights_load_shared(m->params, &start->file, notices);
   for (int i = 0; i < c.made.count; i++) free(c.made.items[i]);
   free(c.made.items);
   free(c.plan.classes);

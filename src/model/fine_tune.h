@@ -6,8 +6,9 @@
 
 typedef struct {
   safetensors file;
-  tree *description; /* NULL for a file of weights alone */
-  encoding input;    /* without a type in that case */
+  tree *description;  /* NULL for a file of weights alone */
+  encoding input;     /* without a type in that case */
+  bool replaces_head; /* the model's last layer with weights starts afresh */
 } starting_point;
 
 /* `layout` is the new model's. Close it even after a failure. */

@@ -1,19 +1,9 @@
-/* A saved model, as programs and the command see it. */
-#include <cleat/model.h>
+#include "model/handle.h"
 
 #include "io/text_file.h"
 #include "model/evaluate.h"
 #include "model/predict.h"
 #include "model/saved.h"
-
-struct cleat_model {
-  cleat_context *ctx;
-  owned held;
-  model *model;
-  listener notices;
-  LIST(prediction *) kept; /* by the shorter forms of cleat_predict */
-  cleat_evaluation evaluation;
-};
 
 static const option predict_options[] = {
     INT_OPTION(cleat_predict_options, batch_size, 32, AT_LEAST(1)),
@@ -43,7 +33,7 @@ void cleat_model_destroy(cleat_model *m) {
 
 static void destroy_held(void *m) { cleat_model_destroy(m); }
 
-static cleat_model *adopt(cleat_context *ctx, model *opened) {
+cleat_model *handle_adopt(cleat_context *ctx, model *opened) {
   cleat_model *m = opened ? NEW(&ctx->error, cleat_model, 1) : NULL;
   if (!m) {
     model_destroy(opened);
@@ -54,12 +44,12 @@ static cleat_model *adopt(cleat_context *ctx, model *opened) {
   return m;
 }
 
-static bool check_given(cleat_context *ctx, const char *call, const void *given) {
+bool check_given(cleat_context *ctx, const char *call, const void *given) {
   return healthy(ctx) && (given || FAIL(&ctx->error, "%s: an argument is NULL", call));
 }
 
 cleat_model *cleat_model_load(cleat_context *ctx, const char *path) {
-  return check_given(ctx, __func__, path) ? adopt(ctx, model_open(ctx, path)) : NULL;
+  return check_given(ctx, __func__, path) ? handle_adopt(ctx, model_open(ctx, path)) : NULL;
 }
 
 cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_t size) {
@@ -68,7 +58,7 @@ cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_
   model *opened =
       safetensors_parse(&ctx->error, "the model in memory", data, size, &file) ? model_from(ctx, &file) : NULL;
   safetensors_close(&file);
-  return adopt(ctx, opened);
+  return handle_adopt(ctx, opened);
 }
 
 void cleat_model_listen(cleat_model *m, void (*notice)(void *user, const char *message), void *user) {

@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "base/text.h"
+
 bool read_described_loss(error_state *err, const tree *description, objective *goal) {
   const tree *entry = tree_get(description, "loss");
   if (entry) return objective_read(err, entry, goal);
@@ -21,11 +23,21 @@ static bool build(model *m, const cleat_dataset *train) {
   error_state *err = &m->ctx->error;
   tree *layers = tree_require(err, m->description, "model", TREE_LIST);
   input_layout layout;
-  if (!layers || !graph_read_layout(err, layers, &layout)) return false;
+  if (!layers || !expand_blocks(err, layers) || !graph_read_layout(err, layers, &layout)) return false;
   if (!read_described_loss(err, m->description, &m->goal)) return false;
   if (!encoding_read(err, m->description, objective_needs(&m->goal, layout), &m->input)) return false;
   const output_units units = {units_for_targets, &(sizing){&m->goal, train}};
-  return graph_read(m->params, layers, m->input.example, train ? &units : NULL, &m->net);
+  if (!graph_read(m->params, layers, m->input.example, train ? &units : NULL, &m->net)) return false;
+  return train || model_complete_loss(m, NULL);
+}
+
+bool model_complete_loss(model *m, const cleat_dataset *train) {
+  const loss_facts facts = {.err = &m->ctx->error,
+                            .entry = tree_get(m->description, "loss"),
+                            .input = &m->input,
+                            .outputs = last_dim(m->net.values.items[m->net.output].example),
+                            .train = train};
+  return !m->goal.type->complete || m->goal.type->complete(&m->goal, &facts);
 }
 
 model *model_create(cleat_context *ctx, tree *description, const cleat_dataset *train) {
@@ -35,9 +47,21 @@ model *model_create(cleat_context *ctx, tree *description, const cleat_dataset *
     return NULL;
   }
   *m = (model){.ctx = ctx, .params = cleat_params_create(ctx), .description = description};
+  if (m->params) m->params->is_models = true;
   if (m->params && build(m, train)) return m;
   model_destroy(m);
   return NULL;
+}
+
+model *model_from_written(cleat_context *ctx, tree *description) {
+  static const char *const sections[] = {"input", "model", "loss", NULL};
+  static const char *const input_keys[] = {"shape", "bytes", "lengths", NULL};
+  error_state *err = &ctx->error;
+  const tree *input = description && check_keys(err, description, sections)
+                          ? tree_require(err, description, "input", TREE_MAPPING)
+                          : NULL;
+  if (input) check_keys(err, input, input_keys);
+  return model_create(ctx, description, NULL);
 }
 
 void model_destroy(model *m) {
@@ -45,7 +69,7 @@ void model_destroy(model *m) {
   graph_clear(&m->net);
   encoding_clear(&m->input);
   objective_clear(&m->goal);
-  cleat_params_destroy(m->params);
+  params_destroy(m->params);
   tree_destroy(m->description);
   free(m);
 }
@@ -59,4 +83,13 @@ int64_t model_count_trained(const model *m) {
   for (int i = 0; i < m->params->all.count; i++)
     if (wants_gradient(m->params->all.items[i].tensor)) count += m->params->all.items[i].tensor->count;
   return count;
+}
+
+bool model_check_ends_in_logits(const model *m) {
+  const tree *last = graph_output_node(&m->net)->entry;
+  const tree *ending = tree_get(last, tree_get(last, "activation") ? "activation" : "type");
+  if (!m->goal.type->takes_logits || find_word((const char *[]){"softmax", "sigmoid", NULL}, ending->text) < 0)
+    return true;
+  return FAIL_AT(&m->ctx->error, ending, "%s takes logits and applies its own %s, so remove this last one",
+                 m->goal.type->name, ending->text);
 }

@@ -14,7 +14,13 @@ typedef struct {
 
 /* Takes the description. `train`, which may be NULL, sizes a last layer that leaves its units out. */
 model *model_create(cleat_context *ctx, tree *description, const cleat_dataset *train);
+
+/* The same for a description that a user wrote, whose keys are checked. */
+model *model_from_written(cleat_context *ctx, tree *description);
 void model_destroy(model *m);
+
+/* For a model that was created with training data, once that has been prepared. */
+bool model_complete_loss(model *m, const cleat_dataset *train);
 
 /* Reads the loss of a description, or of a model file. Clear it even after a failure. */
 bool read_described_loss(error_state *err, const tree *description, objective *goal);
@@ -28,3 +34,6 @@ static inline decoder model_decoder(const model *m, int beam_width) {
 
 /* Values that training changes. */
 int64_t model_count_trained(const model *m);
+
+/* Probabilities in place of logits would train badly and predict wrongly. */
+bool model_check_ends_in_logits(const model *m);

@@ -1,5 +1,7 @@
 #include "nn/graph.h"
 
+#include "base/text.h"
+
 void graph_clear(graph *g) {
   free(g->values.items);
   free(g->nodes.items);
@@ -12,19 +14,40 @@ tensor_list graph_inputs_of(const graph_node *node, cleat_tensor *const *values,
   return (tensor_list){room, node->input_count};
 }
 
+/* The values of one pass through the graph. Each is held until its last reader has run. */
+typedef struct {
+  cleat_tensor **values;
+  int *reads;
+} graph_pass;
+
+static void run_step(cleat_tape *tape, const graph *g, const graph_step *step, graph_pass pass) {
+  const graph_node *nodes = &g->nodes.items[step->first];
+  const int kept_before = tape->tensors.count;
+  cleat_tensor *room[MAX_NODE_INPUTS];
+  cleat_tensor *result = step->run(tape, nodes, graph_inputs_of(nodes, pass.values, room));
+  pass.values[step->first + step->count] = tensor_retain(result);
+  if (tape->mode == CLEAT_INFERENCE) tape_release_from(tape, kept_before);
+  for (int i = 0; i < nodes->input_count; i++) {
+    const int value = nodes->inputs[i];
+    if (++pass.reads[value] < g->values.items[value].readers) continue;
+    tensor_release(pass.values[value]);
+    pass.values[value] = NULL;
+  }
+}
+
 cleat_tensor *graph_apply(cleat_tape *tape, const graph *g, cleat_tensor *x) {
   if (!tape_ready(tape)) return NULL;
-  cleat_tensor **values = NEW(&tape->ctx->error, cleat_tensor *, g->values.count);
-  if (!values) return NULL;
-  values[0] = x;
-  for (int i = 0; i < g->steps.count && tape_ready(tape); i++) {
-    const graph_step *step = &g->steps.items[i];
-    const graph_node *nodes = &g->nodes.items[step->first];
-    cleat_tensor *room[MAX_NODE_INPUTS];
-    values[step->first + step->count] = step->run(tape, nodes, graph_inputs_of(nodes, values, room));
+  error_state *err = &tape->ctx->error;
+  const graph_pass pass = {NEW(err, cleat_tensor *, g->values.count), NEW(err, int, g->values.count)};
+  cleat_tensor *y = NULL;
+  if (pass.values && pass.reads) {
+    pass.values[0] = tensor_retain(x);
+    for (int i = 0; i < g->steps.count && tape_ready(tape); i++) run_step(tape, g, &g->steps.items[i], pass);
+    y = tape_keep(tape, tensor_retain(pass.values[g->output]));
+    for (int i = 0; i < g->values.count; i++) tensor_release(pass.values[i]);
   }
-  cleat_tensor *y = values[g->output];
-  free(values);
+  free(pass.values);
+  free(pass.reads);
   return y;
 }
 
@@ -43,18 +66,25 @@ int graph_map_length(const graph *g, int length) {
   return length;
 }
 
+const graph_node *graph_find(const graph *g, const char *name) {
+  for (int i = g->nodes.count - 1; i >= 0; i--)
+    if (same_text(g->nodes.items[i].layer->name, name)) return &g->nodes.items[i];
+  return NULL;
+}
+
 const graph_node *graph_head(const graph *g) {
-  for (int value = g->output; value > 0; value = g->nodes.items[value - 1].inputs[0])
-    if (g->nodes.items[value - 1].layer->type == &dense_layer) return &g->nodes.items[value - 1];
+  for (int i = g->nodes.count - 1; i >= 0; i--)
+    if (g->nodes.items[i].layer->type == &dense_layer) return &g->nodes.items[i];
   return NULL;
 }
 
 int graph_index_limit(const graph *g) {
+  int limit = 0;
   for (int i = 0; i < g->nodes.count; i++) {
     const cleat_layer *layer = g->nodes.items[i].layer;
-    if (layer->type->takes == TAKES_INDICES) return layer->fan_in;
+    if (layer->type->takes == TAKES_INDICES && (limit == 0 || layer->fan_in < limit)) limit = layer->fan_in;
   }
-  return 0;
+  return limit;
 }
 
 bool graph_needs_two_examples(const graph *g) {

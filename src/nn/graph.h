@@ -1,6 +1,7 @@
 /* A network: layers, and the values that pass between them. Value 0 is the input, and value i + 1 is node i's result.
  *
- * graph_read.c builds one from a model file's entries, fuse.c groups its nodes into steps, and graph.c runs it. */
+ * blocks.c flattens a model file's entries, graph_read.c builds one from them, fuse.c groups its nodes into steps, and
+ * graph.c runs it. */
 #pragma once
 
 #include "nn/layer.h"
@@ -9,7 +10,8 @@ enum { MAX_NODE_INPUTS = 8 };
 
 typedef struct {
   shape example;
-  int readers; /* the graph's output counts as one */
+  bool has_length; /* it follows from the input's length */
+  int readers;     /* the graph's output counts as one */
 } graph_value;
 
 typedef struct {
@@ -40,6 +42,9 @@ typedef struct {
   const void *user;
 } output_units;
 
+/* Replaces each `block` among the entries by the layers that it stands for. A list without any stays as it is. */
+bool expand_blocks(error_state *err, tree *entries);
+
 /* What the first layer that cares expects of the data. */
 bool graph_read_layout(error_state *err, const tree *entries, input_layout *takes);
 
@@ -50,6 +55,7 @@ void graph_clear(graph *g);
 /* Makes the steps. It fuses only across a value that has one reader. */
 bool graph_fuse(error_state *err, graph *g);
 
+/* In inference mode, each value gives its buffer back after its last reader. */
 cleat_tensor *graph_apply(cleat_tape *tape, const graph *g, cleat_tensor *x);
 
 /* Going through the layers, an empty batch gives every size and meets every check, and launches nothing. */
@@ -63,10 +69,13 @@ int graph_map_length(const graph *g, int length);
 
 static inline const graph_node *graph_output_node(const graph *g) { return &g->nodes.items[g->output - 1]; }
 
-/* The last dense layer on the way to the output, or NULL. */
+/* The last layer of that name, or NULL. */
+const graph_node *graph_find(const graph *g, const char *name);
+
+/* The last dense layer, or NULL. */
 const graph_node *graph_head(const graph *g);
 
-/* The rows of an embedding that takes the input, or 0. */
+/* The fewest rows of the embeddings that take the input, or 0. */
 int graph_index_limit(const graph *g);
 
 /* Whether a batch norm sees one value a channel from each example, and so has no variance in a batch of one. */

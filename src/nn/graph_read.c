@@ -39,7 +39,7 @@ static int append_words(const char **words, int count, const char *const *more) 
 
 static bool read_options(error_state *err, cleat_layer *layer, const tree *entry) {
   enum { MOST_KEYS = 16 };
-  static const char *const of_every_layer[] = {"type", "name", NULL};
+  static const char *const of_every_layer[] = {"type", "name", "from", NULL};
   static const char *const of_parameters[] = {"frozen", "init", "optimizer", NULL};
   const layer_type *type = layer->type;
   const char *keys[MOST_KEYS] = {0};
@@ -68,12 +68,8 @@ static bool apply_init(error_state *err, const cleat_layer *layer, const tree *e
 }
 
 static bool apply_frozen(error_state *err, cleat_layer *layer, const tree *entry) {
-  if (!read_flag(err, entry, &layer->frozen)) return false;
-  for (int i = 0; i < layer->param_count; i++) {
-    const parameter *p = layer_param(layer, i);
-    if (p->role != CLEAT_ROLE_STATISTIC) cleat_freeze(p->tensor, layer->frozen);
-  }
-  return true;
+  bool frozen;
+  return read_flag(err, entry, &frozen) && cleat_layer_freeze(layer, frozen);
 }
 
 /* A layer without a name is called by its position. */
@@ -110,26 +106,92 @@ static bool complete_entry(const graph_reader *r, int index, const cleat_tensor 
   return tree_add_int(r->err, entry, "units", r->units->count(r->units->user, x->shape.rank - 1));
 }
 
-static bool add_value(const graph_reader *r, cleat_tensor *empty_batch) {
+static bool add_value(const graph_reader *r, cleat_tensor *empty_batch, bool has_length) {
   r->values[r->graph->values.count] = empty_batch;
-  return APPEND(r->err, r->graph->values, (graph_value){.example = without_batch(empty_batch->shape)});
+  const graph_value value = {.example = without_batch(empty_batch->shape), .has_length = has_length};
+  return APPEND(r->err, r->graph->values, value);
 }
 
-/* Each entry reads the value before it. */
+static bool fail_unknown_source(const graph_reader *r, const tree *name) {
+  const graph *g = r->graph;
+  for (int later = g->nodes.count; later < r->entries->children.count; later++) {
+    const tree *other = tree_get(r->entries->children.items[later], "name");
+    if (other && other->text && same_text(other->text, name->text))
+      return FAIL_AT(r->err, name, "\"%s\" is not an earlier layer, and a layer reads only those", name->text);
+  }
+  const char **known = NEW(r->err, const char *, g->nodes.count + 2);
+  if (!known) return false;
+  known[0] = "input";
+  for (int i = 0; i < g->nodes.count; i++) known[i + 1] = g->nodes.items[i].layer->name;
+  fail_unknown(r->err, "layer name", name->text, known);
+  free(known);
+  return FAIL_WITHIN(r->err, "%s", name->origin);
+}
+
+static bool add_source(const graph_reader *r, const tree *name, graph_node *node) {
+  if (name->kind != TREE_SCALAR) return FAIL_AT(r->err, name, "from must be a layer's name, or a list of names");
+  if (node->input_count == MAX_NODE_INPUTS)
+    return FAIL_AT(r->err, name, "a layer reads at most %d results; join the rest in another", MAX_NODE_INPUTS);
+  const graph_node *source = graph_find(r->graph, name->text);
+  if (!source && !same_text(name->text, "input")) return fail_unknown_source(r, name);
+  node->inputs[node->input_count++] = source ? (int)(source - r->graph->nodes.items) + 1 : 0;
+  return true;
+}
+
+/* Without `from`, a layer reads the one before it. */
+static bool read_sources(const graph_reader *r, graph_node *node) {
+  const tree *from = tree_get(node->entry, "from");
+  if (!from) node->inputs[node->input_count++] = r->graph->nodes.count;
+  if (from && from->kind != TREE_LIST && !add_source(r, from, node)) return false;
+  for (int i = 0; from && i < from->children.count; i++)
+    if (!add_source(r, from->children.items[i], node)) return false;
+  const layer_type *type = type_of(r->err, node->entry);
+  const tree *place = from ? from : node->entry;
+  if (type->joins)
+    return node->input_count > 1 || FAIL_AT(r->err, place, "%s needs `from`, with two or more names", type->name);
+  return node->input_count == 1 ||
+         FAIL_AT(r->err, place, "%s reads one result, not %d; add, multiply and concat join several", type->name,
+                 node->input_count);
+}
+
+/* The first of a node's inputs that has a length, or else the first. */
+static int length_source(const graph *g, const graph_node *node) {
+  for (int i = 0; i < node->input_count; i++)
+    if (g->values.items[node->inputs[i]].has_length) return node->inputs[i];
+  return node->inputs[0];
+}
+
+static bool keeps_length(const graph *g, const graph_node *node) {
+  const layer_type *type = node->layer->type;
+  return g->values.items[length_source(g, node)].has_length &&
+         (!type->map_length || type->map_length(node->layer, 1) != NO_LENGTH);
+}
+
 static bool add_node(const graph_reader *r, int index) {
-  graph_node node = {.inputs = {index}, .input_count = 1, .entry = r->entries->children.items[index]};
-  cleat_tensor *room[MAX_NODE_INPUTS];
+  graph_node node = {.entry = r->entries->children.items[index]};
+  if (!read_sources(r, &node)) return false;
+  cleat_tensor *room[MAX_NODE_INPUTS] = {0};
   const tensor_list inputs = graph_inputs_of(&node, r->values, room);
   if (!complete_entry(r, index, inputs.items[0]) || !build_layer(r, index, inputs, &node)) return false;
   cleat_tensor *result = layer_apply(r->tape, node.layer, inputs);
   if (!result) return FAIL_WITHIN(r->err, "%s", node.entry->origin);
   for (int i = 0; i < node.input_count; i++) r->graph->values.items[node.inputs[i]].readers++;
-  return APPEND(r->err, r->graph->nodes, node) && add_value(r, result);
+  return APPEND(r->err, r->graph->nodes, node) && add_value(r, result, keeps_length(r->graph, &node));
 }
 
-/* Lengths follow each node's first input. */
+static bool check_all_read(error_state *err, const graph *g) {
+  for (int i = 0; i < g->nodes.count; i++) {
+    const graph_node *node = &g->nodes.items[i];
+    const graph_value *result = &g->values.items[i + 1];
+    if (result->readers == 0)
+      return FAIL_AT(err, node->entry, "%s \"%s\": no layer reads its result %s; name it in a `from`, or remove it",
+                     node->layer->type->name, node->layer->name, SHAPE_TEXT(result->example));
+  }
+  return true;
+}
+
 static bool trace_lengths(error_state *err, graph *g) {
-  for (int value = g->output; value > 0; value = g->nodes.items[value - 1].inputs[0]) {
+  for (int value = g->output; value > 0; value = length_source(g, &g->nodes.items[value - 1])) {
     const int node = value - 1;
     if (g->nodes.items[node].layer->type->map_length && !APPEND(err, g->length_path, node)) return false;
   }
@@ -138,7 +200,7 @@ static bool trace_lengths(error_state *err, graph *g) {
 
 static bool add_nodes(const graph_reader *r, shape input) {
   cleat_tensor *x = graph_empty_batch(r->tape, r->graph, input);
-  if (!x || !r->values || !add_value(r, x)) return false;
+  if (!x || !r->values || !add_value(r, x, true)) return false;
   for (int i = 0; i < r->entries->children.count; i++)
     if (!add_node(r, i)) return false;
   r->graph->output = r->graph->nodes.count;
@@ -160,5 +222,5 @@ bool graph_read(cleat_params *params, tree *entries, shape input, const output_u
   const bool added = add_nodes(&reader, input);
   free(reader.values);
   cleat_tape_destroy(reader.tape);
-  return added && trace_lengths(err, g) && graph_fuse(err, g);
+  return added && check_all_read(err, g) && trace_lengths(err, g) && graph_fuse(err, g);
 }

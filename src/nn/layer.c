@@ -79,7 +79,7 @@ cleat_tensor *layer_add(cleat_layer *layer, const char *suffix, cleat_role role,
 bool layer_add_affine(cleat_layer *layer, shape weight, bool has_bias, affine_params *added) {
   const double bound = 1 / sqrt((double)shape_product(weight, 1, weight.rank));
   added->weight = layer_add(layer, "weight", CLEAT_ROLE_WEIGHT, weight);
-  if (has_bias) added->bias = layer_add(layer, "bias", CLEAT_ROLE_OTHER, SHAPE(weight.dims[0]));
+  if (has_bias) added->bias = layer_add(layer, "bias", CLEAT_ROLE_OTHER, SHAPE(layer->units));
   if (!initialize_within(added->weight, bound)) return false;
   return !has_bias || initialize_within(added->bias, bound);
 }
@@ -88,6 +88,12 @@ bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *ke
   error_state *err = &layer->params->ctx->error;
   const tree *value = tree_require(err, entry, key, TREE_SCALAR);
   return value && read_int(err, value, key, 1, size);
+}
+
+int drop_length(const cleat_layer *layer, int length) {
+  (void)layer;
+  (void)length;
+  return NO_LENGTH;
 }
 
 cleat_tensor *layer_result(const cleat_layer *layer, cleat_tensor *y) {
@@ -107,4 +113,14 @@ cleat_tensor *cleat_apply(cleat_tape *tape, cleat_layer *layer, cleat_tensor *x)
   if (!layer) return FAIL_OP(tape, "cleat_apply: the layer is NULL");
   if (layer->params->ctx != tape->ctx) return FAIL_OP(tape, "cleat_apply: the layer belongs to another context");
   return layer_apply(tape, layer, TENSORS(x));
+}
+
+bool cleat_layer_freeze(cleat_layer *layer, bool frozen) {
+  if (!layer || !params_ready(layer->params)) return false;
+  layer->frozen = frozen;
+  for (int i = 0; i < layer->param_count; i++) {
+    const parameter *p = layer_param(layer, i);
+    if (p->role != CLEAT_ROLE_STATISTIC) cleat_freeze(p->tensor, frozen);
+  }
+  return true;
 }

@@ -23,7 +23,8 @@ typedef struct {
   input_layout takes;
   const option_table *options;
   const char *const *keys; /* of a model file, besides the options; `read` handles them */
-  bool keeps_values;       /* it only moves, picks or drops them */
+  bool keeps_values;       /* it only moves, picks, averages or drops them */
+  bool joins;              /* it reads two or more results */
   size_t state_size;       /* of the type's own struct, which begins with its options */
 
   /* Sets the sizes from a model file's entry and empty batches of the inputs. */
@@ -39,7 +40,9 @@ typedef struct {
 /* clang-format off */
 #define LAYER_TYPES(X) \
   X(dense) X(batchnorm) X(dropout) X(relu) X(sigmoid) X(tanh) X(softmax) X(flatten) X(reshape) X(conv2d) X(maxpool) \
-  X(columns) X(embedding) X(lstm)
+  X(columns) X(embedding) X(lstm) X(gru) X(add) X(multiply) X(concat) X(conv1d) X(conv_transpose2d) X(upsample) \
+  X(avgpool) X(global_avgpool) X(global_maxpool) X(layernorm) X(groupnorm) X(frame) X(attention) X(positions) X(gelu) \
+  X(silu) X(leaky_relu) X(relu6) X(hardswish) X(hardsigmoid)
 /* clang-format on */
 
 #define DECLARE_LAYER_TYPE(name) extern const layer_type name##_layer;
@@ -73,11 +76,14 @@ typedef struct {
   cleat_tensor *weight, *bias;
 } affine_params;
 
-/* Adds `weight`, and `bias` if wanted, with PyTorch's initial values. */
+/* Adds `weight`, and a `bias` for each unit if wanted, with PyTorch's initial values. */
 bool layer_add_affine(cleat_layer *layer, shape weight, bool has_bias, affine_params *added);
 
 /* Reads a size that the entry must have. */
 bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *key, int *size);
+
+/* A `map_length` for a result that is no sequence. */
+int drop_length(const cleat_layer *layer, int length);
 
 cleat_tensor *layer_apply(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs);
 

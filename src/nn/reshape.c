@@ -9,12 +9,6 @@ static cleat_tensor *apply_columns(cleat_tape *tape, const cleat_layer *layer, t
 const layer_type columns_layer = {
     .name = "columns", .keeps_values = true, .takes = TAKES_IMAGES, .apply = apply_columns};
 
-static int drop_length(const cleat_layer *layer, int length) {
-  (void)layer;
-  (void)length;
-  return NO_LENGTH;
-}
-
 static cleat_tensor *apply_flatten(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
   (void)layer;
   cleat_tensor *x = inputs.items[0];

@@ -1,13 +1,20 @@
 #include "ops/conv.h"
 
+#include <cleat/ops.h>
+
 static const option conv2d_options[] = {
     PAIR_OPTION(cleat_conv2d_options, kernel, 3, WINDOW_RANGE(1)),
     PAIR_OPTION(cleat_conv2d_options, stride, 1, WINDOW_RANGE(1)),
     PAIR_OPTION(cleat_conv2d_options, padding, 0, WINDOW_RANGE(0)),
     PAIR_OPTION(cleat_conv2d_options, dilation, 1, WINDOW_RANGE(1)),
     FLAG_OPTION(cleat_conv2d_options, bias, true),
+    INT_OPTION(cleat_conv2d_options, groups, 1, AT_LEAST(1)),
 };
 const option_table conv2d_option_table = OPTION_TABLE("conv2d", cleat_conv2d_options, conv2d_options);
+
+/* The same, without groups. */
+const option_table conv_transpose2d_option_table = {"conv_transpose2d", sizeof(cleat_conv2d_options), conv2d_options,
+                                                    COUNT_OF(conv2d_options) - 1};
 
 void cleat_conv2d_options_init_sized(cleat_conv2d_options *options, size_t size) {
   options_init(&conv2d_option_table, options, size);
@@ -25,9 +32,11 @@ window conv2d_window(const cleat_conv2d_options *options) {
 static const conv_algorithm *const algorithms[CONV_ALGORITHMS] = {[CONV_DIRECT] = &conv_direct,
                                                                   [CONV_SHALLOW] = &conv_shallow,
                                                                   [CONV_IMPLICIT] = &conv_implicit,
-                                                                  [CONV_UNFOLDED] = &conv_unfolded};
+                                                                  [CONV_UNFOLDED] = &conv_unfolded,
+                                                                  [CONV_DEPTHWISE] = &conv_depthwise};
 
 static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *node) {
+  if (node->groups > 1) return CONV_DEPTHWISE;
   conv_choice choice = (conv_choice)ctx->preset.conv_algorithm;
   if (choice != CONV_AUTO && algorithms[choice]->serves(ctx, node)) return choice;
   choice = CONV_AUTO + 1;
@@ -35,31 +44,94 @@ static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *n
   return choice;
 }
 
-/* An algorithm that fails its check gives way to the one that serves every case. CONV_AUTO after an error. */
-static conv_choice trusted_algorithm(cleat_tape *tape, conv_node *node) {
-  cleat_context *ctx = tape->ctx;
-  const bool trains = tape_records(tape, TENSORS(node->x, node->weight, node->bias));
+/* An algorithm that fails its check gives way to the one that serves every case. That leaves CONV_AUTO, and no error.
+ */
+static conv_choice try_algorithm(conv_node *node, bool with_gradients) {
+  cleat_context *ctx = node->x->ctx;
   const conv_choice choice = choose_algorithm(ctx, node);
   if (algorithms[choice]->choose_tiles) algorithms[choice]->choose_tiles(ctx, node);
-  if (node->y->count == 0 || conv_check(node, choice, trains)) return choice;
-  if (choice == CONV_UNFOLDED || !context_fall_back(ctx, "the unfolded one takes over")) return CONV_AUTO;
-  ctx->preset.conv_algorithm = CONV_UNFOLDED;
-  return trusted_algorithm(tape, node);
+  if (node->y->count == 0 || conv_check(node, choice, with_gradients)) return choice;
+  if (choice != CONV_UNFOLDED && context_fall_back(ctx, "the unfolded one takes over"))
+    ctx->preset.conv_algorithm = CONV_UNFOLDED;
+  return CONV_AUTO;
+}
+
+const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradients) {
+  const conv_choice choice = try_algorithm(node, with_gradients);
+  if (choice != CONV_AUTO) return algorithms[choice];
+  return healthy(node->x->ctx) ? conv_trusted_algorithm(node, with_gradients) : NULL;
+}
+
+void conv_measure(conv_node *node) {
+  node->count = node->x->shape.dims[0];
+  node->channels = node->x->shape.dims[1];
+  node->filters = node->weight->shape.dims[0];
+  node->groups = node->channels / node->weight->shape.dims[1];
+  node->depth = node->weight->count / node->filters;
 }
 
 bool conv_begin(cleat_tape *tape, conv_node *node) {
-  node->count = node->x->shape.dims[0];
-  node->filters = node->weight->shape.dims[0];
-  node->channels = node->weight->shape.dims[1];
-  node->depth = node->weight->count / node->filters;
+  conv_measure(node);
   node->y = slide_window(tape, "conv2d", node->x, &node->w, node->filters);
   return node->y != NULL;
 }
 
+typedef struct {
+  conv_node node;
+  const conv_algorithm *algorithm;
+} recorded_convolution;
+
+static void conv_backward(cleat_context *ctx, const void *saved) {
+  const recorded_convolution *recorded = saved;
+  const conv_node *node = &recorded->node;
+  conv_sinks d;
+  d.bias = gradient_sink(node->bias);
+  d.weight = gradient_sink(node->weight);
+  d.x = gradient_sink(node->x);
+  if (healthy(ctx)) recorded->algorithm->backward(node, gradient_of(node->y), d);
+}
+
 cleat_tensor *conv_run(cleat_tape *tape, conv_node *node, conv_choice choice) {
-  algorithms[choice]->forward(tape, node);
-  return RECORD(tape, algorithms[choice]->backward, *node, TENSORS(node->x, node->weight, node->bias),
-                TENSORS(node->y));
+  algorithms[choice]->forward(node);
+  tape_keep(tape, node->bordered);
+  const recorded_convolution recorded = {*node, algorithms[choice]};
+  return RECORD(tape, conv_backward, recorded, TENSORS(node->x, node->weight, node->bias), TENSORS(node->y));
+}
+
+static cleat_tensor *convolve(cleat_tape *tape, conv_node node);
+
+static cleat_tensor *part_of_group(cleat_tape *tape, const conv_node *node, cleat_tensor *whole, int axis, int group) {
+  if (!whole) return NULL;
+  const int size = whole->shape.dims[axis] / node->groups;
+  return cleat_slice(tape, whole, axis, group * size, size);
+}
+
+static cleat_tensor *convolve_each_group(cleat_tape *tape, const conv_node *node) {
+  cleat_tensor **parts = NEW(&tape->ctx->error, cleat_tensor *, node->groups);
+  for (int group = 0; parts && group < node->groups && tape_ready(tape); group++) {
+    conv_node part = {.w = node->w};
+    part.x = part_of_group(tape, node, node->x, 1, group);
+    part.weight = part_of_group(tape, node, node->weight, 0, group);
+    part.bias = part_of_group(tape, node, node->bias, 0, group);
+    parts[group] = convolve(tape, part);
+  }
+  cleat_tensor *y = cleat_concatenate(tape, parts, node->groups, 1);
+  free(parts);
+  return y;
+}
+
+static cleat_tensor *convolve(cleat_tape *tape, conv_node node) {
+  if (!tape_ready(tape)) return NULL;
+  conv_measure(&node);
+  if (node.groups > 1 && !conv_depthwise.serves(tape->ctx, &node)) return convolve_each_group(tape, &node);
+  if (!conv_begin(tape, &node)) return NULL;
+  const conv_choice choice = try_algorithm(&node, tape_records(tape, TENSORS(node.x, node.weight, node.bias)));
+  return choice == CONV_AUTO ? convolve(tape, node) : conv_run(tape, &node, choice);
+}
+
+bool check_groups(error_state *err, const char *op, int channels, int filters, int groups) {
+  return (channels % groups == 0 && filters % groups == 0) ||
+         FAIL(err, "%s: %d channels and %d filters do not both divide into %d groups", op, channels, filters, groups);
 }
 
 cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weight, cleat_tensor *bias,
@@ -69,17 +141,16 @@ cleat_tensor *cleat_conv2d(cleat_tape *tape, cleat_tensor *x, cleat_tensor *weig
       !options_adopt(&tape->ctx->error, &conv2d_option_table, &o, options))
     return NULL;
   const int *dims = weight->shape.dims;
+  const int channels = x->shape.dims[1];
   if (weight->shape.rank != 4 || weight->count == 0)
     return FAIL_OP(tape, "conv2d: the weight must be [filters, C, kh, kw], not %s", SHAPE_TEXT(weight->shape));
-  if (dims[1] != x->shape.dims[1])
-    return FAIL_OP(tape, "conv2d: the input %s has %d channels but the weight %s expects %d", SHAPE_TEXT(x->shape),
-                   x->shape.dims[1], SHAPE_TEXT(weight->shape), dims[1]);
+  if (!check_groups(&tape->ctx->error, "conv2d", channels, dims[0], o.groups)) return NULL;
+  if (dims[1] != channels / o.groups)
+    return FAIL_OP(tape, "conv2d: the input %s has %d channels%s but the weight %s expects %d", SHAPE_TEXT(x->shape),
+                   channels / o.groups, o.groups > 1 ? " in a group" : "", SHAPE_TEXT(weight->shape), dims[1]);
   if (bias && !check_shaped(tape, "conv2d", "the bias", bias, CLEAT_FLOAT32, SHAPE(dims[0]))) return NULL;
 
   o.kernel[0] = dims[2];
   o.kernel[1] = dims[3];
-  conv_node node = {.x = x, .weight = weight, .bias = bias, .w = conv2d_window(&o)};
-  if (!conv_begin(tape, &node)) return NULL;
-  const conv_choice choice = trusted_algorithm(tape, &node);
-  return choice == CONV_AUTO ? NULL : conv_run(tape, &node, choice);
+  return convolve(tape, (conv_node){.x = x, .weight = weight, .bias = bias, .w = conv2d_window(&o)});
 }

@@ -9,21 +9,40 @@
 typedef struct {
   cleat_tensor *x, *weight, *bias, *y;
   window w;
-  int count, channels, filters;
+  int count, channels, filters, groups;
   int depth;                 /* terms in each output's sum */
-  cleat_tensor *bordered;    /* the direct way's copy of x */
+  cleat_tensor *bordered;    /* the direct way's copy of x, which the caller of `forward` releases */
   tiling tiles[CONV_PASSES]; /* the implicit way's; only their shapes count */
 } conv_node;
 
+/* They are written in this order, since two of them may be one tensor. */
+typedef struct {
+  sink bias, weight, x;
+} conv_sinks;
+
 typedef struct {
   bool (*serves)(const cleat_context *ctx, const conv_node *node);
-  void (*forward)(cleat_tape *tape, conv_node *node);
-  backward_function *backward;
+  void (*forward)(conv_node *node);
+  void (*backward)(const conv_node *node, const cleat_tensor *dy, conv_sinks d);
   void (*choose_tiles)(const cleat_context *ctx, conv_node *node); /* may be NULL */
 } conv_algorithm;
 
 /* The first is for a CPU's usual windows, and the next two for a GPU. The last serves any case, preset and engine. */
 extern const conv_algorithm conv_direct, conv_shallow, conv_implicit, conv_unfolded;
+
+/* The only one for several groups. Those that it does not serve are convolved one by one. */
+extern const conv_algorithm conv_depthwise;
+
+/* Two of its passes, in which the node's `x` and `y` give only shapes and lengths. A node with no weight has
+ * `constant_weight` at every tap. */
+void depthwise_forward(const conv_node *node, const cleat_tensor *x, double constant_weight, sink y);
+void depthwise_to_input(const conv_node *node, const cleat_tensor *dy, double constant_weight, sink dx);
+
+/* Sets the sizes of a node that has its operands. */
+void conv_measure(conv_node *node);
+
+/* One that has passed its check, for a node that is complete and has one group. NULL after an error. */
+const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradients);
 
 /* Copies [outer, inner, length] as [inner, outer, length], adding any `bias` along the outer axis. */
 void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to);
@@ -35,13 +54,14 @@ cleat_tensor *conv_run(cleat_tape *tape, conv_node *node, conv_choice choice);
 /* Tries the kernels that `node` will take, the first time, on a small case with the same window and tiles. */
 bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients);
 
-/* What the two algorithms for a GPU share. */
+/* For the algorithms that are built for one window. */
 #define WINDOW_DEFINES                                                                                                 \
   "-DTAPS_DOWN=%d -DSTRIDE_DOWN=%d -DDILATION_DOWN=%d -DTAPS_ACROSS=%d -DSTRIDE_ACROSS=%d -DDILATION_ACROSS=%d"
 #define WINDOW_VALUES(w)                                                                                               \
   (w).down.taps, (w).down.stride, (w).down.dilation, (w).across.taps, (w).across.stride, (w).across.dilation
 
+/* What the two for a GPU share. */
 conv_layout conv_layout_of(const conv_node *node);
 bool implicit_serves(const cleat_context *ctx, const conv_node *node);
 void implicit_choose_tiles(const cleat_context *ctx, conv_node *node);
-void implicit_backward(cleat_context *ctx, const void *saved);
+void implicit_backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d);

@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-enum { EXAMPLES = 2, FILTERS = 5, MOST_CHANNELS = 3, LONGEST_REACH = 16 };
+enum { EXAMPLES = 2, FILTERS_A_GROUP = 5, MOST_CHANNELS = 3, LONGEST_REACH = 16 };
 enum { INPUT, WEIGHT, BIAS };
 
 typedef struct {
   window w;
-  int channels;
+  int groups, channels;   /* the second in each group */
   const conv_node *model; /* whose tiles it takes */
   conv_choice choice;
 } conv_case;
@@ -43,11 +43,13 @@ static void reference(double *const *operands, shape result_shape, double *resul
   const int image_size = c->channels * c->w.down.input * c->w.across.input;
   const int filter_size = c->channels * c->w.down.taps * c->w.across.taps;
   for (int example = 0; example < EXAMPLES; example++)
-    for (int filter = 0; filter < FILTERS; filter++)
+    for (int filter = 0; filter < result_shape.dims[1]; filter++) {
+      const double *image = operands[INPUT] + (example * c->groups + filter / FILTERS_A_GROUP) * image_size;
+      const double *weights = operands[WEIGHT] + filter * filter_size;
       for (int row = 0; row < result_shape.dims[2]; row++)
         for (int column = 0; column < result_shape.dims[3]; column++)
-          *result++ = operands[BIAS][filter] + correlate(c, operands[INPUT] + example * image_size,
-                                                         operands[WEIGHT] + filter * filter_size, row, column);
+          *result++ = operands[BIAS][filter] + correlate(c, image, weights, row, column);
+    }
 }
 
 /* The same axis, if it is not huge, over an input that gives a few outputs. */
@@ -69,18 +71,23 @@ bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) 
     append_text(kernels, sizeof kernels, " %dx%d", node->tiles[pass].height, node->tiles[pass].width);
   if (!trust_begin_check(ctx, kernels)) return healthy(ctx);
 
-  const conv_case c = {
-      {shrink(node->w.down, 2), shrink(node->w.across, 17)}, min_int(node->channels, MOST_CHANNELS), node, choice};
+  const conv_case c = {.w = {shrink(node->w.down, 2), shrink(node->w.across, 17)},
+                       .groups = min_int(node->groups, 2),
+                       .channels = min_int(node->channels / node->groups, MOST_CHANNELS),
+                       .model = node,
+                       .choice = choice};
+  const int filters = c.groups * FILTERS_A_GROUP;
   const int32_t lengths[EXAMPLES] = {c.w.across.input - c.w.across.stride, c.w.across.input};
-  const op_probe probe = {.operands = {[INPUT] = SHAPE(EXAMPLES, c.channels, c.w.down.input, c.w.across.input),
-                                       [WEIGHT] = SHAPE(FILTERS, c.channels, c.w.down.taps, c.w.across.taps),
-                                       [BIAS] = SHAPE(FILTERS)},
-                          .lengths = node->x->lengths ? lengths : NULL,
-                          .length_axis = 3,
-                          .with_gradients = with_gradients,
-                          .apply = apply,
-                          .reference = reference,
-                          .settings = &c};
+  const op_probe probe = {
+      .operands = {[INPUT] = SHAPE(EXAMPLES, c.groups * c.channels, c.w.down.input, c.w.across.input),
+                   [WEIGHT] = SHAPE(filters, c.channels, c.w.down.taps, c.w.across.taps),
+                   [BIAS] = SHAPE(filters)},
+      .lengths = node->x->lengths ? lengths : NULL,
+      .length_axis = 3,
+      .with_gradients = with_gradients,
+      .apply = apply,
+      .reference = reference,
+      .settings = &c};
   char subject[64];
   format_text(subject, sizeof subject, "the %s convolution", conv_algorithm_names[choice]);
   probe_op(ctx, &probe, subject);

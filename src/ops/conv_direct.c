@@ -61,12 +61,12 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
   tensor_release(packed);
 }
 
-static void forward(cleat_tape *tape, conv_node *node) {
-  node->bordered = tape_keep(tape, add_border(node->x, node->x, input_layout(node)));
+static void forward(conv_node *node) {
+  node->bordered = add_border(node->x, node->x, input_layout(node));
   correlate(node, node->bordered, input_layout(node), false, overwriting(node->y));
 }
 
-static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout) {
+static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout, conv_sinks d) {
   cleat_context *ctx = node->x->ctx;
   const bordered layout = input_layout(node);
   const int groups = min_int(node->count, 2 * ctx->device.cores);
@@ -75,21 +75,19 @@ static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy
   launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),
          ARGS(tensor_arg(node->bordered), STRUCT_ARG(layout), tensor_arg(dy), STRUCT_ARG(dy_layout),
               STRUCT_ARG(node->w), int_arg(node->count), tensor_arg(dweights), tensor_arg(dbiases), scratch_arg(ctx)));
-  sum_columns(dweights, gradient_sink(node->weight), groups, node->weight->count);
-  sum_columns(dbiases, gradient_sink(node->bias), groups, node->filters);
+  sum_columns(dbiases, d.bias, groups, node->filters);
+  sum_columns(dweights, d.weight, groups, node->weight->count);
   tensor_release(dweights);
   tensor_release(dbiases);
 }
 
-static void backward(cleat_context *ctx, const void *saved) {
-  (void)ctx;
-  const conv_node *node = saved;
-  const bordered dy_layout =
+static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d) {
+  const bordered layout =
       layout_for(node, node->filters, gradient_border(node->w.down), gradient_border(node->w.across));
-  cleat_tensor *dy = add_border(gradient_of(node->y), node->y, dy_layout);
-  if (wants_gradient(node->weight) || wants_gradient(node->bias)) write_weight_gradients(node, dy, dy_layout);
-  if (wants_gradient(node->x)) correlate(node, dy, dy_layout, true, gradient_sink(node->x));
-  tensor_release(dy);
+  cleat_tensor *bordered_dy = add_border(dy, node->y, layout);
+  if (d.weight.tensor || d.bias.tensor) write_weight_gradients(node, bordered_dy, layout, d);
+  if (d.x.tensor) correlate(node, bordered_dy, layout, true, d.x);
+  tensor_release(bordered_dy);
 }
 
 const conv_algorithm conv_direct = {serves, forward, backward, NULL};

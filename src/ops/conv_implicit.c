@@ -63,24 +63,21 @@ bool implicit_serves(const cleat_context *ctx, const conv_node *node) {
          terms <= DEEPEST_PART;
 }
 
-static void implicit_forward(cleat_tape *tape, conv_node *node) {
-  (void)tape;
+static void implicit_forward(conv_node *node) {
   run_pass(node, FORWARD_PASS, node->weight, node->x, (product){.c = matrix_of(node->y, 0), .bias = node->bias});
 }
 
-static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy) {
-  const sink dweight = gradient_sink(node->weight);
+static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, sink dweight, sink dbias) {
   /* The bias's gradient comes only as a by-product of the weight's. */
   cleat_tensor *unwanted = dweight.tensor ? NULL : tensor_new(dy->ctx, CLEAT_FLOAT32, node->weight->shape);
   run_pass(node, WEIGHT_GRADIENT, dy, node->x,
            (product){.c = matrix_of(unwanted ? unwanted : dweight.tensor, node->depth),
                      .add = dweight.add,
-                     .row_sums = gradient_sink(node->bias)});
+                     .row_sums = dbias});
   tensor_release(unwanted);
 }
 
-static void write_input_gradient(const conv_node *node, const cleat_tensor *dy) {
-  const sink dx = gradient_sink(node->x);
+static void write_input_gradient(const conv_node *node, const cleat_tensor *dy, sink dx) {
   const int taps = node->depth / node->channels;
   cleat_tensor *by_channel = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(node->channels, node->filters, taps));
   swap_planes(dy->ctx, tensor_arg(node->weight), NULL, SHAPE(node->filters, node->channels, taps),
@@ -89,12 +86,9 @@ static void write_input_gradient(const conv_node *node, const cleat_tensor *dy) 
   tensor_release(by_channel);
 }
 
-void implicit_backward(cleat_context *ctx, const void *saved) {
-  (void)ctx;
-  const conv_node *node = saved;
-  const cleat_tensor *dy = gradient_of(node->y);
-  if (wants_gradient(node->weight) || wants_gradient(node->bias)) write_weight_gradients(node, dy);
-  if (wants_gradient(node->x)) write_input_gradient(node, dy);
+void implicit_backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d) {
+  if (d.weight.tensor || d.bias.tensor) write_weight_gradients(node, dy, d.weight, d.bias);
+  if (d.x.tensor) write_input_gradient(node, dy, d.x);
 }
 
 const conv_algorithm conv_implicit = {implicit_serves, implicit_forward, implicit_backward, implicit_choose_tiles};

@@ -47,14 +47,14 @@ void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, sh
          ARGS(from, tensor_arg(bias), int_arg(outer), int_arg(inner), int_arg(length), to));
 }
 
-static void forward(cleat_tape *tape, conv_node *node) {
+static void forward(conv_node *node) {
+  cleat_context *ctx = node->x->ctx;
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *patches = unfold(&part);
-    cleat_tensor *out = tensor_new(tape->ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
-    multiply_matrices(tape->ctx,
-                      (product){node->filters, part.columns, node->depth, matrix_of(node->weight, node->depth),
-                                matrix_of(patches, part.columns), .c = matrix_of(out, part.columns)});
-    swap_planes(tape->ctx, tensor_arg(out), node->bias, SHAPE(node->filters, part.count, part.positions),
+    cleat_tensor *out = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
+    multiply_matrices(ctx, (product){node->filters, part.columns, node->depth, matrix_of(node->weight, node->depth),
+                                     matrix_of(patches, part.columns), .c = matrix_of(out, part.columns)});
+    swap_planes(ctx, tensor_arg(out), node->bias, SHAPE(node->filters, part.count, part.positions),
                 portion_arg(&part, node->y));
     tensor_release(patches);
     tensor_release(out);
@@ -85,29 +85,26 @@ static void write_input_gradient(const portion *part, matrix dy, sink dx) {
   tensor_release(patches);
 }
 
-static void write_bias_gradient(const conv_node *node, const cleat_tensor *dy) {
+static void write_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias) {
   const int positions = node->w.down.output * node->w.across.output;
   const int planes = node->count * node->filters;
   cleat_tensor *sums = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(planes));
   launch(dy->ctx, KERNEL("conv_unfolded", "sum_planes"), over_rows(planes, positions),
          ARGS(tensor_arg(dy), int_arg(planes), int_arg(positions), tensor_arg(sums)));
-  sum_columns(sums, gradient_sink(node->bias), node->count, node->filters);
+  sum_columns(sums, dbias, node->count, node->filters);
   tensor_release(sums);
 }
 
-static void backward(cleat_context *ctx, const void *saved) {
-  const conv_node *node = saved;
-  const cleat_tensor *dy = gradient_of(node->y);
-  if (wants_gradient(node->bias)) write_bias_gradient(node, dy);
-  const sink dx = gradient_sink(node->x);
-  const sink dweight = gradient_sink(node->weight);
-  if (node->count == 0 && !dweight.add) tensor_fill(dweight.tensor, 0);
+static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d) {
+  cleat_context *ctx = node->x->ctx;
+  if (d.bias.tensor) write_bias_gradient(node, dy, d.bias);
+  if (node->y->count == 0 && !d.weight.add) tensor_fill(d.weight.tensor, 0);
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
     swap_planes(ctx, portion_arg(&part, dy), NULL, SHAPE(part.count, node->filters, part.positions),
                 tensor_arg(by_filter));
-    if (dweight.tensor) write_weight_gradient(&part, matrix_of(by_filter, part.columns), dweight);
-    if (dx.tensor) write_input_gradient(&part, matrix_of(by_filter, part.columns), dx);
+    if (d.weight.tensor) write_weight_gradient(&part, matrix_of(by_filter, part.columns), d.weight);
+    if (d.x.tensor) write_input_gradient(&part, matrix_of(by_filter, part.columns), d.x);
     tensor_release(by_filter);
   }
 }

@@ -42,8 +42,10 @@ bool cleat_launch(cleat_kernel *kernel, size_t items, size_t group_size, const c
     const cleat_arg given = args[i];
     const char *problem = misfit(kernel, given, wanted);
     if (problem) error_set(err, "kernel %s: argument %d %s", kernel->name, i, problem);
-    if (given.kind == CLEAT_ARG_OUTPUT || *wanted == PARAMETER_WRITTEN)
+    if (given.kind == CLEAT_ARG_OUTPUT || *wanted == PARAMETER_WRITTEN) {
       tensor_changed_on_device((cleat_tensor *)given.tensor);
+      tensor_mark_written((cleat_tensor *)given.tensor);
+    }
     arguments[i] = is_tensor(given)              ? tensor_arg(given.tensor)
                    : given.kind == CLEAT_ARG_INT ? int_arg(given.integer)
                                                  : float_arg(given.real);
@@ -118,5 +120,6 @@ cleat_tensor *cleat_record(cleat_tape *tape, cleat_backward_function *backward, 
   cleat_tensor *first = tape_record(tape, custom_backward, node, sizeof *node + saved_size,
                                     (tensor_list){inputs, input_count}, (tensor_list){results, result_count});
   free(node);
+  if (first && wants_gradient(first)) tape->nodes.items[tape->nodes.count - 1].is_users = true;
   return first;
 }

@@ -1,6 +1,7 @@
 /* Inverted dropout. */
-#include "autograd/tape.h"
+#include "ops/broadcast.h"
 
+#include <cleat/axes.h>
 #include <cleat/ops.h>
 
 typedef struct {
@@ -29,4 +30,17 @@ cleat_tensor *cleat_dropout(cleat_tape *tape, cleat_tensor *x, double rate) {
   const dropout_node node = {x, tape_tensor_like(tape, x, x->shape), context_random(tape->ctx, FOR_DROPOUT).id, rate};
   drop(&node, x, overwriting(node.y));
   return RECORD(tape, dropout_backward, node, TENSORS(x), TENSORS(node.y));
+}
+
+cleat_tensor *cleat_channel_dropout(cleat_tape *tape, cleat_tensor *x, double rate) {
+  if (!check_operand(tape, "dropout", "the input", x, CLEAT_FLOAT32)) return NULL;
+  const int rank = x->shape.rank;
+  if (rank < 2 || rank > 4)
+    return FAIL_OP(tape, "dropout: to drop channels, the input must be features, sequences or images, not %s",
+                   SHAPE_TEXT(x->shape));
+  if (rank == 2 || rate == 0 || tape->mode == CLEAT_INFERENCE) return cleat_dropout(tape, x, rate);
+  cleat_tensor *ones = tape_tensor(tape, SHAPE(x->shape.dims[0], x->shape.dims[rank == 4 ? 1 : 2]));
+  tensor_fill(ones, 1);
+  cleat_tensor *factors = cleat_dropout(tape, ones, rate);
+  return cleat_broadcast_multiply(tape, x, one_a_channel(tape, factors, x));
 }

@@ -17,6 +17,14 @@ bool check_length_axis(cleat_tape *tape, const char *op, const cleat_tensor *x, 
               SHAPE_TEXT(x->shape), x->length_axis, axis);
 }
 
+bool check_sequences(cleat_tape *tape, const char *op, const cleat_tensor *x) {
+  if (!check_operand(tape, op, "the input", x, CLEAT_FLOAT32)) return false;
+  if (x->shape.rank != 3)
+    return FAIL(&tape->ctx->error, "%s: the input must be sequences [B, T, F], not %s%s", op, SHAPE_TEXT(x->shape),
+                x->shape.rank == 4 ? "; columns turns images into them" : "");
+  return check_length_axis(tape, op, x, 1);
+}
+
 bool is_padding(shape s, const int32_t *lengths, int axis, int index) {
   if (!lengths) return false;
   return index / shape_product(s, axis + 1, s.rank) % s.dims[axis] >= lengths[index / shape_product(s, 1, s.rank)];

@@ -15,6 +15,9 @@ bool check_whole_rows(cleat_tape *tape, const char *op, const cleat_tensor *x);
 /* Checks that `x` has no lengths, or has them along `axis`. */
 bool check_length_axis(cleat_tape *tape, const char *op, const cleat_tensor *x, int axis);
 
+/* Checks that `x` is a batch of sequences, with any lengths along their time. */
+bool check_sequences(cleat_tape *tape, const char *op, const cleat_tensor *x);
+
 /* Whether an element, counted row-major, lies beyond its example's length. `lengths` may be NULL. */
 bool is_padding(shape s, const int32_t *lengths, int axis, int index);
 

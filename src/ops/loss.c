@@ -10,23 +10,27 @@ static const char *const reduction_names[] = {"mean", "sum", NULL};
 static const option loss_options[] = {
     WORD_OPTION(cleat_loss_options, reduction, reduction_names),
     INT_OPTION(cleat_loss_options, ignore_index, -100, ANY_NUMBER),
+    REAL_OPTION(cleat_loss_options, label_smoothing, 0, BETWEEN(0, 1)),
 };
-const option_table loss_option_table = OPTION_TABLE("loss", cleat_loss_options, loss_options);
+const option_table cross_entropy_option_table = OPTION_TABLE("loss", cleat_loss_options, loss_options);
+
+/* The same, without smoothing. */
+const option_table loss_option_table = {"loss", sizeof(cleat_loss_options), loss_options, COUNT_OF(loss_options) - 1};
 
 void cleat_loss_options_init_sized(cleat_loss_options *options, size_t size) {
   options_init(&loss_option_table, options, size);
 }
 
 typedef struct {
-  cleat_tensor *logits, *labels, *probabilities, *softmax_terms, *weights, *loss;
+  cleat_tensor *logits, *labels, *probabilities, *class_weights, *softmax_terms, *weights, *loss;
   int ignore_index, frames, rows, classes;
-  double factor;
+  double smoothing, factor;
 } cross_entropy_node;
 
 #define CLASSIFIED_ROWS(node)                                                                                          \
   tensor_arg((node)->logits), tensor_arg((node)->labels), tensor_arg((node)->probabilities),                           \
-      tensor_arg((node)->logits->lengths), int_arg((node)->ignore_index), int_arg((node)->frames),                     \
-      int_arg((node)->rows), int_arg((node)->classes)
+      tensor_arg((node)->class_weights), float_arg((node)->smoothing), tensor_arg((node)->logits->lengths),            \
+      int_arg((node)->ignore_index), int_arg((node)->frames), int_arg((node)->rows), int_arg((node)->classes)
 
 static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
   const cross_entropy_node *node = saved;
@@ -37,19 +41,31 @@ static void cross_entropy_backward(cleat_context *ctx, const void *saved) {
               tensor_arg(gradient_of(node->loss)), float_arg(node->factor), SINK_ARGS(dlogits), SINK_ARGS(dtargets)));
 }
 
-/* The rows that have a loss, or -1 after an error. Checks every label before a kernel indexes with it. */
-static int count_scored_rows(error_state *err, const cross_entropy_node *node) {
+/* What a mean divides by. Checks every label before a kernel indexes with it. */
+static double weigh_rows(error_state *err, const cross_entropy_node *node, const float *class_weights) {
   const int32_t *labels = node->labels ? tensor_integers(node->labels) : NULL;
   const int32_t *lengths = node->logits->lengths ? tensor_integers(node->logits->lengths) : NULL;
-  int scored = 0;
+  double total = 0;
   for (int row = 0; row < node->rows && !err->failed; row++) {
     if (lengths && row % node->frames >= lengths[row / node->frames]) continue;
     if (labels && labels[row] == node->ignore_index) continue;
     if (labels && (labels[row] < 0 || labels[row] >= node->classes))
       error_set(err, "cross_entropy: row %d has the label %d, outside 0 to %d", row, labels[row], node->classes - 1);
-    scored++;
+    else
+      total += labels && class_weights ? class_weights[labels[row]] : 1;
   }
-  return err->failed ? -1 : scored;
+  return total;
+}
+
+static bool check_class_weights(error_state *err, const cleat_loss_options *o, int classes) {
+  if (!o->class_weights) return true;
+  if (o->class_count != classes)
+    return FAIL(err, "cross_entropy: there are %d class weights for %d classes", o->class_count, classes);
+  for (int k = 0; k < classes; k++)
+    if (!(o->class_weights[k] >= 0 && isfinite(o->class_weights[k])))
+      return FAIL(err, "cross_entropy: class %d has the weight %g; it must be finite, and at least 0", k,
+                  o->class_weights[k]);
+  return true;
 }
 
 static bool check_classified(cleat_tape *tape, cleat_tensor **logits, cleat_tensor **targets) {
@@ -71,7 +87,9 @@ static bool check_classified(cleat_tape *tape, cleat_tensor **logits, cleat_tens
 cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_tensor *targets,
                                   const cleat_loss_options *options) {
   cleat_loss_options o;
-  if (!check_classified(tape, &logits, &targets) || !options_adopt(&tape->ctx->error, &loss_option_table, &o, options))
+  if (!check_classified(tape, &logits, &targets) ||
+      !options_adopt(&tape->ctx->error, &cross_entropy_option_table, &o, options) ||
+      !check_class_weights(&tape->ctx->error, &o, last_dim(logits->shape)))
     return NULL;
   cleat_context *ctx = tape->ctx;
   const int rows = count_rows(logits);
@@ -82,11 +100,14 @@ cleat_tensor *cleat_cross_entropy(cleat_tape *tape, cleat_tensor *logits, cleat_
                              .weights = tape_tensor(tape, SHAPE(rows)),
                              .loss = tape_tensor(tape, SCALAR_SHAPE),
                              .ignore_index = o.ignore_index,
+                             .smoothing = o.label_smoothing,
                              .frames = (int)shape_product(logits->shape, 1, logits->shape.rank - 1),
                              .rows = rows,
                              .classes = last_dim(logits->shape)};
-  const int scored = count_scored_rows(&ctx->error, &node);
-  node.factor = o.reduction == CLEAT_MEAN ? 1.0 / max_int(scored, 1) : 1;
+  if (o.class_weights)
+    node.class_weights = tape_keep(tape, tensor_from_host(ctx, CLEAT_FLOAT32, SHAPE(node.classes), o.class_weights));
+  const double weight = weigh_rows(&ctx->error, &node, o.class_weights);
+  node.factor = o.reduction == CLEAT_MEAN && weight > 0 ? 1 / weight : 1;
 
   cleat_tensor *losses = tape_tensor(tape, SHAPE(rows));
   launch_on_rows(
@@ -119,6 +140,8 @@ static cleat_tensor *pointwise_loss(cleat_tape *tape, const char *op, pointwise_
     return NULL;
   if (o.ignore_index != option_find(&loss_option_table, "ignore_index")->initial)
     return FAIL_OP(tape, "%s does not use ignore_index", op);
+  if (o.label_smoothing != 0 || o.class_weights)
+    return FAIL_OP(tape, "%s does not use label_smoothing or class_weights", op);
   const pointwise_node node = {x, targets, tape_tensor_like(tape, x, x->shape), function};
   launch(tape->ctx, KERNEL("loss", "pointwise_loss"), over_elements(x->count),
          ARGS(tensor_arg(x), tensor_arg(targets), tensor_arg(node.losses), STRUCT_ARG(function), int_arg(x->count)));

@@ -5,4 +5,4 @@
 
 #include <cleat/loss.h>
 
-extern const option_table loss_option_table;
+extern const option_table loss_option_table, cross_entropy_option_table;

@@ -23,6 +23,17 @@ window maxpool_window(const cleat_maxpool_options *options) {
   return (window){pooling_axis(options, 0), pooling_axis(options, 1)};
 }
 
+bool check_pooling(cleat_tape *tape, const char *op, const cleat_tensor *x, const cleat_maxpool_options *options,
+                   window *w) {
+  cleat_maxpool_options o;
+  option_table table = maxpool_option_table;
+  table.subject = op;
+  if (!check_images(tape, op, x) || !options_adopt(&tape->ctx->error, &table, &o, options)) return false;
+  *w = maxpool_window(&o);
+  return (2 * o.padding[0] <= o.kernel[0] && 2 * o.padding[1] <= o.kernel[1]) ||
+         FAIL(&tape->ctx->error, "%s: padding must be at most half the kernel, or some windows would be empty", op);
+}
+
 typedef struct {
   cleat_tensor *x, *y, *chosen;
   window w;
@@ -47,13 +58,10 @@ static void maxpool_backward(cleat_context *ctx, const void *saved) {
 }
 
 cleat_tensor *cleat_maxpool(cleat_tape *tape, cleat_tensor *x, const cleat_maxpool_options *options) {
-  cleat_maxpool_options o;
-  if (!check_images(tape, "maxpool", x) || !options_adopt(&tape->ctx->error, &maxpool_option_table, &o, options))
-    return NULL;
-  if (2 * o.padding[0] > o.kernel[0] || 2 * o.padding[1] > o.kernel[1])
-    return FAIL_OP(tape, "maxpool: padding must be at most half the kernel, or some windows would be empty");
+  maxpool_node node = {.x = x};
+  if (!check_pooling(tape, "maxpool", x, options, &node.w)) return NULL;
   const int channels = x->shape.dims[1];
-  maxpool_node node = {.x = x, .w = maxpool_window(&o), .planes = x->shape.dims[0] * channels};
+  node.planes = x->shape.dims[0] * channels;
   node.y = slide_window(tape, "maxpool", x, &node.w, channels);
   if (!node.y) return NULL;
   if (tape_records(tape, TENSORS(x))) node.chosen = tape_tensor(tape, node.y->shape);

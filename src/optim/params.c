@@ -8,7 +8,7 @@
 
 int arena_room(int count) { return round_up(count, 16); }
 
-static void destroy_held(void *params) { cleat_params_destroy(params); }
+static void destroy_held(void *params) { params_destroy(params); }
 static void discard_work(void *params) { cleat_params_discard_gradients(params); }
 
 cleat_params *cleat_params_create(cleat_context *ctx) {
@@ -21,10 +21,17 @@ cleat_params *cleat_params_create(cleat_context *ctx) {
   return params;
 }
 
-void cleat_params_destroy(cleat_params *params) {
+void params_destroy(cleat_params *params) {
   if (!params) return;
   context_disown(params->ctx, &params->held);
   params_release(params);
+}
+
+void cleat_params_destroy(cleat_params *params) {
+  if (params && params->is_models)
+    error_set(&params->ctx->error, "cleat_params_destroy: the set belongs to a model");
+  else
+    params_destroy(params);
 }
 
 void params_truncate(cleat_params *params, int count) {

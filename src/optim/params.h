@@ -23,6 +23,7 @@ struct cleat_params {
   cleat_context *ctx;
   owned held;
   int references;
+  bool is_models; /* so that only its model may destroy it */
   LIST(parameter) all;
   LIST(arena) arenas;
   LIST(void *) layers; /* freed with the set */
@@ -43,6 +44,8 @@ bool params_trim(cleat_params *params);
 /* Removes the parameters from `count` on, which no optimizer may have seen. */
 void params_truncate(cleat_params *params, int count);
 
+/* As cleat_params_destroy, even for a model's. */
+void params_destroy(cleat_params *params);
 void params_release(cleat_params *params);
 
 /* Elements, rounded up so that the next tensor of an arena starts on a cache line. */

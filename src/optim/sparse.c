@@ -103,6 +103,7 @@ static void update_rows(const cleat_sparse_adagrad *optimizer, cleat_tensor *use
   launch(optimizer->ctx, variant(optimizer, "update_rows"), over_split_rows(count_uses(&t), t.length),
          ARGS(ROW_TERMS_ARGS(t), int_arg(count_uses(&t)), float_arg(o->lr), float_arg(o->eps),
               tensor_arg(optimizer->table), tensor_arg(optimizer->accumulator)));
+  tensor_mark_written(optimizer->table);
   row_terms_release(&t);
 }
 

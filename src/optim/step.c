@@ -80,6 +80,11 @@ static void run_rule(const cleat_optimizer *optimizer, const step_settings *sett
   }
 }
 
+static void mark_updated(const cleat_params *params) {
+  for (int i = 0; i < params->all.count; i++)
+    if (params->all.items[i].tensor->has_gradient) tensor_mark_written(params->all.items[i].tensor);
+}
+
 bool cleat_optimizer_step(cleat_optimizer *optimizer) {
   if (!optimizer || !healthy(optimizer->ctx)) return false;
   cleat_context *ctx = optimizer->ctx;
@@ -98,6 +103,7 @@ bool cleat_optimizer_step(cleat_optimizer *optimizer) {
                 int_arg(optimizer->chunk_count), whole_arg(optimizer->step)));
   }
   run_rule(optimizer, &settings, "update");
+  mark_updated(optimizer->params);
   cleat_params_discard_gradients(optimizer->params);
   /* A driver may hold work back, while the host turns to the next batch. */
   return queue_flush(ctx);

@@ -45,6 +45,7 @@ struct cleat_context {
   uint32_t replica; /* the rank in a team, which has dropout of its own */
   uint32_t streams_used[PURPOSES];
   uint64_t backward_passes;
+  uint64_t writes; /* over tensors that exist, which stamps each so that a tape can tell */
   owned *newest;
 };
 

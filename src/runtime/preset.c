@@ -5,16 +5,23 @@
 
 const char *const preset_names[] = {"cpu", "gpu", NULL};
 const char *const engine_names[] = {"native", "clblast", "auto", NULL};
-const char *const conv_algorithm_names[] = {"auto", "direct", "shallow", "implicit", "unfolded", NULL};
-const char *const lstm_algorithm_names[] = {"auto", "sweep", "resident", "tiled", "stepwise", NULL};
+const char *const conv_algorithm_names[] = {"auto", "direct", "shallow", "implicit", "unfolded", "depthwise", NULL};
+const char *const recurrence_algorithm_names[] = {"auto", "sweep", "resident", "tiled", "stepwise", NULL};
 
 kernel_family family_of(const char *kernel_file) {
   static const struct {
     const char *start;
     kernel_family family;
-  } files[] = {{"matmul", FAMILY_MATMUL},       {"conv", FAMILY_CONV}, {"maxpool", FAMILY_POOL},
-               {"batchnorm", FAMILY_BATCHNORM}, {"lstm", FAMILY_LSTM}, {"loss", FAMILY_LOSS},
-               {"softmax", FAMILY_LOSS},        {"ctc", FAMILY_CTC},   {"step", FAMILY_OPTIMIZER}};
+  } files[] = {{"matmul", FAMILY_MATMUL},
+               {"conv", FAMILY_CONV},
+               {"maxpool", FAMILY_POOL},
+               {"batchnorm", FAMILY_BATCHNORM},
+               {"recurrence", FAMILY_RECURRENCE},
+               {"attention", FAMILY_ATTENTION},
+               {"loss", FAMILY_LOSS},
+               {"softmax", FAMILY_LOSS},
+               {"ctc", FAMILY_CTC},
+               {"step", FAMILY_OPTIMIZER}};
   for (int i = 0; i < COUNT_OF(files); i++)
     if (starts_with(kernel_file, files[i].start)) return files[i].family;
   return FAMILY_ELEMENTWISE;

@@ -8,9 +8,24 @@ typedef enum { PRESET_CPU, PRESET_GPU } preset_kind;
 /* The last gives CLBlast the products that it serves well, and our own kernel the rest. */
 typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST, ENGINE_AUTO } matmul_engine;
 
-/* The ways to convolve, and to run an LSTM through time. "Auto" takes the first that suits the case. */
-typedef enum { CONV_AUTO, CONV_DIRECT, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED, CONV_ALGORITHMS } conv_choice;
-typedef enum { LSTM_AUTO, LSTM_SWEEP, LSTM_RESIDENT, LSTM_TILED, LSTM_STEPWISE, LSTM_ALGORITHMS } lstm_choice;
+/* The ways to convolve, and to run a recurrence through time. "Auto" takes the first that suits the case. */
+typedef enum {
+  CONV_AUTO,
+  CONV_DIRECT,
+  CONV_SHALLOW,
+  CONV_IMPLICIT,
+  CONV_UNFOLDED,
+  CONV_DEPTHWISE,
+  CONV_ALGORITHMS
+} conv_choice;
+typedef enum {
+  RECURRENCE_AUTO,
+  RECURRENCE_SWEEP,
+  RECURRENCE_RESIDENT,
+  RECURRENCE_TILED,
+  RECURRENCE_STEPWISE,
+  RECURRENCE_ALGORITHMS
+} recurrence_choice;
 
 /* Kernels that have one geometry, and are tuned together. */
 typedef enum {
@@ -19,10 +34,11 @@ typedef enum {
   FAMILY_CONV,
   FAMILY_POOL,
   FAMILY_BATCHNORM,
-  FAMILY_LSTM,
+  FAMILY_RECURRENCE,
   FAMILY_LOSS,
   FAMILY_CTC,
   FAMILY_OPTIMIZER,
+  FAMILY_ATTENTION,
   FAMILIES
 } kernel_family;
 
@@ -35,7 +51,7 @@ typedef enum {
 } product_class;
 
 extern const char *const preset_names[], *const engine_names[];
-extern const char *const conv_algorithm_names[], *const lstm_algorithm_names[];
+extern const char *const conv_algorithm_names[], *const recurrence_algorithm_names[];
 
 typedef struct {
   int width;        /* floats in a kernel's vector */
@@ -68,9 +84,9 @@ typedef struct {
   kernel_geometry geometries[FAMILIES];
   product_plan products[PRODUCT_CLASSES];
   clblast_parameters clblast;
-  int conv_algorithm, lstm_algorithm; /* a conv_choice and an lstm_choice, each taken wherever it serves */
-  int resident_units;                 /* the most for which "auto" takes the resident LSTM; 0 for the default */
-  int resident_sequences;             /* that one of its groups carries; 0 chooses by the batch */
+  int conv_algorithm, recurrence_algorithm; /* a conv_choice and a recurrence_choice, each taken wherever it serves */
+  int resident_units;     /* the most for which "auto" takes the resident recurrence; 0 for the default */
+  int resident_sequences; /* that one of its groups carries; 0 chooses by the batch */
 } preset;
 
 /* The device's defaults, unless $CLEAT_PRESET or $CLEAT_MATMUL says otherwise. */

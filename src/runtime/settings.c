@@ -3,10 +3,23 @@
 #include "base/text.h"
 #include "runtime/clblast.h"
 
-const char *const topic_names[] = {"elementwise",    "matmul",         "conv",           "pool",
-                                   "batchnorm",      "lstm",           "loss",           "ctc",
-                                   "optimizer",      "small_products", "deep_products",  "thin_products",
-                                   "large_products", "clblast_padded", "clblast_direct", NULL};
+const char *const topic_names[] = {"elementwise",
+                                   "matmul",
+                                   "conv",
+                                   "pool",
+                                   "batchnorm",
+                                   "lstm",
+                                   "loss",
+                                   "ctc",
+                                   "optimizer",
+                                   "attention",
+                                   "small_products",
+                                   "deep_products",
+                                   "thin_products",
+                                   "large_products",
+                                   "clblast_padded",
+                                   "clblast_direct",
+                                   NULL};
 
 #define CHOICES(...) ((choice_list){{__VA_ARGS__}, COUNT_OF(((int[]){__VA_ARGS__}))})
 
@@ -22,10 +35,10 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
   add(list, family, #field,                                                                                            \
       offsetof(preset, geometries) + (size_t)family * sizeof(kernel_geometry) + offsetof(kernel_geometry, field),      \
       CHOICES(__VA_ARGS__))
-  const bool tiled = family == FAMILY_MATMUL || family == FAMILY_CONV || family == FAMILY_LSTM;
+  const bool tiled = family == FAMILY_MATMUL || family == FAMILY_CONV || family == FAMILY_RECURRENCE;
   if (kind == PRESET_GPU) {
     GEOMETRY_SETTING(group, 32, 64, 128, 256);
-    if (family != FAMILY_MATMUL && family != FAMILY_LSTM)
+    if (family != FAMILY_MATMUL && family != FAMILY_RECURRENCE && family != FAMILY_ATTENTION)
       GEOMETRY_SETTING(share, 256, 512, 1024, 2048, 4096, 8192, 16384);
     return;
   }
@@ -33,7 +46,7 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
     GEOMETRY_SETTING(tile_rows, 4, 5, 6, 7, 8);
     GEOMETRY_SETTING(tile_vectors, 2, 4);
   }
-  if (!tiled) GEOMETRY_SETTING(share, 4096, 8192, 16384, 32768, 65536);
+  if (!tiled && family != FAMILY_ATTENTION) GEOMETRY_SETTING(share, 4096, 8192, 16384, 32768, 65536);
   GEOMETRY_SETTING(width, 4, 8, 16);
 }
 
@@ -41,13 +54,15 @@ static void list_algorithms(setting_list *list, preset_kind kind) {
   const bool on_gpu = kind == PRESET_GPU;
   const choice_list convolutions = on_gpu ? CHOICES(CONV_AUTO, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED)
                                           : CHOICES(CONV_AUTO, CONV_DIRECT, CONV_UNFOLDED);
-  const choice_list recurrences = on_gpu ? CHOICES(LSTM_AUTO, LSTM_RESIDENT, LSTM_TILED, LSTM_STEPWISE)
-                                         : CHOICES(LSTM_AUTO, LSTM_SWEEP, LSTM_STEPWISE);
+  const choice_list recurrences =
+      on_gpu ? CHOICES(RECURRENCE_AUTO, RECURRENCE_RESIDENT, RECURRENCE_TILED, RECURRENCE_STEPWISE)
+             : CHOICES(RECURRENCE_AUTO, RECURRENCE_SWEEP, RECURRENCE_STEPWISE);
   add(list, FAMILY_CONV, "algorithm", offsetof(preset, conv_algorithm), convolutions)->words = conv_algorithm_names;
-  add(list, FAMILY_LSTM, "algorithm", offsetof(preset, lstm_algorithm), recurrences)->words = lstm_algorithm_names;
+  add(list, FAMILY_RECURRENCE, "algorithm", offsetof(preset, recurrence_algorithm), recurrences)->words =
+      recurrence_algorithm_names;
   if (!on_gpu) return;
-  add(list, FAMILY_LSTM, "resident_units", offsetof(preset, resident_units), CHOICES(0, 64, 128, 192, 256));
-  add(list, FAMILY_LSTM, "sequences", offsetof(preset, resident_sequences), CHOICES(0, 1, 2, 4));
+  add(list, FAMILY_RECURRENCE, "resident_units", offsetof(preset, resident_units), CHOICES(0, 64, 128, 192, 256));
+  add(list, FAMILY_RECURRENCE, "sequences", offsetof(preset, resident_sequences), CHOICES(0, 1, 2, 4));
 }
 
 static void list_products(setting_list *list, preset_kind kind, int which) {

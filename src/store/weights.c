@@ -122,3 +122,28 @@ bool cleat_load(cleat_params *params, const char *path) {
   safetensors_close(&file);
   return loaded;
 }
+
+static bool is_among(const char *name, const char *const *starts) {
+  for (; starts && *starts; starts++) {
+    const size_t length = strlen(*starts);
+    if (starts_with(name, *starts) && (name[length] == '\0' || name[length] == '.')) return true;
+  }
+  return false;
+}
+
+int cleat_load_shared(cleat_params *params, const char *path, const char *const *except) {
+  if (!params_ready(params)) return 0;
+  error_state *err = &params->ctx->error;
+  if (!path) return FAIL(err, "cleat_load_shared: the path is NULL");
+  safetensors file;
+  int count = 0;
+  if (safetensors_read(err, path, &file)) {
+    for (const parameter *p = params->all.items; p < params->all.items + params->all.count; p++) {
+      if (is_among(p->name, except)) safetensors_forget(&file, p->name);
+      count += safetensors_find(&file, p->name) != NULL;
+    }
+    weights_load_shared(params, &file, &(listener){0});
+  }
+  safetensors_close(&file);
+  return err->failed ? 0 : count;
+}

@@ -38,6 +38,7 @@ bool cleat_write(cleat_tensor *tensor, const void *data, size_t count) {
   if (!check_transfer("cleat_write", tensor, data, count)) return false;
   const size_t size = size_of_elements(tensor->count);
   int32_t *copy = tensor_mirror(tensor);
+  tensor_mark_written(tensor);
   if (copy && size) memcpy(copy, data, size);
   return buffer_write(tensor->ctx, tensor->storage->memory, size_of_elements(tensor->offset), size, data);
 }

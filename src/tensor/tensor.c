@@ -77,6 +77,19 @@ bool resolve_axis(error_state *err, shape s, int *axis) {
   return true;
 }
 
+bool resolve_axes(error_state *err, const char *op, shape s, int count, const int *axes, int resolved[MAX_RANK]) {
+  if (count < 0 || count > s.rank) return FAIL(err, "%s: the shape %s does not have %d axes", op, SHAPE_TEXT(s), count);
+  if (count > 0 && !axes) return FAIL(err, "%s: axes is NULL", op);
+  bool is_listed[MAX_RANK] = {0};
+  for (int i = 0; i < count; i++) {
+    resolved[i] = axes[i];
+    if (!resolve_axis(err, s, &resolved[i])) return FAIL_WITHIN(err, "%s", op);
+    if (is_listed[resolved[i]]) return FAIL(err, "%s: axis %d is listed twice", op, resolved[i]);
+    is_listed[resolved[i]] = true;
+  }
+  return true;
+}
+
 cleat_tensor *tensor_over(cleat_context *ctx, storage *shared, int offset, cleat_type type, shape s) {
   cleat_tensor *tensor = healthy(ctx) && check_size(&ctx->error, s) ? NEW(&ctx->error, cleat_tensor, 1) : NULL;
   if (!tensor) return NULL;
@@ -143,6 +156,18 @@ void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis) {
   tensor->length_axis = lengths ? axis : 0;
 }
 
+void tensor_mark_written(cleat_tensor *tensor) {
+  if (!tensor) return;
+  cleat_tensor *owner = tensor->gradient_owner ? tensor->gradient_owner : tensor;
+  owner->written_at = ++tensor->ctx->writes;
+  if (tensor->count == tensor->storage->capacity) tensor->storage->written_at = owner->written_at;
+}
+
+bool tensor_written_after(const cleat_tensor *tensor, uint64_t stamp) {
+  const cleat_tensor *owner = tensor->gradient_owner ? tensor->gradient_owner : tensor;
+  return owner->written_at > stamp || tensor->storage->written_at > stamp;
+}
+
 static void destroy_held(void *tensor) { cleat_tensor_destroy(tensor); }
 
 cleat_tensor *tensor_hand_over(cleat_tensor *tensor) {
@@ -158,6 +183,17 @@ cleat_tensor *cleat_tensor_create(cleat_context *ctx, cleat_type type, int rank,
                              : NULL;
   error_prefix(&ctx->error, "cleat_tensor_create");
   return tensor_hand_over(tensor);
+}
+
+cleat_tensor *cleat_detach(const cleat_tensor *x) {
+  cleat_tensor *copy = x && healthy(x->ctx) ? tensor_new(x->ctx, x->type, x->shape) : NULL;
+  if (!copy) return NULL;
+  tensor_set_lengths(copy, x->lengths, x->length_axis);
+  if (buffer_copy(x->ctx, copy->storage->memory, 0, x->storage->memory, size_of_elements(x->offset),
+                  size_of_elements(x->count)))
+    return tensor_hand_over(copy);
+  tensor_release(copy);
+  return NULL;
 }
 
 void cleat_tensor_destroy(cleat_tensor *tensor) {

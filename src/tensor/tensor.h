@@ -15,9 +15,10 @@ static inline size_t size_of_elements(int count) { return (size_t)count * ELEMEN
 typedef struct {
   buffer *memory;
   int references;
-  int capacity;       /* in elements */
-  int32_t *host_copy; /* of integers, so that labels and lengths are checked without waiting for the device */
-  int host_start;     /* the element that the copy begins with; those before it are floats */
+  int capacity;        /* in elements */
+  int32_t *host_copy;  /* of integers, so that labels and lengths are checked without waiting for the device */
+  int host_start;      /* the element that the copy begins with; those before it are floats */
+  uint64_t written_at; /* the stamp of the last write over all of it */
 } storage;
 
 /* Counts the backward passes that have reached a set of parameters since its last step. */
@@ -36,6 +37,7 @@ struct cleat_tensor {
   int count;
   storage *storage;
   int offset;
+  uint64_t written_at; /* the stamp of the last write over it, or a reshaped view of it */
 
   cleat_tensor *lengths; /* [B], or NULL if nothing is padding */
   int length_axis;
@@ -87,7 +89,14 @@ bool check_shape(const char *call, const char *name, const cleat_tensor *x, shap
 /* Turns a negative axis into its position, and checks the range. */
 bool resolve_axis(error_state *err, shape s, int *axis);
 
+/* The same for a caller's list, in which no axis may come twice. */
+bool resolve_axes(error_state *err, const char *op, shape s, int count, const int *axes, int resolved[MAX_RANK]);
+
 void tensor_set_lengths(cleat_tensor *tensor, cleat_tensor *lengths, int axis);
+
+/* For every write to a tensor that an op may have read. Accepts NULL. */
+void tensor_mark_written(cleat_tensor *tensor);
+bool tensor_written_after(const cleat_tensor *tensor, uint64_t stamp);
 
 bool tensor_fill(cleat_tensor *tensor, float value);
 

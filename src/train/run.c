@@ -19,6 +19,7 @@ static bool adopt_options(error_state *err, run *r, const cleat_train_options *g
   cleat_train_options *o = &r->options;
   if (given && !options_copy(err, "cleat_train", o, sizeof *o, given)) return false;
   if (o->resume && o->overwrite) return FAIL(err, "cleat_train: resume and overwrite exclude each other");
+  if (o->replace_head && !o->init) return FAIL(err, "cleat_train: replace_head needs init");
   const cleat_team *team = o->team;
   if (team && (team->size < offsetof(cleat_team, user) + sizeof team->user || team->rank < 0 ||
                team->rank >= team->ranks || !team->add_floats || !team->add_doubles || !team->broadcast))
@@ -69,7 +70,8 @@ static bool start(cleat_context *ctx, run *r, const char *model_file, const char
   *file = yaml_read_overridden(err, model_file, o->overrides);
   if (!*file) return false;
   tree *resumed = run_find_resumed(ctx, r);
-  const bool is_open = healthy(ctx) && job_open(ctx, *file, (job_start){o->init, resumed}, &r->notices, &r->job);
+  const bool is_open =
+      healthy(ctx) && job_open(ctx, *file, (job_start){o->init, resumed, o->replace_head}, &r->notices, &r->job);
   tree_destroy(resumed);
   if (!is_open || !check_parts(r) || !run_identify(r)) return false;
 

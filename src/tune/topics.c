@@ -6,13 +6,14 @@ const topic_guide *guide_to(int topic) {
   static const topic_guide guides[TOPICS] = {
       [FAMILY_ELEMENTWISE] = {0.5, {"mlp", "lstm-small"}},
       [FAMILY_MATMUL] = {3, {"gemm", "mlp", "lstm-medium", "cnn"}},
-      [FAMILY_CONV] = {2, {"cnn", "ocr"}},
+      [FAMILY_CONV] = {2, {"cnn", "ocr", "mobilenet"}},
       [FAMILY_POOL] = {0.5, {"cnn"}},
       [FAMILY_BATCHNORM] = {1, {"batchnorm", "mlp-bn", "cnn"}},
-      [FAMILY_LSTM] = {2, {"lstm-small", "lstm-bi", "lstm-medium"}},
+      [FAMILY_RECURRENCE] = {2, {"lstm-small", "lstm-bi", "lstm-medium", "gru"}},
       [FAMILY_LOSS] = {0.5, {"mlp"}},
       [FAMILY_CTC] = {1, {"ctc", "lstm-small"}},
       [FAMILY_OPTIMIZER] = {1, {"adam", "adadelta-maxnorm", "mlp"}},
+      [FAMILY_ATTENTION] = {0.5, {"transformer"}},
       [TOPIC_PRODUCTS + PRODUCT_SMALL] = {1, {"lstm-small", "lstm-bi", "lstm-medium"}},
       [TOPIC_PRODUCTS + PRODUCT_DEEP] = {1, {"cnn", "lstm-bi"}},
       [TOPIC_PRODUCTS + PRODUCT_THIN] = {1, {"mlp", "cnn", "lstm-large"}},
@@ -29,7 +30,7 @@ bool topic_applies(int topic, const preset *settings) {
     return !engine_is_forced() || (settings->kind == PRESET_GPU && settings->engine != ENGINE_CLBLAST);
   if (topic == FAMILY_MATMUL) return uses_engine(settings, ENGINE_NATIVE);
   /* Register tiles are for the native engine alone. */
-  return (topic != FAMILY_CONV && topic != FAMILY_LSTM) || settings->kind == PRESET_GPU ||
+  return (topic != FAMILY_CONV && topic != FAMILY_RECURRENCE) || settings->kind == PRESET_GPU ||
          settings->engine == ENGINE_NATIVE;
 }
 

@@ -6,10 +6,11 @@
 #include "nn/fusible.h"
 #include "optim/params.h"
 #include "tensor/initialize.h"
+#include "tune/networks.h"
 
-static cleat_tensor *random_floats(bench *b, shape s) { return fill_normal(tape_tensor(b->data, s)); }
+cleat_tensor *bench_random_floats(bench *b, shape s) { return fill_normal(tape_tensor(b->data, s)); }
 
-static cleat_tensor *random_labels(bench *b, shape s, int low, int classes) {
+cleat_tensor *bench_random_labels(bench *b, shape s, int low, int classes) {
   int32_t *labels = NEW(&b->ctx->error, int32_t, shape_count(s));
   random_stream random = context_random(b->ctx, FOR_WEIGHTS);
   for (int i = 0; labels && i < shape_count(s); i++) labels[i] = low + random_below(&random, classes - low);
@@ -32,8 +33,8 @@ static void gemm_step(bench *b) { b->result = cleat_matmul(b->tape, b->x, false,
 
 static void prepare_gemm(bench *b, const int *sizes, bool variant) {
   (void)variant;
-  b->x = random_floats(b, SHAPE(sizes[0], sizes[1]));
-  b->y = random_floats(b, SHAPE(sizes[1], sizes[2]));
+  b->x = bench_random_floats(b, SHAPE(sizes[0], sizes[1]));
+  b->y = bench_random_floats(b, SHAPE(sizes[1], sizes[2]));
   b->step = gemm_step;
 }
 
@@ -62,8 +63,8 @@ static void prepare_mlp(bench *b, const int *sizes, bool normalized) {
   if (normalized) *layer++ = normalize_and_rectify(b, "bn2", units);
   *layer = cleat_dense_create(b->params, "out", units, 10, NULL);
   b->optimizer = cleat_optimizer_create(b->params, NULL);
-  b->x = random_floats(b, SHAPE(batch, inputs));
-  b->y = random_labels(b, SHAPE(batch), 0, 10);
+  b->x = bench_random_floats(b, SHAPE(batch, inputs));
+  b->y = bench_random_labels(b, SHAPE(batch), 0, 10);
   b->step = mlp_step;
 }
 
@@ -107,35 +108,47 @@ static void prepare_cnn(bench *b, const int *sizes, bool variant) {
   add_pooled_blocks(b, sizes[0], sizes[1]);
   b->layers[4] = cleat_dense_create(b->params, "out", sizes[1] * (side / 4) * (side / 4), 10, NULL);
   b->optimizer = cleat_optimizer_create(b->params, NULL);
-  b->x = random_floats(b, SHAPE(batch, 1, side, side));
-  b->y = random_labels(b, SHAPE(batch), 0, 10);
+  b->x = bench_random_floats(b, SHAPE(batch, 1, side, side));
+  b->y = bench_random_labels(b, SHAPE(batch), 0, 10);
   b->step = cnn_step;
 }
 
 enum { CTC_CLASSES = 30 };
 
-static void lstm_step(bench *b) {
+static void recurrent_step(bench *b) {
   learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, forward(b, b->x, 0, 2), b->y, NULL)));
 }
 
-static void prepare_lstm(bench *b, const int *sizes, bool both_ways) {
+/* All but the first layer. */
+static void prepare_recurrent(bench *b, const int *sizes, int directions) {
   const int batch = sizes[0];
   const int frames = sizes[1];
   const int inputs = sizes[2];
   const int units = sizes[3];
-  const int directions = both_ways ? 2 : 1;
-  cleat_lstm_options options;
-  cleat_lstm_options_init(&options);
-  options.direction = both_ways ? CLEAT_BOTH : CLEAT_FORWARD;
-  b->layers[0] = cleat_lstm_create(b->params, "lstm", inputs, units, &options);
   b->layers[1] = cleat_dense_create(b->params, "out", directions * units, CTC_CLASSES, NULL);
   cleat_optimizer_options rmsprop;
   cleat_optimizer_options_init(&rmsprop, "rmsprop");
   rmsprop.lr = 1e-4;
   b->optimizer = cleat_optimizer_create(b->params, &rmsprop);
-  b->x = random_floats(b, SHAPE(batch, frames, inputs));
-  b->y = random_labels(b, SHAPE(batch, frames / 5), 1, CTC_CLASSES);
-  b->step = lstm_step;
+  b->x = bench_random_floats(b, SHAPE(batch, frames, inputs));
+  b->y = bench_random_labels(b, SHAPE(batch, frames / 5), 1, CTC_CLASSES);
+  b->step = recurrent_step;
+}
+
+static void prepare_lstm(bench *b, const int *sizes, bool both_ways) {
+  cleat_lstm_options options;
+  cleat_lstm_options_init(&options);
+  options.direction = both_ways ? CLEAT_BOTH : CLEAT_FORWARD;
+  b->layers[0] = cleat_lstm_create(b->params, "lstm", sizes[2], sizes[3], &options);
+  prepare_recurrent(b, sizes, both_ways ? 2 : 1);
+}
+
+static void prepare_gru(bench *b, const int *sizes, bool both_ways) {
+  cleat_gru_options options;
+  cleat_gru_options_init(&options);
+  options.direction = both_ways ? CLEAT_BOTH : CLEAT_FORWARD;
+  b->layers[0] = cleat_gru_create(b->params, "gru", sizes[2], sizes[3], &options);
+  prepare_recurrent(b, sizes, both_ways ? 2 : 1);
 }
 
 enum { LINE_HEIGHT = 32, OCR_CLASSES = 100 };
@@ -164,8 +177,8 @@ static void prepare_ocr(bench *b, const int *sizes, bool variant) {
   cleat_optimizer_options_init(&adam, "adam");
   adam.clip_global_norm = 5;
   b->optimizer = cleat_optimizer_create(b->params, &adam);
-  b->x = random_floats(b, SHAPE(batch, 1, LINE_HEIGHT, width));
-  b->y = random_labels(b, SHAPE(batch, labels), 1, OCR_CLASSES);
+  b->x = bench_random_floats(b, SHAPE(batch, 1, LINE_HEIGHT, width));
+  b->y = bench_random_labels(b, SHAPE(batch, labels), 1, OCR_CLASSES);
   b->step = ocr_step;
 }
 
@@ -176,8 +189,8 @@ static void ctc_step(bench *b) {
 
 static void prepare_ctc(bench *b, const int *sizes, bool variant) {
   (void)variant;
-  b->x = random_floats(b, SHAPE(sizes[0], sizes[1], CTC_CLASSES));
-  b->y = random_labels(b, SHAPE(sizes[0], sizes[2]), 1, CTC_CLASSES);
+  b->x = bench_random_floats(b, SHAPE(sizes[0], sizes[1], CTC_CLASSES));
+  b->y = bench_random_labels(b, SHAPE(sizes[0], sizes[2]), 1, CTC_CLASSES);
   b->step = ctc_step;
 }
 
@@ -192,8 +205,8 @@ static void prepare_batchnorm(bench *b, const int *sizes, bool variant) {
   (void)variant;
   const shape s = SHAPE(sizes[0], sizes[1], sizes[2], sizes[3]);
   b->layers[0] = cleat_batchnorm_create(b->params, "bn", sizes[1], NULL);
-  b->x = random_floats(b, s);
-  b->y = random_floats(b, s);
+  b->x = bench_random_floats(b, s);
+  b->y = bench_random_floats(b, s);
   b->step = batchnorm_step;
 }
 
@@ -244,7 +257,7 @@ static void prepare_glove(bench *b, const int *sizes, bool variant) {
   }
   b->x = tape_tensor(b->data, SHAPE(GLOVE_PAIRS));
   tensor_fill(b->x, 0.5F);
-  b->y = random_labels(b, SHAPE(GLOVE_BATCHES, 2, GLOVE_PAIRS), 0, sizes[0]);
+  b->y = bench_random_labels(b, SHAPE(GLOVE_BATCHES, 2, GLOVE_PAIRS), 0, sizes[0]);
   b->step = glove_step;
 }
 
@@ -260,6 +273,11 @@ const workload workloads[] = {
     {"lstm-medium", prepare_lstm, false, lstm_sizes, {32, 100, 128, 256}, {17, 6, 33, 131}},
     {"lstm-large", prepare_lstm, false, lstm_sizes, {64, 50, 512, 512}, {3, 5, 65, 259}},
     {"ocr", prepare_ocr, false, "batch, width, labels, units", {16, 640, 50, 128}, {3, 37, 3, 19}},
+    {"gru", prepare_gru, true, lstm_sizes, {32, 100, 40, 128}, {23, 11, 13, 67}},
+    {"resnet", prepare_resnet, false, "batch, side, filters", {16, 96, 64}, {3, 67, 5}},
+    {"mobilenet", prepare_mobilenet, false, "batch, side", {32, 64}, {3, 37}},
+    {"text-cnn", prepare_text_cnn, false, "batch, words, vocabulary, units", {50, 56, 19000, 300}, {3, 19, 67, 13}},
+    {"transformer", prepare_transformer, false, "batch, tokens, channels, heads", {32, 128, 128, 4}, {3, 37, 21, 3}},
     {"ctc", prepare_ctc, false, "batch, frames, labels", {64, 150, 40}, {3, 301, 131}},
     {"batchnorm", prepare_batchnorm, false, "batch, channels, height, width", {64, 64, 32, 32}, {7, 5, 37, 67}},
     {"adam", prepare_update, false, "rows, columns", {512, 512}, {67, 259}},
@@ -285,7 +303,7 @@ bench bench_open(cleat_context *ctx, const workload *work, const int *sizes) {
   return b;
 }
 
-static void job_step(bench *b) { learn(b, model_loss(b->tape, b->model, b->x, b->y)); }
+void bench_model_step(bench *b) { learn(b, model_loss(b->tape, b->model, b->x, b->y)); }
 
 bench bench_open_job(const job *j) {
   bench b = {.ctx = j->ctx,
@@ -294,7 +312,7 @@ bench bench_open_job(const job *j) {
              .params = j->model->params,
              .optimizer = j->optimizer,
              .model = j->model,
-             .step = job_step};
+             .step = bench_model_step};
   cleat_seed(j->ctx, 0);
   cleat_batches *batches = batches_create(&j->train, j->settings.batch_size, j->settings.shuffle);
   if (cleat_batches_next(batches, &b.x, &b.y)) {
@@ -316,9 +334,10 @@ double bench_time(bench *b, int steps) {
 }
 
 void bench_close(bench *b) {
-  if (!b->model) cleat_optimizer_destroy(b->optimizer);
+  if (b->model == b->own_model) cleat_optimizer_destroy(b->optimizer);
   for (int i = 0; i < COUNT_OF(b->tables); i++) cleat_sparse_adagrad_destroy(b->tables[i]);
   if (!b->model) cleat_params_destroy(b->params);
+  model_destroy(b->own_model);
   cleat_tape_destroy(b->tape);
   cleat_tape_destroy(b->data);
   pool_drain(b->ctx);

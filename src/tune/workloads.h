@@ -13,7 +13,8 @@ typedef struct bench {
   cleat_params *params;
   cleat_optimizer *optimizer;
   cleat_layer *layers[MAX_BENCH_LAYERS];
-  const model *model;
+  const model *model; /* of a job or a network, or NULL */
+  model *own_model;   /* the same, unless it is a job's */
   cleat_tensor *x, *y;
   cleat_tensor *result, *watched; /* of the last step, if it has them */
   bool keeps_gradients;           /* a step stops short of the update */
@@ -45,3 +46,8 @@ void bench_close(bench *b);
 
 /* Runs some steps to their end, and gives the seconds that each took. */
 double bench_time(bench *b, int steps);
+
+/* For preparing a workload. */
+cleat_tensor *bench_random_floats(bench *b, shape s);
+cleat_tensor *bench_random_labels(bench *b, shape s, int low, int classes);
+void bench_model_step(bench *b);

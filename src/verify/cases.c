@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const host_case *const host_case_lists[] = {plain_cases, divided_cases, algorithm_cases, NULL};
+const host_case *const host_case_lists[] = {plain_cases, divided_cases, algorithm_cases, axis_cases, NULL};
 
 bool host_case_run(cleat_context *ctx, const host_case *which) {
   cleat_tape *tape = cleat_tape_create(ctx);

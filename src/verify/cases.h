@@ -12,8 +12,9 @@ typedef struct {
 
 /* Each list ends with a NULL name. The first has the kernels that no vector uses. The second reaches what small vectors
  * cannot: work that is divided between groups, and loops that a driver may cut short. The third runs each algorithm
- * that the defaults pass over at small sizes. */
-extern const host_case plain_cases[], divided_cases[], algorithm_cases[];
+ * that the defaults pass over at small sizes. The fourth has the general ops, and the layers that they can spell out.
+ */
+extern const host_case plain_cases[], divided_cases[], algorithm_cases[], axis_cases[];
 
 /* All of them, and then NULL. */
 extern const host_case *const host_case_lists[];

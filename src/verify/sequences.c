@@ -1,7 +1,7 @@
 /* Runners for the reference vectors of the LSTM and CTC. */
 #include "base/text.h"
 #include "ops/ctc.h"
-#include "ops/lstm.h"
+#include "ops/recurrence.h"
 #include "verify/vector.h"
 
 #include <cleat/ops.h>
@@ -18,14 +18,14 @@ static void run_lstm(vector_case *c) {
   if (!case_options(c, &lstm_option_table, &o, NULL)) return;
   cleat_lstm_weights weights[2];
   cleat_lstm_state states[2];
-  for (int i = 0; i < count_directions(&o); i++) {
+  for (int i = 0; i < count_directions(o.direction); i++) {
     const char *end = suffixes[i];
     weights[i] = (cleat_lstm_weights){case_input(c, "w_ih%s", end), case_input(c, "w_hh%s", end),
                                       case_input(c, "bias%s", end), case_optional(c, "w_peep%s", end)};
     states[i] = (cleat_lstm_state){case_optional(c, "h0%s", end), case_optional(c, "c0%s", end)};
   }
   case_output(c, cleat_lstm(c->tape, ragged_input(c, "x", "lengths"), weights, states, &o), "y");
-  for (int i = 0; i < count_directions(&o); i++) {
+  for (int i = 0; i < count_directions(o.direction); i++) {
     case_output(c, states[i].h, "hn%s", suffixes[i]);
     case_output(c, states[i].c, "cn%s", suffixes[i]);
   }

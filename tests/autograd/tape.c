@@ -78,3 +78,31 @@ Test(tape, a_gradient_is_not_whole_until_its_first_reader_has_run) {
   cr_assert(cleat_backward(tape, loss), "%s", cleat_error(ctx));
   cr_assert(starts_with(w.answers, "yynn"), "%s", w.answers);
 }
+
+Test(tape, overwriting_what_the_backward_pass_needs_is_an_error) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_params *params = cleat_params_create(ctx);
+  cleat_layer *used = cleat_dense_create(params, "used", 2, 1, NULL);
+  cleat_dense_create(params, "unused", 2, 1, NULL);
+  cleat_optimizer *optimizer = cleat_optimizer_create(params, NULL);
+  cleat_tensor *x = floats(ctx, SHAPE(1, 2), (float[]){1, 2});
+  cleat_tape *tape = cleat_tape_create(ctx);
+
+  cleat_tensor *loss = cleat_sum(tape, cleat_apply(tape, used, cleat_reshape(tape, x, 2, (int[]){1, 2})));
+  cleat_write(x, (float[]){3, 4}, 2);
+  cr_assert_not(cleat_backward(tape, loss));
+  expect_error(ctx, "the tensor [1, 2] was overwritten after an op read it");
+
+  cleat_tensor *y = cleat_tanh(tape, cleat_apply(tape, used, x));
+  cleat_write(y, (float[]){0}, 1);
+  cr_assert_not(cleat_backward(tape, cleat_sum(tape, y)));
+  expect_error(ctx, "the tensor [1, 1] was overwritten after an op made it");
+
+  loss = cleat_sum(tape, cleat_apply(tape, used, x));
+  cleat_initialize(cleat_param(params, "unused.weight"), NULL);
+  cr_assert(cleat_backward(tape, loss) && cleat_optimizer_step(optimizer), "%s", cleat_error(ctx));
+  /* The first pass is not reached from a new one, so it does no harm. */
+  cr_assert(cleat_backward(tape, cleat_sum(tape, cleat_apply(tape, used, x))), "%s", cleat_error(ctx));
+  cr_assert_not(cleat_backward(tape, loss));
+  expect_error(ctx, "the parameter [1, 2] was overwritten");
+}

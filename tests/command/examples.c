@@ -30,6 +30,28 @@ Test(examples, the_sequence_classifier_learns) {
   cr_assert_gt(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_accuracy"), 0.78);
 }
 
+/* The first images and labels of the test set, as IDX files whose count is patched to 256. */
+static void write_few_clothes(void) {
+  const char *folder = "/usr/share/datasets/fashion-mnist";
+  succeeds("{ printf '\\0\\0\\10\\3\\0\\0\\1\\0' && zcat %s/t10k-images* | tail -c +9 | head -c %d; } >x.idx", folder,
+           8 + 256 * 28 * 28);
+  succeeds("{ printf '\\0\\0\\10\\1\\0\\0\\1\\0' && zcat %s/t10k-labels* | tail -c +9 | head -c 256; } >y.idx", folder);
+}
+
+Test(examples, each_graph_learns_a_few_images) {
+  write_few_clothes();
+  const char *const names[] = {"residual", "mobilenet", "gru", "transformer", "resnet18"};
+  for (int i = 0; i < COUNT_OF(names); i++) {
+    succeeds(
+        "cleat train '%s'/examples/%s.yaml --out run --overwrite --set 'data={train: {inputs: x.idx, targets: y.idx}}' "
+        "--set optimizer=adam --set epochs=3 --set batch_size=32",
+        SOURCE_FOLDER, names[i]);
+    const double first = json_field(succeeds("head -1 run/metrics.jsonl")->out, "loss");
+    cr_assert_lt(json_field(succeeds("cat run/metrics.jsonl")->out, "loss"), 0.9 * first, "%s", names[i]);
+  }
+  cr_assert_eq(json_field(succeeds("cleat summary run/model.safetensors --json")->out, "trained"), 11175370);
+}
+
 Test(examples, the_custom_activation_has_the_right_gradient) {
   cr_assert_lt(figure(succeeds("custom-activation"), "differences:"), 1e-3);
 }

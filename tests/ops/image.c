@@ -27,9 +27,11 @@ static void conv2d_reference(const host_array *in, host_array out, const void *o
   const window w = conv2d_window(options);
   for (int i = 0; i < out.count; i++) {
     const int filter = i / out.shape.dims[3] / out.shape.dims[2] % kernel[0];
+    const int first_channel = filter / (kernel[0] * kernel[1] / in[0].shape.dims[1]) * kernel[1];
     out.values[i] = in[2].values ? in[2].values[filter] : 0;
     for (int p = 0; p < depth; p++) {
-      const double *x = seen(in[0], out, w, i, p / kernel[3] / kernel[2], p / kernel[3] % kernel[2], p % kernel[3]);
+      const double *x =
+          seen(in[0], out, w, i, first_channel + p / kernel[3] / kernel[2], p / kernel[3] % kernel[2], p % kernel[3]);
       if (x) out.values[i] += *x * in[1].values[filter * depth + p];
     }
   }
@@ -65,6 +67,36 @@ Test(conv2d, windows_sizes_and_lengths) {
                        .multiplies = true,
                        .algorithm_setting = "conv.algorithm"});
   }
+}
+
+Test(conv2d, groups_narrow_and_wide) {
+  const int32_t lengths[] = {37, 0, 2, 18};
+  const struct {
+    operand x, weight;
+    int stride, padding;
+  } cases[] = {{RAGGED(3, lengths, 4, 3, 3, 37), FLOATS(3, 1, 3, 3), 1, 1},
+               {RAGGED(3, lengths, 4, 4, 5, 37), FLOATS(6, 2, 2, 11), 2, 3},
+               {FLOATS(0, 2, 4, 4), FLOATS(2, 1, 3, 3), 1, 1},
+               {RAGGED(3, lengths, 4, 34, 3, 37), FLOATS(32, 17, 3, 3), 1, 1}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    cleat_conv2d_options options;
+    cleat_conv2d_options_init(&options);
+    options.stride[0] = options.stride[1] = cases[i].stride;
+    options.padding[0] = options.padding[1] = cases[i].padding;
+    options.groups = cases[i].x.shape.dims[1] / cases[i].weight.shape.dims[1];
+    const operand bias = FLOATS(cases[i].weight.shape.dims[0]);
+    check_op(
+        (op_case){"conv2d", apply_conv2d, conv2d_reference, &options, .operands = {cases[i].x, cases[i].weight, bias}});
+  }
+}
+
+Test(conv2d, a_released_programs_options_have_one_group) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_conv2d_options options;
+  cleat_conv2d_options_init_sized(&options, offsetof(cleat_conv2d_options, groups));
+  options.reserved = options.groups = 7;
+  cleat_tensor *x = floats(ctx, SHAPE(1, 1, 1, 1), (float[]){3});
+  EXPECT_VALUES(cleat_conv2d(cleat_tape_create(ctx), x, x, NULL, &options), 0, 9);
 }
 
 static void check_padded_conv2d(operand x, operand weight) {

@@ -11,16 +11,42 @@ static void cross_entropy_reference(const host_array *in, host_array out, const 
   const int classes = last_dim(in[0].shape);
   const int frames = in[0].shape.dims[1];
   const bool labelled = in[1].shape.rank < in[0].shape.rank;
-  int scored = 0;
+  double scored = 0;
   for (int row = 0, at = 0; at < in[0].count; row++, at += classes) {
     if (in[0].lengths && row % frames >= in[0].lengths[row / frames]) continue;
     if (labelled && in[1].values[row] == options->ignore_index) continue;
     const double log_total = log_sum_exp(in[0].values + at, classes);
-    for (int k = 0; k < classes; k++)
-      out.values[0] += (log_total - in[0].values[at + k]) * (labelled ? k == in[1].values[row] : in[1].values[at + k]);
-    scored++;
+    for (int k = 0; k < classes; k++) {
+      const double given = labelled ? k == in[1].values[row] : in[1].values[at + k];
+      const double target = (1 - options->label_smoothing) * given + options->label_smoothing / classes;
+      const double weight = options->class_weights ? options->class_weights[k] : 1;
+      out.values[0] += weight * target * (log_total - in[0].values[at + k]);
+      scored += labelled ? weight * given : 1.0 / classes;
+    }
   }
-  if (options->reduction == CLEAT_MEAN && scored) out.values[0] /= scored;
+  if (options->reduction == CLEAT_MEAN && scored > 0) out.values[0] /= scored;
+}
+
+Test(loss, cross_entropy_smoothed_and_weighted) {
+  const operand targets[] = {{SHAPE(9), LABELS, .classes = 5}, {SHAPE(9, 5), .contents = DISTRIBUTIONS}};
+  cleat_loss_options options;
+  cleat_loss_options_init(&options);
+  options.ignore_index = 2;
+  options.class_count = 5;
+  const float weights[] = {0.5F, 0, 1, 3, 2};
+  for (int variant = 0; variant < 6; variant++) {
+    options.label_smoothing = variant % 3 == 0 ? 0 : 0.1;
+    options.class_weights = variant % 3 == 1 ? NULL : weights;
+    check_op((op_case){"cross_entropy", apply_cross_entropy, cross_entropy_reference, &options,
+                       .operands = {FLOATS(9, 5), targets[variant / 3]}});
+  }
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tensor *x = floats(ctx, SHAPE(1, 3), NULL);
+  cleat_cross_entropy(cleat_tape_create(ctx), x, x, &options);
+  expect_error(ctx, "5 class weights for 3 classes");
+  options.ignore_index = -100;
+  cleat_mse(cleat_tape_create(ctx), x, x, &options);
+  expect_error(ctx, "mse does not use label_smoothing or class_weights");
 }
 
 Test(loss, cross_entropy) {

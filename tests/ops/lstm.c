@@ -1,4 +1,4 @@
-#include "ops/lstm.h"
+#include "ops/recurrence.h"
 #include "support/op_harness.h"
 
 SUITE(lstm);
@@ -17,22 +17,22 @@ static cleat_tensor *apply_lstm(cleat_tape *tape, cleat_tensor **in, const void 
   cleat_tensor *y = cleat_lstm(tape, in[0], weights, states, options);
   y = cleat_reshape(tape, y, 2, (int[]){cleat_dim(y, 0), cleat_dim(y, 1) * cleat_dim(y, 2)});
   return cleat_concatenate(tape, (cleat_tensor *[]){y, states[0].h, states[0].c, states[1].h, states[1].c},
-                           1 + 2 * count_directions(options), 1);
+                           1 + 2 * count_directions(((const cleat_lstm_options *)options)->direction), 1);
 }
 
 static void step_reference(const host_array *own, const double *x, double *h, double *c, const cleat_lstm_options *o) {
   const int inputs = own[W_IH].shape.dims[1];
   const int units = own[W_HH].shape.dims[1];
-  double z[GATES][MOST_UNITS];
-  for (int row = 0; row < GATES * units; row++) {
+  double z[LSTM_GATES][MOST_UNITS];
+  for (int row = 0; row < LSTM_GATES * units; row++) {
     double sum = own[BIAS].values[row];
     for (int k = 0; k < inputs; k++) sum += own[W_IH].values[row * inputs + k] * x[k];
     for (int k = 0; k < units; k++) sum += own[W_HH].values[row * units + k] * h[k];
     z[row / units][row % units] = sum;
   }
   for (int j = 0; j < units; j++) {
-    double peep[PEEPHOLE_ROWS] = {0};
-    for (int k = 0; o->peepholes && k < PEEPHOLE_ROWS; k++) peep[k] = own[W_PEEP].values[k * units + j];
+    double peep[CELL_VECTORS] = {0};
+    for (int k = 0; o->peepholes && k < CELL_VECTORS; k++) peep[k] = own[W_PEEP].values[k * units + j];
     c[j] = activation_reference(z[1][j] + peep[1] * c[j], CLEAT_SIGMOID) * c[j] +
            activation_reference(z[0][j] + peep[0] * c[j], CLEAT_SIGMOID) * tanh(z[2][j]);
     h[j] = activation_reference(z[3][j] + peep[2] * c[j], CLEAT_SIGMOID) *
@@ -45,7 +45,7 @@ static void lstm_reference(const host_array *in, host_array out, const void *set
   const int frames = in[0].shape.dims[1];
   const int inputs = in[0].shape.dims[2];
   const int units = in[1 + W_HH].shape.dims[1];
-  const int directions = count_directions(o);
+  const int directions = count_directions(o->direction);
   for (int b = 0; b < in[0].shape.dims[0]; b++)
     for (int d = 0; d < directions; d++) {
       const host_array *own = in + 1 + d * OPERANDS_A_DIRECTION;
@@ -74,12 +74,12 @@ static void check_lstm(operand x, int units, cleat_direction direction, bool pee
   options.cell_activation = peepholes ? CLEAT_CELL_IDENTITY : CLEAT_CELL_TANH;
   op_case test = {
       "lstm", apply_lstm, lstm_reference, &options, {x}, .multiplies = true, .algorithm_setting = "lstm.algorithm"};
-  for (int d = 0; d < count_directions(&options); d++) {
+  for (int d = 0; d < count_directions(direction); d++) {
     operand *own = test.operands + 1 + d * OPERANDS_A_DIRECTION;
-    own[W_IH] = (operand){SHAPE(GATES * units, last_dim(x.shape)), NORMAL, .spread = 0.5};
-    own[W_HH] = (operand){SHAPE(GATES * units, units), NORMAL, .spread = 0.2};
-    own[BIAS] = (operand)FLOATS(GATES * units);
-    own[W_PEEP] = (operand){SHAPE(PEEPHOLE_ROWS, units), peepholes ? NORMAL : ABSENT, .spread = 0.5};
+    own[W_IH] = (operand){SHAPE(LSTM_GATES * units, last_dim(x.shape)), NORMAL, .spread = 0.5};
+    own[W_HH] = (operand){SHAPE(LSTM_GATES * units, units), NORMAL, .spread = 0.2};
+    own[BIAS] = (operand)FLOATS(LSTM_GATES * units);
+    own[W_PEEP] = (operand){SHAPE(CELL_VECTORS, units), peepholes ? NORMAL : ABSENT, .spread = 0.5};
     own[H0] = own[C0] = (operand){SHAPE(state_rows, units), .contents = state_rows ? NORMAL : ABSENT};
   }
   check_op(test);
@@ -97,8 +97,8 @@ Test(lstm, directions_states_and_lengths) {
 static int count_launches(cleat_context *ctx, int frames, int units) {
   cleat_tape *tape = cleat_tape_create(ctx);
   cleat_tape_set_mode(tape, CLEAT_INFERENCE);
-  const cleat_lstm_weights weights = {floats(ctx, SHAPE(GATES * units, 1), NULL),
-                                      floats(ctx, SHAPE(GATES * units, units), NULL), NULL, NULL};
+  const cleat_lstm_weights weights = {floats(ctx, SHAPE(LSTM_GATES * units, 1), NULL),
+                                      floats(ctx, SHAPE(LSTM_GATES * units, units), NULL), NULL, NULL};
   cleat_tensor *x = floats(ctx, SHAPE(1, frames, 1), NULL);
   cleat_lstm(tape, x, &weights, NULL, NULL);
   const uint64_t before = cleat_count(ctx, CLEAT_LAUNCHES);
@@ -126,18 +126,18 @@ Test(lstm, weights_kept_in_registers) {
 
 Test(lstm, a_group_smaller_than_the_units_gives_way_to_tiles) {
   cleat_context *ctx = test_context(GPU_PRESET);
-  ctx->preset.geometries[FAMILY_LSTM].group = 32;
+  ctx->preset.geometries[FAMILY_RECURRENCE].group = 32;
   cr_assert_eq(count_launches(ctx, 9, 32), count_launches(ctx, 1, 32));
   cr_assert_eq(count_launches(ctx, 9, 33), count_launches(ctx, 1, 33) + 8);
 }
 
 Test(lstm, a_miscompiled_algorithm_is_replaced) {
   cleat_context *ctx = test_context(CPU_PRESET);
-  const kernel_id without_tanh = kernel_variant("lstm_sweep", "sweep_forward", CELL_DEFINES, false, false);
+  const kernel_id without_tanh = kernel_variant("recurrence_sweep", "sweep_forward", CELL_DEFINES, false, false, false);
   cr_assert(kernel_build(ctx, &without_tanh));
-  ctx->programs.items[0].id = kernel_variant("lstm_sweep", "sweep_forward", CELL_DEFINES, false, true);
-  const cleat_lstm_weights weights = {floats(ctx, SHAPE(GATES, 1), (float[]){9, 9, 9, 9}),
-                                      floats(ctx, SHAPE(GATES, 1), NULL), NULL, NULL};
+  ctx->programs.items[0].id = kernel_variant("recurrence_sweep", "sweep_forward", CELL_DEFINES, false, false, true);
+  const cleat_lstm_weights weights = {floats(ctx, SHAPE(LSTM_GATES, 1), (float[]){9, 9, 9, 9}),
+                                      floats(ctx, SHAPE(LSTM_GATES, 1), NULL), NULL, NULL};
   EXPECT_VALUES(cleat_lstm(cleat_tape_create(ctx), floats(ctx, SHAPE(1, 1, 1), (float[]){9}), &weights, NULL, NULL),
                 1e-6, tanh(1));
   cr_assert(strstr(cleat_warnings(ctx), "the sweep LSTM is wrong on") &&

@@ -7,7 +7,7 @@
 
 static char *folder, *init;
 static const char **overrides;
-static int overwrite, resume, profiles;
+static int overwrite, resume, replace_head, profiles;
 
 static const char clear_line[] = "\r\033[K";
 
@@ -72,6 +72,7 @@ static void print_outcome(cleat_context *ctx, const display *d, cleat_run_status
 int train_with(const launcher *how, const char *device, const char *model_file) {
   if (!folder) return wrong_usage(&train_command, "--out is missing");
   if (resume && overwrite) return wrong_usage(&train_command, "--resume and --overwrite exclude each other");
+  if (replace_head && !init) return wrong_usage(&train_command, "--replace-head needs --init");
   if (!overrides_are_pairs(&train_command, overrides)) return EXIT_USAGE;
   display d = {.prints = how->leads, .shows_bar = how->leads && isatty(STDERR_FILENO)};
   const cleat_train_options options = {.size = sizeof options,
@@ -81,7 +82,8 @@ int train_with(const launcher *how, const char *device, const char *model_file) 
                                        .overrides = overrides,
                                        .progress = show_progress,
                                        .notice = console.hear,
-                                       .user = &d};
+                                       .user = &d,
+                                       .replace_head = replace_head};
   cleat_context *ctx = how->open(device);
   if (profiles) profile_start(ctx);
   const cleat_run_status status = how->train(ctx, model_file, folder, &options);
@@ -98,6 +100,7 @@ static const struct poptOption options[] = {
     {"out", 0, POPT_ARG_STRING, &folder, 0, "the folder for the model, metrics and curves", "DIR"},
     SET_OPTION(overrides),
     {"init", 0, POPT_ARG_STRING, &init, 0, "start from the named tensors of a safetensors file", "FILE"},
+    {"replace-head", 0, POPT_ARG_NONE, &replace_head, 0, "with --init, start the last layer with weights afresh", NULL},
     {"resume", 0, POPT_ARG_NONE, &resume, 0, "go on from DIR's checkpoint, if it has one", NULL},
     {"overwrite", 0, POPT_ARG_NONE, &overwrite, 0, "replace a run that DIR already holds", NULL},
     {"profile", 0, POPT_ARG_NONE, &profiles, 0, "print the time spent in each kernel at the end", NULL},

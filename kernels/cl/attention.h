@@ -1,0 +1,16 @@
+/* The sizes of self-attention, shared by the host and the kernels. */
+
+/* Frames are padded with zeros to a multiple of this, which no vector or block exceeds. */
+enum { FRAME_MULTIPLE = 16 };
+
+/* Every tensor is transposed, to rows of `pitch` that run along time. A head has `features` rows of queries, and as
+ * many of keys and of values. */
+typedef struct {
+  int examples, heads, features;
+  int frames, pitch;
+  int causal;
+  float scale, dropout;
+} attention_layout;
+
+/* The rows that a head keeps of each query's softmax. The last is for the backward pass. */
+enum { PEAK_ROW, INVERSE_TOTAL_ROW, EXPECTATION_ROW, SOFTMAX_ROWS };

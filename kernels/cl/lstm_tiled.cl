@@ -1,5 +1,0 @@
-/* The tiled recurrence, with an LSTM's cell. */
-#include "common.cl"
-#include "functions.cl"
-#include "lstm_cell.cl"
-#include "recurrence_tiled.cl"
