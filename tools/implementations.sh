@@ -29,18 +29,16 @@ cd "$work"
 export CLEAT_CACHE_DIR=$work
 
 prepare_vectors() {
-  local name names=("$root"/vectors/*.safetensors)
-  if [[ $short ]]; then
-    names=(agreement_squared batch_norm_4d constraints_prune_edge conv2d_padding cross_entropy_mean ctc_tiny_first
-      ctc_greedy_first ctc_beam_first dense_relu diffusion_schedule_short diffusion_step_short embedding_repeats glove
-      lstm_both_lengths max_pool2d_plain mlp_relu_softmax normal_narrow optimizer_adam sparse_adagrad_defaults
-      truncated_normal_narrow)
-  fi
-  mkdir all products
-  for name in "${names[@]}"; do
-    cp "$root/vectors/$(basename "$name" .safetensors).safetensors" all
+  local name
+  mkdir few products no-products
+  for name in agreement_squared batch_norm_4d constraints_prune_edge cross_entropy_mean ctc_tiny_first ctc_greedy_first \
+    ctc_beam_first diffusion_schedule_short diffusion_step_short embedding_repeats glove max_pool2d_plain normal_narrow \
+    optimizer_adam sparse_adagrad_defaults truncated_normal_narrow; do
+    cp "$root/vectors/$name.safetensors" no-products
   done
-  cp all/{conv2d,dense,lstm,mlp}_* products
+  cp "$root"/vectors/{conv2d_padding,dense_relu,lstm_both_lengths,mlp_relu_softmax}.safetensors products
+  cp products/* no-products/* few
+  [[ $short ]] || cp "$root"/vectors/{conv2d,dense,lstm,mlp}_* products
 }
 
 prepare_data() {
@@ -76,11 +74,24 @@ train() {
   paste losses "$2.losses" | awk '{ print "losses:", $0; exit !($2 < $1 && ($2 - $4) ^ 2 < (1e-3 * $4) ^ 2) }'
 }
 
+# Unoptimised, a tiled product runs over ten times slower, so the check that needs that sees fewer cases.
+check_gpu_values() {
+  if [[ $short ]]; then
+    on oclgrind ./cleat selftest --vectors no-products
+  else
+    on oclgrind ./cleat selftest --vectors few && train oclgrind graph
+  fi
+}
+
 check() {
-  local vectors=()
+  local vectors=() optimised=
+  if [[ $1 == oclgrind && $CLEAT_PRESET == gpu ]]; then
+    [[ $CLEAT_MATMUL == clblast ]] || check_gpu_values || return
+    optimised=yes
+  fi
   # A simulator cannot finish the large cases, and llvmpipe's cpu preset cannot pass them.
   [[ $1 == oclgrind || $1$CLEAT_PRESET == rusticlcpu ]] && vectors=(--quick)
-  [[ $short ]] && vectors=(--vectors all)
+  [[ $short ]] && vectors=(--vectors few)
   # Only these vectors depend on the engine.
   [[ $CLEAT_MATMUL == clblast && ($short || $1 == oclgrind || $CLEAT_SETTINGS) ]] && vectors=(--vectors products)
   on "$1" ./cleat selftest "${vectors[@]}" && train "$1" tokens && { [[ $CLEAT_SETTINGS ]] || train "$1" lines; } &&

@@ -28,7 +28,13 @@ MOST_LAUNCHES = {
     "lstm-medium": 235,
     "lstm-large": 140,
     "ocr": 80,
+    "gru": 45,
+    "transformer": 120,
 }
+MOST_ON_INTEL = {**MOST_LAUNCHES, "transformer": 160}  # CLBlast pads more of its products there
+
+NETWORKS = ["gru", "resnet", "mobilenet", "text-cnn", "transformer"]
+WORKLOADS = [*COSTS, *NETWORKS]
 
 # They store a few words for all that they read, so divisions for each word say nothing.
 REDUCTIONS = {
@@ -73,10 +79,16 @@ def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> li
         return list(pool.map(function, items))
 
 
+def limit_text(name: str) -> str:
+    if MOST_ON_INTEL.get(name) == MOST_LAUNCHES.get(name):
+        return str(MOST_LAUNCHES.get(name, ""))
+    return f"{MOST_LAUNCHES[name]}; Intel {MOST_ON_INTEL[name]}"
+
+
 def launch_table(traces: dict[str, Trace]) -> str:
     rows = (
-        [f"`{name}`", *(str(len(t.steps[name].launches)) for t in traces.values()), str(MOST_LAUNCHES.get(name, ""))]
-        for name in COSTS
+        [f"`{name}`", *(str(len(t.steps[name].launches)) for t in traces.values()), limit_text(name)]
+        for name in WORKLOADS
     )
     return table(["Workload", *VENDORS.values(), "Limit"], rows)
 
@@ -85,7 +97,7 @@ def count_launches(traces: dict[str, Trace]) -> list[Count]:
     return [
         Count(f"Launches in `{name}`", len(found.steps[name].launches), limit, VENDORS[vendor])
         for vendor, found in traces.items()
-        for name, limit in MOST_LAUNCHES.items()
+        for name, limit in (MOST_ON_INTEL if vendor == "intel" else MOST_LAUNCHES).items()
     ]
 
 
@@ -193,7 +205,7 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="list every kernel")
     args = parser.parse_args()
 
-    traces = {vendor: trace(vendor, "bench", *COSTS) for vendor in VENDORS}
+    traces = {vendor: trace(vendor, "bench", *WORKLOADS) for vendor in VENDORS}
     counts = [count_work_items(traces), *count_host(args.lines and args.lines.resolve())]
     for vendor in filter(has_compiler, VENDORS):
         counts += count_machine_code(vendor, variants_for(vendor, traces[vendor], args.all), args.verbose)

@@ -7,13 +7,14 @@ list_reports() {
 }
 
 # Fails if the command does, or on a report that allowed.txt does not list. Reports are read from stderr, since --log
-# leaves out those about API calls. Kernels are unoptimised, since the check for uninitialised values does not know all
-# that LLVM's optimiser emits.
+# leaves out those about API calls. The check for uninitialised values does not know all that LLVM's optimiser emits, so
+# kernels are unoptimised. With optimised=yes, that one check is off instead.
 under_oclgrind() {
-  local status=0
+  local status=0 values=(--uninitialized --build-options '-cl-opt-disable -Dalways_inline=')
+  [[ ${optimised:-} ]] && values=()
   # shellcheck disable=SC2016 # the inner shell expands these
-  SHIM=${shim-$PWD/transfers.so} oclgrind --data-races --uninitialized --check-api --local-mem-size 32768 \
-    --max-wgsize "$oclgrind_group" --max-errors 100000000 --build-options '-cl-opt-disable -Dalways_inline=' \
+  SHIM=${shim-$PWD/transfers.so} oclgrind --data-races --check-api "${values[@]}" --local-mem-size 32768 \
+    --max-wgsize "$oclgrind_group" --max-errors 100000000 \
     sh -c 'LD_PRELOAD=$SHIM:$LD_PRELOAD exec "$@"' sh "$@" 2>reports || status=$?
   grep -vE $'^(\t|$)' reports | uniq >&2
   list_reports reports | grep -vEf allowed >refused
@@ -48,6 +49,8 @@ prepare_oclgrind() {
   probe out-of-bounds 'Invalid read'
   probe race 'data race'
   probe skipped-barrier 'divergence'
+  optimised=yes probe race 'data race'
+  optimised=yes probe out-of-bounds 'Invalid read'
   probe bad-call 'clCreateBuffer'
   local name
   for name in two-writes after-release; do
