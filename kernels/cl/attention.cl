@@ -89,7 +89,8 @@ INLINE void clear_sums(attention_layout s, global float *sums) {
 
 /* A key that the query may not see gets minus infinity. */
 INLINE floatv score_of(attention_layout s, assignment own, floatv product, intv query, intv key) {
-  const intv last_seen = s.causal ? min(query, own.length - 1) : (intv)(own.length - 1);
+  const intv last_frame = own.length - 1; /* Oclgrind gets the minimum of a vector and a scalar wrong */
+  const intv last_seen = s.causal ? min(query, last_frame) : last_frame;
   return key <= last_seen ? product * s.scale : -INFINITY;
 }
 

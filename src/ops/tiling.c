@@ -48,6 +48,9 @@ static double estimate_cycles(int cores, tiling_request request, const tile_size
   return multiplying + LAUNCH + 2.0 * tiles.parts * request.m * request.n / cores / WORDS_A_CYCLE;
 }
 
+/* The estimates are rough and an idle core is a sure loss, so a tiling that leaves any must win clearly. */
+static double handicap(int cores, tiling tiles) { return tiles.groups < cores ? 1.25 : 1; }
+
 tiling choose_tiling(const cleat_context *ctx, kernel_family family, tiling_request request) {
   const int cores = ctx->device.cores;
   const int group = geometry_for(ctx, family)->group;
@@ -62,7 +65,7 @@ tiling choose_tiling(const cleat_context *ctx, kernel_family family, tiling_requ
     for (int groups_a_core = 0; groups_a_core <= (divides ? MOST_GROUPS_A_CORE : 0); groups_a_core++) {
       const int parts = clamp_int(groups_a_core * cores / groups_a_part, fewest_parts, most_parts);
       const tiling tiles = divide_among(request, tile, parts);
-      const double cycles = estimate_cycles(cores, request, tile, tiles);
+      const double cycles = handicap(cores, tiles) * estimate_cycles(cores, request, tile, tiles);
       if (cycles >= best_cycles) continue;
       best = tiles;
       best_cycles = cycles;
