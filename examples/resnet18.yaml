@@ -44,6 +44,6 @@ model:
   - global_avgpool
   - {type: dense, name: fc}
 loss: cross_entropy
-optimizer: {rule: sgd, lr: 0.05, momentum: 0.9, weight_decay: 0.0005, warmup_steps: 200, cosine_steps: all}
+optimizer: {rule: sgd, lr: 0.02, momentum: 0.9, weight_decay: 0.0005, cosine_steps: all}
 epochs: 5
 batch_size: 128

@@ -170,9 +170,16 @@ static int first_of_head(const graph *net) {
   return 0;
 }
 
-static void forget_head(const model *m, safetensors *file) {
-  for (int i = first_of_head(&m->net); i < m->params->all.count; i++)
-    safetensors_forget(file, m->params->all.items[i].name);
+/* The file's head gives way to the model's own initial values. */
+static void replace_head(carrier *c) {
+  const cleat_params *params = c->model->params;
+  for (int i = first_of_head(&c->model->net); i < params->all.count; i++) {
+    const parameter *p = &params->all.items[i];
+    array *stored = stored_as(c, p);
+    float *values = stored ? begin_values(c, p, p->tensor->shape) : NULL;
+    /* A counter starts at 0, whose bits are the same in a float. */
+    if (values) *stored = array_over_floats(p->tensor->shape, values);
+  }
 }
 
 static bool check_head_fits(const model *m, const safetensors *file) {
@@ -188,12 +195,12 @@ bool model_start_from(model *m, starting_point *start, const listener *notices) 
   error_state *err = &m->ctx->error;
   const input_type *type = m->input.type;
   carrier c = {.model = m, .start = start};
-  if (start->replaces_head) forget_head(m, &start->file);
   if (type == start->input.type && type->plan_carry &&
       type->plan_carry(err, &start->input, &m->input, start->file.metadata->origin, notices, &c.plan)) {
     if (c.plan.features && features_have_moved(&c)) carry_first_layers(&c, notices);
     if (c.plan.classes) carry_last_layers(&c);
   }
+  if (start->replaces_head) replace_head(&c);
   const bool loaded =
       !err->failed && check_head_fits(m, &start->file) && weights_load_shared(m->params, &start->file, notices);
   for (int i = 0; i < c.made.count; i++) free(c.made.items[i]);

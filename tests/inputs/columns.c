@@ -202,3 +202,13 @@ Test(table_columns, categories_take_a_number_a_cell) {
   field_gather(inputs, 9, inputs->example, features); /* v10 sorts second */
   for (int i = 0; i < COUNT_OF(features); i++) cr_assert_eq(features[i], i == 1);
 }
+
+Test(table_columns, a_row_of_totals_and_a_stray_full_stop_get_notices) {
+  const char *rows = "y,kind,mass\na,cat,1.5\nb,dog,7\na,cat,2\nb,dog,4\n";
+  write_text("t.csv", "%s", rows);
+  cr_assert_null(strstr(fit_table("", TARGET_CLASSES)->heard, "totals"));
+  write_text("t.csv", "%sTotal,,14.5\n", rows);
+  cr_assert(strstr(fit_table("", TARGET_CLASSES)->heard, "t.csv:6: this row seems to hold the totals"));
+  write_text("t.csv", "%sa,cat.,3\n", rows);
+  cr_assert(strstr(fit_table("", TARGET_CLASSES)->heard, "has both \"cat\" and \"cat.\""));
+}

@@ -104,6 +104,7 @@ static void fit_columns(fitter *f, int target, const int *roles, tree *schema) {
   kept.decimal = t->decimal;
   conventions_write(t->err, &kept, schema);
   tree_add_text(t->err, schema, "marks", evidence.marks);
+  report_row_of_totals(t);
   if (!t->err->failed) fit_target(f, target, roles[target] & CATEGORICAL, schema);
   tree *inputs = tree_add_branch(t->err, schema, "inputs", TREE_LIST);
   for (int i = 0; i < t->width && !t->err->failed; i++)

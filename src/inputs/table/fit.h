@@ -53,3 +53,6 @@ static inline bool holds_numbers(column_census census) {
 
 void fit_target(fitter *f, int column, bool is_categorical, tree *schema);
 void fit_input(fitter *f, int column, bool is_categorical, tree *inputs);
+
+/* For a table with rows, whose decimal mark is known. */
+void report_row_of_totals(const table *t);

@@ -114,11 +114,25 @@ static void summarize(const column_fit *c, const tree *values, int usual, int mi
   append_shortened(c, "", all[usual]->text);
 }
 
+/* Two values that differ only by a mark at the end of one. */
+static lookup_match find_punctuated_twins(error_state *err, const tree *values, const lookup *index) {
+  for (int i = 0; i < values->children.count; i++) {
+    const char *text = values->children.items[i]->text;
+    const int length = (int)strlen(text);
+    char *bare = length > 1 && strchr(".,;", text[length - 1]) ? new_text(err, "%.*s", length - 1, text) : NULL;
+    const int twin = bare ? only_match(lookup_find(err, index, bare)) : -1;
+    free(bare);
+    if (twin >= 0 && twin != i) return (lookup_match){.position = twin, .rival = i};
+  }
+  return (lookup_match){.position = -1, .rival = -1};
+}
+
 static void report_suspicions(const column_fit *c, const tree *values, const lookup *index, int present) {
   enum { FEWEST_TO_TELL = 20 };
   const table *t = c->table;
   tree *const *all = values->children.items;
-  const lookup_match twins = lookup_find_twins(index);
+  lookup_match twins = lookup_find_twins(index);
+  if (twins.rival < 0) twins = find_punctuated_twins(t->err, values, index);
   if (twins.rival >= 0)
     notify(t->notices, "%s: the column \"%s\" has both \"%s\" and \"%s\", which count as different", t->source, c->name,
            all[twins.position]->text, all[twins.rival]->text);
