@@ -13,8 +13,8 @@ CLEAT_API bool cleat_save(cleat_params *params, const char *path);
 CLEAT_API bool cleat_load(cleat_params *params, const char *path);
 
 /* Loads the parameters that the file also names, and returns how many: 0 after an error, as it is to share none. Their
- * shapes must agree, or nothing changes. `except` is NULL, or names of layers or parameters to leave alone, up to a
- * NULL.
+ * shapes must agree, or nothing changes. `except` is NULL, or names of the set's layers or parameters to leave alone,
+ * up to a NULL.
  */
 CLEAT_API int cleat_load_shared(cleat_params *params, const char *path, const char *const *except);
 

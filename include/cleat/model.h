@@ -14,7 +14,8 @@ typedef struct cleat_model cleat_model;
 CLEAT_API cleat_model *cleat_model_load(cleat_context *ctx, const char *path);
 CLEAT_API cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_t size);
 
-/* From YAML with a model file's `model` and `loss`, and `input: {shape: [...]}` for one example. There `bytes: true`
+/* From YAML with a model file's `model` and `loss`, and `input: {shape: [...]}` for one example, with all its
+ * axes: [C, H, W] for an image, and [T, F] for a sequence. There `bytes: true`
  * says that the inputs are bytes divided by 255, and `lengths: true` that they have padding. */
 CLEAT_API cleat_model *cleat_model_create(cleat_context *ctx, const char *description);
 

@@ -54,6 +54,7 @@ static bool load_training_set(job *j, fit_request request, const tree *resumed, 
   j->train.dataset = train;
   j->model = model_create(j->ctx, description, train);
   if (!j->model) return false;
+  job_review_axes(j, notices);
   const objective *goal = &j->model->goal;
   if (goal->type->review_targets) goal->type->review_targets(goal, train, notices);
   return prepare_dataset(j->model, train, notices) && model_complete_loss(j->model, train) &&

@@ -39,6 +39,9 @@ void job_close(job *j);
 /* The steps of job_open. This one also builds the model. Either of the two may be NULL. */
 bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, const listener *notices);
 
+/* Tells of a layer or loss that takes the width of images for their channels. */
+void job_review_axes(const job *j, const listener *notices);
+
 /* Tells of an ending or targets from which the model cannot learn. */
 void job_review(const job *j, const listener *notices);
 

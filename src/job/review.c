@@ -55,3 +55,16 @@ void job_review(const job *j, const listener *notices) {
   review_ending(j, notices);
   review_variety(j, notices);
 }
+
+void job_review_axes(const job *j, const listener *notices) {
+  static const char remedy[] = "for their channels, put `{type: permute, axes: [1, 2, 0]}`";
+  const graph *net = &j->model->net;
+  for (const graph_node *node = net->nodes.items; node < net->nodes.items + net->nodes.count; node++)
+    if (node->layer->type == &layernorm_layer && net->values.items[node->inputs[0]].is_image)
+      notify(notices, "%s: layernorm runs along the width of these images; %s before it, or use groupnorm",
+             node->entry->origin, remedy);
+  const loss_type *loss = j->model->goal.type;
+  if (loss->targets == TARGET_CLASSES && net->values.items[net->output].is_image)
+    notify(notices, "%s: %s takes the width of these images for the classes; %s after it",
+           graph_output_node(net)->entry->origin, loss->name, remedy);
+}

@@ -28,6 +28,7 @@ typedef struct {
   const model *model;
   starting_point *start;
   carry_plan plan;
+  bool *in_head;      /* of each node */
   LIST(float *) made; /* which the file's tensors now point to */
 } carrier;
 
@@ -146,35 +147,52 @@ static void negate(carrier *c, const parameter *p) {
   *stored = array_over_floats(stored->shape, values);
 }
 
-static void carry_last_layers(carrier *c) {
+/* Whether each class is one row of the head's tensors, which affects nothing else. */
+static bool head_keeps_classes_apart(const carrier *c) {
   const graph *net = &c->model->net;
-  const graph_node *head = graph_head(net);
-  if (!head) return;
+  for (int i = 0; i < net->nodes.count; i++) {
+    const cleat_layer *layer = net->nodes.items[i].layer;
+    if (!c->in_head[i]) continue;
+    if (net->values.items[i + 1].readers > 1 || layer->type == &concat_layer) return false;
+    if (layer_mixes_features(layer) && layer->type != &dense_layer && layer->type != &conv1d_layer) return false;
+  }
+  return true;
+}
+
+static bool classes_have_moved(const carrier *c) {
+  for (int i = 0; i < c->model->input.classes; i++)
+    if (c->plan.classes[i] != i) return true;
+  return false;
+}
+
+static void carry_last_layers(carrier *c, const listener *notices) {
+  const graph *net = &c->model->net;
+  if (!head_keeps_classes_apart(c)) {
+    if (classes_have_moved(c))
+      notify(notices,
+             "%s: the classes have moved, but this model's weights cannot follow them; --replace-head starts "
+             "its last layers afresh",
+             c->start->file.metadata->origin);
+    return;
+  }
   const bool has_one_logit = c->model->input.needs.targets == TARGET_PROBABILITIES;
   const bool are_swapped = c->plan.classes[0] == 1 || c->plan.classes[1] == 0;
-  for (int k = 0; has_one_logit && are_swapped && k < head->layer->param_count; k++)
-    negate(c, layer_param(head->layer, k));
-  for (const graph_node *node = head; !has_one_logit && node < net->nodes.items + net->nodes.count; node++)
-    for (int k = 0; k < node->layer->param_count; k++) {
-      const parameter *p = layer_param(node->layer, k);
-      carry_classes(c, p, ends_with(p->name, ".bias") ? 1 : 0);
-    }
-}
-
-/* The last layer with a weight matrix or filters. The head is that, and what follows. */
-static int first_of_head(const graph *net) {
-  for (int i = net->nodes.count - 1; i >= 0; i--) {
+  for (int i = 0; i < net->nodes.count; i++) {
     const cleat_layer *layer = net->nodes.items[i].layer;
-    if (layer->param_count > 0 && layer_param(layer, 0)->role == CLEAT_ROLE_WEIGHT) return layer->first_param;
+    for (int k = 0; c->in_head[i] && k < layer->param_count; k++) {
+      const parameter *p = layer_param(layer, k);
+      if (!has_one_logit) carry_classes(c, p, ends_with(p->name, ".bias") ? 1 : 0);
+      if (has_one_logit && are_swapped && layer_mixes_features(layer)) negate(c, p);
+    }
   }
-  return 0;
 }
 
-/* The file's head gives way to the model's own initial values. */
-static void replace_head(carrier *c) {
-  const cleat_params *params = c->model->params;
-  for (int i = first_of_head(&c->model->net); i < params->all.count; i++) {
-    const parameter *p = &params->all.items[i];
+/* The file's tensors give way to the model's own initial values. */
+static void start_afresh(carrier *c, const graph_node *node) {
+  if (node->layer->frozen && layer_mixes_features(node->layer))
+    FAIL_AT(&c->model->ctx->error, node->entry, "--replace-head starts this layer afresh, so it cannot be frozen");
+  for (int k = 0; k < node->layer->param_count; k++) {
+    const parameter *p = layer_param(node->layer, k);
     array *stored = stored_as(c, p);
     float *values = stored ? begin_values(c, p, p->tensor->shape) : NULL;
     /* A counter starts at 0, whose bits are the same in a float. */
@@ -182,29 +200,41 @@ static void replace_head(carrier *c) {
   }
 }
 
-static bool check_head_fits(const model *m, const safetensors *file) {
-  const parameter *weight = &m->params->all.items[first_of_head(&m->net)];
-  const array *stored = safetensors_find(file, weight->name);
-  return !stored || same_shape(stored->shape, weight->tensor->shape) ||
-         FAIL_AT(&m->ctx->error, file->metadata,
-                 "tensor \"%s\": it is %s, but the model's is %s; --replace-head starts this last layer afresh",
-                 weight->name, SHAPE_TEXT(stored->shape), SHAPE_TEXT(weight->tensor->shape));
+static void check_fits(const carrier *c, const parameter *weight) {
+  const array *stored = stored_as(c, weight);
+  if (stored && !same_shape(stored->shape, weight->tensor->shape))
+    FAIL_AT(&c->model->ctx->error, c->start->file.metadata,
+            "tensor \"%s\": it is %s, but the model's is %s; --replace-head starts this last layer afresh",
+            weight->name, SHAPE_TEXT(stored->shape), SHAPE_TEXT(weight->tensor->shape));
+}
+
+static void settle_head(carrier *c) {
+  const graph *net = &c->model->net;
+  for (int i = 0; i < net->nodes.count && healthy(c->model->ctx); i++) {
+    const graph_node *node = &net->nodes.items[i];
+    if (!c->in_head[i]) continue;
+    if (c->start->replaces_head)
+      start_afresh(c, node);
+    else if (layer_mixes_features(node->layer))
+      check_fits(c, layer_param(node->layer, 0));
+  }
 }
 
 bool model_start_from(model *m, starting_point *start, const listener *notices) {
   error_state *err = &m->ctx->error;
   const input_type *type = m->input.type;
-  carrier c = {.model = m, .start = start};
+  carrier c = {.model = m, .start = start, .in_head = graph_find_head(err, &m->net)};
+  if (!c.in_head) return false;
   if (type == start->input.type && type->plan_carry &&
       type->plan_carry(err, &start->input, &m->input, start->file.metadata->origin, notices, &c.plan)) {
     if (c.plan.features && features_have_moved(&c)) carry_first_layers(&c, notices);
-    if (c.plan.classes) carry_last_layers(&c);
+    if (c.plan.classes && !start->replaces_head) carry_last_layers(&c, notices);
   }
-  if (start->replaces_head) replace_head(&c);
-  const bool loaded =
-      !err->failed && check_head_fits(m, &start->file) && weights_load_shared(m->params, &start->file, notices);
+  settle_head(&c);
+  const bool loaded = !err->failed && weights_load_shared(m->params, &start->file, notices);
   for (int i = 0; i < c.made.count; i++) free(c.made.items[i]);
   free(c.made.items);
+  free(c.in_head);
   free(c.plan.classes);
   free(c.plan.features);
   free(c.plan.always_one.items);

@@ -1,10 +1,10 @@
-/* A model file's blocks: lists of layers that are named, repeated and given values as one. docs/layers.md has the
+/* A model file's blocks: lists of layers that are named, repeated and given values as one. docs/graphs.md has the
  * rules.
  */
 #include "base/text.h"
 #include "nn/graph.h"
 
-enum { MOST_LAYERS = 4096, MOST_NODES = 1 << 20 };
+enum { MOST_LAYERS = 4096, MOST_NODES = 1 << 20, DEEPEST_BLOCK = 32 };
 
 /* One run through a block's layers, or through the model's own. */
 typedef struct scope {
@@ -12,6 +12,7 @@ typedef struct scope {
   const char *prefix; /* of its layers' names */
   const char *input;  /* the name of what it reads; NULL for the model */
   const tree *block;
+  tree *used; /* the keys of its `with` that have been */
 } scope;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
   tree *flat;
   tree *outputs; /* for the name of each block, that of its last layer */
   int nodes;     /* copied so far */
+  int depth;
 } expansion;
 
 static bool expand_list(expansion *e, const scope *within, const tree *entries);
@@ -43,6 +45,22 @@ static const char *find_result(const expansion *e, const char *full_name) {
   return output ? output->text : NULL;
 }
 
+/* It offers the earlier layers and blocks, as they are called from within the scope. */
+static bool fail_unknown_source(const expansion *e, const scope *within, const tree *source) {
+  const int layers = e->flat->children.count;
+  const int count = layers + e->outputs->children.count;
+  const char **known = NEW(e->err, const char *, count + 2);
+  if (!known) return false;
+  for (int i = 0; i < count; i++) {
+    const char *name = i < layers ? name_of(e->flat->children.items[i]) : e->outputs->children.items[i - layers]->key;
+    known[i] = starts_with(name, within->prefix) ? name + strlen(within->prefix) : name;
+  }
+  known[count] = "input";
+  fail_unknown(e->err, "earlier layer", source->text, known);
+  free(known);
+  return FAIL_WITHIN(e->err, "%s", source->origin);
+}
+
 static bool set_text(error_state *err, tree *scalar, const char *text) {
   char *copy = new_text(err, "%s", text);
   if (!copy) return false;
@@ -51,7 +69,7 @@ static bool set_text(error_state *err, tree *scalar, const char *text) {
   return true;
 }
 
-/* A name means the nearest block's own layer. One that is unknown is left for graph_read to report. */
+/* A name means the nearest block's own layer. */
 static bool resolve_source(const expansion *e, const scope *within, tree *source) {
   for (int i = 0; i < source->children.count; i++)
     if (!resolve_source(e, within, source->children.items[i])) return false;
@@ -63,13 +81,13 @@ static bool resolve_source(const expansion *e, const scope *within, tree *source
     if (!found && same_text(source->text, "input")) found = s->input;
     if (found) return set_text(e->err, source, found);
   }
-  return true;
+  return !source->text || same_text(source->text, "input") || fail_unknown_source(e, within, source);
 }
 
-static const tree *find_value(const scope *within, const char *name) {
+static const tree *find_value(error_state *err, const scope *within, const char *name) {
   for (const scope *s = within; s; s = s->outer) {
     const tree *value = tree_get(tree_get(s->block, "with"), name);
-    if (value) return value;
+    if (value) return tree_add_text(err, s->used, name, "") ? value : NULL;
   }
   return NULL;
 }
@@ -81,7 +99,7 @@ static tree *copy_with_values(expansion *e, const scope *within, const tree *nod
     return NULL;
   }
   if (within && within->block && node->text && node->text[0] == '$') {
-    const tree *value = find_value(within, node->text + 1);
+    const tree *value = find_value(e->err, within, node->text + 1);
     if (!value) FAIL_AT(e->err, node, "no block around this line gives \"%s\" in its `with`", node->text + 1);
     return value ? copy_with_values(e, NULL, value) : NULL;
   }
@@ -130,16 +148,71 @@ static bool add_layer_entry(expansion *e, const scope *within, tree *layer) {
   return false;
 }
 
-static bool run_block(expansion *e, const scope *outer, const tree *block, const char *name, const char *input) {
+/* `run` lacks only its prefix. */
+static bool run_block(expansion *e, scope run, const char *name) {
   char *prefix = new_text(e->err, "%s.", name);
-  const bool has_run = prefix && expand_list(e, &(scope){outer, prefix, input, block}, tree_get(block, "layers"));
+  run.prefix = prefix;
+  const bool has_run = prefix && expand_list(e, &run, tree_get(run.block, "layers"));
   free(prefix);
   return has_run && tree_add_text(e->err, e->outputs, name, last_name(e));
 }
 
+static bool run_each_time(expansion *e, scope run) {
+  const char *block_name = name_of(run.block);
+  const tree *repeat = tree_get(run.block, "repeat");
+  if (!repeat) return run_block(e, run, block_name);
+  int count;
+  if (!read_int(e->err, repeat, "repeat", 1, &count)) return false;
+  for (int i = 0; i < count && !e->err->failed; i++) {
+    char *name = new_text(e->err, "%s.%d", block_name, i);
+    if (name) run_block(e, run, name);
+    free(name);
+    run.input = last_name(e);
+  }
+  return !e->err->failed && tree_add_text(e->err, e->outputs, block_name, last_name(e));
+}
+
+static const char *const block_keys[] = {"type", "name", "from", "repeat", "with", "frozen", "layers", NULL};
+
+/* As --set leaves it for a path such as body.0.up.bias. */
+static bool is_path_to_layer(const tree *entry) {
+  return entry->kind == TREE_MAPPING && find_word(block_keys, entry->key) < 0;
+}
+
+static bool begins_with_layer(const expansion *e, const char *path) {
+  for (int i = 0; i < e->flat->children.count; i++) {
+    const char *name = name_of(e->flat->children.items[i]);
+    if (starts_with(path, name) && path[strlen(name)] == '.') return true;
+  }
+  return false;
+}
+
+static bool set_copy(const expansion *e, const char *path, const tree *value) {
+  if (same_text(value->key, "name"))
+    return FAIL_AT(e->err, value, "a layer in a block is renamed only in its `layers`");
+  tree *copy = tree_copy(e->err, value);
+  return copy && tree_set_path(e->err, e->flat, path, copy);
+}
+
+static bool set_in_layers(expansion *e, const char *outer_path, const tree *entry) {
+  char *path = new_text(e->err, "%s.%s", outer_path, entry->key);
+  if (!path) return false;
+  if (entry->kind == TREE_MAPPING && !same_text(entry->key, "name"))
+    for (int i = 0; i < entry->children.count && !e->err->failed; i++) set_in_layers(e, path, entry->children.items[i]);
+  else if (!begins_with_layer(e, path))
+    FAIL_AT(e->err, entry, "\"%s\" is no key of a layer; cleat summary lists their names", path);
+  else
+    set_copy(e, path, entry);
+  free(path);
+  return !e->err->failed;
+}
+
 static bool check_block(error_state *err, const tree *block) {
-  static const char *const keys[] = {"type", "name", "from", "repeat", "with", "frozen", "layers", NULL};
-  if (!check_keys(err, block, keys)) return false;
+  for (int i = 0; i < block->children.count; i++) {
+    const tree *entry = block->children.items[i];
+    if (find_word(block_keys, entry->key) < 0 && !is_path_to_layer(entry))
+      return fail_unknown(err, "key", entry->key, block_keys) || FAIL_WITHIN(err, "%s", entry->origin);
+  }
   const tree *layers = tree_require(err, block, "layers", TREE_LIST);
   const tree *values = tree_get(block, "with");
   const tree *from = tree_get(block, "from");
@@ -148,20 +221,30 @@ static bool check_block(error_state *err, const tree *block) {
   return layers->children.count > 0 || FAIL_AT(err, layers, "the block has no layers");
 }
 
+static bool check_values_used(error_state *err, const scope *run) {
+  const tree *values = tree_get(run->block, "with");
+  for (int i = 0; values && i < values->children.count; i++) {
+    const tree *value = values->children.items[i];
+    if (!tree_get(run->used, value->key)) return FAIL_AT(err, value, "no layer of the block uses $%s", value->key);
+  }
+  return true;
+}
+
 static bool expand_block(expansion *e, const scope *outer, const tree *block) {
   if (!check_block(e->err, block)) return false;
+  if (e->depth == DEEPEST_BLOCK) return FAIL_AT(e->err, block, "blocks are nested more than %d deep", DEEPEST_BLOCK);
   const tree *from = tree_get(block, "from");
-  const tree *repeat = tree_get(block, "repeat");
-  const char *input = from ? from->text : last_name(e);
-  if (!repeat) return run_block(e, outer, block, name_of(block), input);
-  int count;
-  if (!read_int(e->err, repeat, "repeat", 1, &count)) return false;
-  for (int i = 0; i < count && !e->err->failed; i++) {
-    char *name = new_text(e->err, "%s.%d", name_of(block), i);
-    if (name) run_block(e, outer, block, name, i == 0 ? input : last_name(e));
-    free(name);
-  }
-  return !e->err->failed && tree_add_text(e->err, e->outputs, name_of(block), last_name(e));
+  const scope run = {.outer = outer,
+                     .input = from ? from->text : last_name(e),
+                     .block = block,
+                     .used = tree_create(e->err, TREE_MAPPING, NULL, block->origin)};
+  e->depth++;
+  if (run.used && run_each_time(e, run)) check_values_used(e->err, &run);
+  e->depth--;
+  tree_destroy(run.used);
+  for (int i = 0; i < block->children.count && !e->err->failed; i++)
+    if (is_path_to_layer(block->children.items[i])) set_in_layers(e, name_of(block), block->children.items[i]);
+  return !e->err->failed;
 }
 
 /* Makes an entry's names whole. A block's first entry reads the block's input. */

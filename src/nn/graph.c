@@ -23,9 +23,11 @@ typedef struct {
 static void run_step(cleat_tape *tape, const graph *g, const graph_step *step, graph_pass pass) {
   const graph_node *nodes = &g->nodes.items[step->first];
   const int kept_before = tape->tensors.count;
-  cleat_tensor *room[MAX_NODE_INPUTS];
+  cleat_tensor *room[MAX_NODE_INPUTS] = {0};
   cleat_tensor *result = step->run(tape, nodes, graph_inputs_of(nodes, pass.values, room));
   pass.values[step->first + step->count] = tensor_retain(result);
+  /* The caller of an empty batch gives its own place. */
+  if (!result && room[0] && room[0]->count > 0) error_prefix(&tape->ctx->error, "%s", nodes->entry->origin);
   if (tape->mode == CLEAT_INFERENCE) tape_release_from(tape, kept_before);
   for (int i = 0; i < nodes->input_count; i++) {
     const int value = nodes->inputs[i];
@@ -72,10 +74,17 @@ const graph_node *graph_find(const graph *g, const char *name) {
   return NULL;
 }
 
-const graph_node *graph_head(const graph *g) {
-  for (int i = g->nodes.count - 1; i >= 0; i--)
-    if (g->nodes.items[i].layer->type == &dense_layer) return &g->nodes.items[i];
-  return NULL;
+bool *graph_find_head(error_state *err, const graph *g) {
+  bool *in_head = NEW(err, bool, g->nodes.count);
+  if (!in_head) return NULL;
+  in_head[g->output - 1] = true;
+  for (int i = g->output - 1; i >= 0; i--) {
+    const graph_node *node = &g->nodes.items[i];
+    if (!in_head[i] || layer_mixes_features(node->layer)) continue;
+    for (int k = 0; k < node->input_count; k++)
+      if (node->inputs[k] > 0) in_head[node->inputs[k] - 1] = true;
+  }
+  return in_head;
 }
 
 int graph_index_limit(const graph *g) {

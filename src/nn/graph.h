@@ -11,6 +11,7 @@ enum { MAX_NODE_INPUTS = 8 };
 typedef struct {
   shape example;
   bool has_length; /* it follows from the input's length */
+  bool is_image;   /* so that its channels come first */
   int readers;     /* the graph's output counts as one */
 } graph_value;
 
@@ -72,8 +73,9 @@ static inline const graph_node *graph_output_node(const graph *g) { return &g->n
 /* The last layer of that name, or NULL. */
 const graph_node *graph_find(const graph *g, const char *name);
 
-/* The last dense layer, or NULL. */
-const graph_node *graph_head(const graph *g);
+/* A flag for each node, which the caller frees. The head is, on each way back from the output, the first layer with a
+ * weight matrix or filters, and all that follows. */
+bool *graph_find_head(error_state *err, const graph *g);
 
 /* The fewest rows of the embeddings that take the input, or 0. */
 int graph_index_limit(const graph *g);

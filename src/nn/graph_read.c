@@ -106,9 +106,10 @@ static bool complete_entry(const graph_reader *r, int index, const cleat_tensor 
   return tree_add_int(r->err, entry, "units", r->units->count(r->units->user, x->shape.rank - 1));
 }
 
-static bool add_value(const graph_reader *r, cleat_tensor *empty_batch, bool has_length) {
+static bool add_value(const graph_reader *r, cleat_tensor *empty_batch, graph_value value) {
   r->values[r->graph->values.count] = empty_batch;
-  const graph_value value = {.example = without_batch(empty_batch->shape), .has_length = has_length};
+  value.example = without_batch(empty_batch->shape);
+  value.is_image &= empty_batch->shape.rank == 4;
   return APPEND(r->err, r->graph->values, value);
 }
 
@@ -167,6 +168,12 @@ static bool keeps_length(const graph *g, const graph_node *node) {
          (!type->map_length || type->map_length(node->layer, 1) != NO_LENGTH);
 }
 
+static bool gives_images(const graph *g, const graph_node *node) {
+  const layer_type *type = node->layer->type;
+  if (type == &permute_layer || type == &reshape_layer) return false;
+  return type->takes == TAKES_IMAGES || g->values.items[length_source(g, node)].is_image;
+}
+
 static bool add_node(const graph_reader *r, int index) {
   graph_node node = {.entry = r->entries->children.items[index]};
   if (!read_sources(r, &node)) return false;
@@ -176,7 +183,8 @@ static bool add_node(const graph_reader *r, int index) {
   cleat_tensor *result = layer_apply(r->tape, node.layer, inputs);
   if (!result) return FAIL_WITHIN(r->err, "%s", node.entry->origin);
   for (int i = 0; i < node.input_count; i++) r->graph->values.items[node.inputs[i]].readers++;
-  return APPEND(r->err, r->graph->nodes, node) && add_value(r, result, keeps_length(r->graph, &node));
+  const graph_value value = {.has_length = keeps_length(r->graph, &node), .is_image = gives_images(r->graph, &node)};
+  return APPEND(r->err, r->graph->nodes, node) && add_value(r, result, value);
 }
 
 static bool check_all_read(error_state *err, const graph *g) {
@@ -200,7 +208,8 @@ static bool trace_lengths(error_state *err, graph *g) {
 
 static bool add_nodes(const graph_reader *r, shape input) {
   cleat_tensor *x = graph_empty_batch(r->tape, r->graph, input);
-  if (!x || !r->values || !add_value(r, x, true)) return false;
+  const graph_value given = {.has_length = true, .is_image = r->graph->takes == TAKES_IMAGES};
+  if (!x || !r->values || !add_value(r, x, given)) return false;
   for (int i = 0; i < r->entries->children.count; i++)
     if (!add_node(r, i)) return false;
   r->graph->output = r->graph->nodes.count;

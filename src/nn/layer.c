@@ -9,9 +9,10 @@
 static const layer_type *const layer_types[] = {LAYER_TYPES(LAYER_TYPE_ROW)};
 
 const layer_type *layer_type_find(error_state *err, const char *name) {
-  const char *names[COUNT_OF(layer_types) + 1] = {0};
+  const char *names[COUNT_OF(layer_types) + 2] = {0};
   for (int i = 0; i < COUNT_OF(layer_types); i++) names[i] = layer_types[i]->name;
   const int found = find_word(names, name);
+  names[COUNT_OF(layer_types)] = "block"; /* which may have been meant */
   if (found < 0) fail_unknown(err, "layer type", name, names);
   return found < 0 ? NULL : layer_types[found];
 }

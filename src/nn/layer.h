@@ -39,10 +39,10 @@ typedef struct {
 
 /* clang-format off */
 #define LAYER_TYPES(X) \
-  X(dense) X(batchnorm) X(dropout) X(relu) X(sigmoid) X(tanh) X(softmax) X(flatten) X(reshape) X(conv2d) X(maxpool) \
-  X(columns) X(embedding) X(lstm) X(gru) X(add) X(multiply) X(concat) X(conv1d) X(conv_transpose2d) X(upsample) \
-  X(avgpool) X(global_avgpool) X(global_maxpool) X(layernorm) X(groupnorm) X(frame) X(attention) X(positions) X(gelu) \
-  X(silu) X(leaky_relu) X(relu6) X(hardswish) X(hardsigmoid)
+  X(dense) X(batchnorm) X(dropout) X(relu) X(sigmoid) X(tanh) X(softmax) X(flatten) X(reshape) X(permute) X(conv2d) \
+  X(maxpool) X(columns) X(embedding) X(lstm) X(gru) X(add) X(multiply) X(concat) X(conv1d) X(conv_transpose2d) \
+  X(upsample) X(avgpool) X(global_avgpool) X(global_maxpool) X(layernorm) X(groupnorm) X(frame) X(attention) \
+  X(positions) X(gelu) X(silu) X(leaky_relu) X(relu6) X(hardswish) X(hardsigmoid)
 /* clang-format on */
 
 #define DECLARE_LAYER_TYPE(name) extern const layer_type name##_layer;
@@ -96,4 +96,8 @@ static inline const parameter *layer_param(const cleat_layer *layer, int index) 
 
 static inline bool layer_learns_statistics(const cleat_layer *layer) {
   return layer->type->statistics && layer->type->statistics->learns(layer);
+}
+
+static inline bool layer_mixes_features(const cleat_layer *layer) {
+  return layer->param_count > 0 && layer_param(layer, 0)->role == CLEAT_ROLE_WEIGHT;
 }

@@ -65,6 +65,9 @@ const layer_type groupnorm_layer = {
 
 cleat_layer *cleat_groupnorm_create(cleat_params *params, const char *name, int groups, int channels,
                                     const cleat_norm_options *options) {
+  if (params_ready(params) && (groups < 1 || channels % groups != 0))
+    error_set(&params->ctx->error, "cleat_groupnorm_create: %d channels do not divide into %d groups", channels,
+              groups);
   cleat_layer *layer = layer_create(params, &groupnorm_layer, name, channels, channels, options);
   if (layer) ((norm_state *)layer->state)->groups = groups;
   return layer;

@@ -1,5 +1,7 @@
-/* The layers that only rearrange an example: columns, flatten and reshape. */
+/* The layers that only rearrange an example: columns, flatten, reshape and permute. */
 #include "nn/layer.h"
+
+#include <cleat/axes.h>
 
 static cleat_tensor *apply_columns(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
   (void)layer;
@@ -59,4 +61,33 @@ const layer_type reshape_layer = {
     .read = read_reshape,
     .apply = apply_reshape,
     .map_length = reshaped_length,
+};
+
+static bool read_permute(cleat_layer *layer, const tree *entry, tensor_list inputs) {
+  error_state *err = &inputs.items[0]->ctx->error;
+  const tree *axes = tree_require(err, entry, "axes", TREE_LIST);
+  shape *order = layer->state;
+  if (!axes || !read_shape(err, axes, 0, order)) return false;
+  const shape example = without_batch(inputs.items[0]->shape);
+  if (order->rank != example.rank)
+    return FAIL_AT(err, axes, "axes must list all %d axes of an example %s", example.rank, SHAPE_TEXT(example));
+  int checked[MAX_RANK];
+  return resolve_axes(err, "permute", example, order->rank, order->dims, checked) ||
+         FAIL_WITHIN(err, "%s", axes->origin);
+}
+
+static cleat_tensor *apply_permute(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
+  const shape *order = layer->state;
+  int after_batch[MAX_RANK] = {0};
+  for (int axis = 0; axis < order->rank; axis++) after_batch[axis + 1] = order->dims[axis] + 1;
+  return cleat_permute(tape, inputs.items[0], order->rank + 1, after_batch);
+}
+
+const layer_type permute_layer = {
+    .name = "permute",
+    .keeps_values = true,
+    .keys = (const char *const[]){"axes", NULL},
+    .state_size = sizeof(shape),
+    .read = read_permute,
+    .apply = apply_permute,
 };

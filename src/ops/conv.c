@@ -121,7 +121,7 @@ static cleat_tensor *convolve_each_group(cleat_tape *tape, const conv_node *node
 }
 
 static cleat_tensor *convolve(cleat_tape *tape, conv_node node) {
-  if (!tape_ready(tape)) return NULL;
+  if (!tape_ready(tape) || !node.x || !node.weight) return NULL;
   conv_measure(&node);
   if (node.groups > 1 && !conv_depthwise.serves(tape->ctx, &node)) return convolve_each_group(tape, &node);
   if (!conv_begin(tape, &node)) return NULL;

@@ -42,10 +42,9 @@ bool cleat_launch(cleat_kernel *kernel, size_t items, size_t group_size, const c
     const cleat_arg given = args[i];
     const char *problem = misfit(kernel, given, wanted);
     if (problem) error_set(err, "kernel %s: argument %d %s", kernel->name, i, problem);
-    if (given.kind == CLEAT_ARG_OUTPUT || *wanted == PARAMETER_WRITTEN) {
+    if (given.kind == CLEAT_ARG_OUTPUT || *wanted == PARAMETER_WRITTEN)
       tensor_changed_on_device((cleat_tensor *)given.tensor);
-      tensor_mark_written((cleat_tensor *)given.tensor);
-    }
+    if (given.kind == CLEAT_ARG_OUTPUT) tensor_mark_written((cleat_tensor *)given.tensor);
     arguments[i] = is_tensor(given)              ? tensor_arg(given.tensor)
                    : given.kind == CLEAT_ARG_INT ? int_arg(given.integer)
                                                  : float_arg(given.real);

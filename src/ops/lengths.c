@@ -1,7 +1,6 @@
 #include "ops/lengths.h"
 
 #include <cleat/ops.h>
-#include <string.h>
 
 bool check_whole_rows(cleat_tape *tape, const char *op, const cleat_tensor *x) {
   error_state *err = &tape->ctx->error;
@@ -71,17 +70,23 @@ cleat_tensor *zero_padding(cleat_tape *tape, cleat_tensor *x) {
   return x && x->lengths ? attach(tape, x, x->lengths, x->length_axis) : x;
 }
 
-static bool same_lengths(const cleat_tensor *a, const cleat_tensor *b) {
+static bool check_same_lengths(const char *op, const cleat_tensor *a, const cleat_tensor *b) {
+  error_state *err = &a->ctx->error;
+  if (a->length_axis != b->length_axis)
+    return FAIL(err, "%s: the operands have different lengths, along axes %d and %d", op, a->length_axis,
+                b->length_axis);
   const int32_t *first = tensor_integers(a->lengths);
   const int32_t *second = tensor_integers(b->lengths);
-  return first && second && a->length_axis == b->length_axis &&
-         memcmp(first, second, size_of_elements(a->lengths->count)) == 0;
+  for (int i = 0; first && second && i < a->lengths->count; i++)
+    if (first[i] != second[i])
+      return FAIL(err, "%s: the operands have different lengths: %d and %d, in example %d of the batch", op, first[i],
+                  second[i], i);
+  return first && second;
 }
 
 bool unify_lengths(cleat_tape *tape, const char *op, cleat_tensor **a, cleat_tensor **b) {
   if (!tape_ready(tape)) return false;
-  if ((*a)->lengths && (*b)->lengths)
-    return same_lengths(*a, *b) || FAIL(&tape->ctx->error, "%s: the operands have different lengths", op);
+  if ((*a)->lengths && (*b)->lengths) return check_same_lengths(op, *a, *b);
   if ((*a)->lengths)
     *b = attach(tape, *b, (*a)->lengths, (*a)->length_axis);
   else if ((*b)->lengths)

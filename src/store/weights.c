@@ -123,12 +123,16 @@ bool cleat_load(cleat_params *params, const char *path) {
   return loaded;
 }
 
-static bool is_among(const char *name, const char *const *starts) {
-  for (; starts && *starts; starts++) {
-    const size_t length = strlen(*starts);
-    if (starts_with(name, *starts) && (name[length] == '\0' || name[length] == '.')) return true;
+/* `name` is a parameter's, or a layer's. */
+static bool leave_out(const cleat_params *params, safetensors *file, const char *name) {
+  const size_t length = strlen(name);
+  bool is_known = false;
+  for (const parameter *p = params->all.items; p < params->all.items + params->all.count; p++) {
+    if (!starts_with(p->name, name) || (p->name[length] != '\0' && p->name[length] != '.')) continue;
+    safetensors_forget(file, p->name);
+    is_known = true;
   }
-  return false;
+  return is_known || FAIL(&params->ctx->error, "cleat_load_shared: the set has no layer or parameter \"%s\"", name);
 }
 
 int cleat_load_shared(cleat_params *params, const char *path, const char *const *except) {
@@ -137,13 +141,10 @@ int cleat_load_shared(cleat_params *params, const char *path, const char *const 
   if (!path) return FAIL(err, "cleat_load_shared: the path is NULL");
   safetensors file;
   int count = 0;
-  if (safetensors_read(err, path, &file)) {
-    for (const parameter *p = params->all.items; p < params->all.items + params->all.count; p++) {
-      if (is_among(p->name, except)) safetensors_forget(&file, p->name);
-      count += safetensors_find(&file, p->name) != NULL;
-    }
-    weights_load_shared(params, &file, &(listener){0});
-  }
+  safetensors_read(err, path, &file);
+  for (; except && *except && !err->failed; except++) leave_out(params, &file, *except);
+  for (int i = 0; i < params->all.count; i++) count += safetensors_find(&file, params->all.items[i].name) != NULL;
+  if (!err->failed) weights_load_shared(params, &file, &(listener){0});
   safetensors_close(&file);
   return err->failed ? 0 : count;
 }

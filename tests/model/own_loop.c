@@ -67,7 +67,9 @@ Test(own_loop, part_of_a_file_loads) {
   cleat_dense_create(params, "new", 5, 5, NULL);
   cr_assert_eq(cleat_load_shared(params, "all.safetensors", NULL), 0);
   expect_error(ctx, "\"out.weight\": it is [2, 8], but the model's is [5, 8]");
-  cr_assert_eq(cleat_load_shared(params, "all.safetensors", (const char *[]){"out", "gr", NULL}), 4);
+  cr_assert_eq(cleat_load_shared(params, "all.safetensors", (const char *[]){"out", "gr", NULL}), 0);
+  expect_error(ctx, "no layer or parameter \"gr\"");
+  cr_assert_eq(cleat_load_shared(params, "all.safetensors", (const char *[]){"out", NULL}), 4);
   expect_alike(cleat_param(params, "gru.weight_hh_l0"), cleat_param(saved, "gru.weight_hh_l0"), 0, "a loaded tensor");
 }
 

@@ -27,6 +27,11 @@ Test(wiring, errors_name_the_line_and_the_shapes) {
       {"- columns\n- {type: attention, heads: 5}", ":5: attention \"1\": 12 channels do not divide among 5 heads"},
       {"- columns\n- {type: positions, kind: learned}", "learned positions need a length"},
       {"- {type: block, layers: [{type: dense, units: $n}]}", ":4: no block around this line gives \"n\""},
+      {"- {type: block, with: {wdie: 3}, layers: [relu]}", ":4: no layer of the block uses $wdie"},
+      {"- {type: block, with: {t: {type: block, layers: [$t]}}, layers: [$t]}", "nested more than 32 deep"},
+      {"- {type: block, layers: [{type: relu, name: down}, {type: tanh, from: dwon}]}", "did you mean \"down\""},
+      {"- {type: block, name: b, layers: [relu], up: {bias: false}}", "\"b.up.bias\" is no key of a layer"},
+      {"- {type: permute, axes: [1, 0]}", ":4: axes must list all 3 axes of an example [2, 6, 6]"},
       {"- {type: block, layers: []}", ":4: the block has no layers"},
       {"- {type: block, repeat: 2000000000, layers: [relu]}", "more than 4096 layers"},
       {"- {type: block, name: a, layers: [relu]}\n- {type: relu, name: a}", ":5: the name \"a\" is taken"},
@@ -111,6 +116,47 @@ Test(wiring, a_head_of_another_size_is_replaced_only_when_asked) {
   cleat_params *before = cleat_model_params(cleat_model_load(ctx, "wide/model.safetensors"));
   cleat_params *after = cleat_model_params(cleat_model_load(ctx, "run/model.safetensors"));
   expect_alike(cleat_param(after, "body.1.up.weight"), cleat_param(before, "body.1.up.weight"), 0, "the body");
+}
+
+Test(wiring, set_reaches_one_repetition_of_a_block) {
+  write_residual_blobs();
+  const char *table = succeeds("cleat summary net.yaml --set model.body.1.up.units=2 | tr -s ' '")->out;
+  cr_assert(strstr(table, "body.0.up dense [5]") && strstr(table, "body.1.up dense [2]"), "%s", table);
+}
+
+Test(wiring, each_branch_of_a_head_follows_its_classes) {
+  write_text("old.csv", "x,y\n-1,b\n-2,b\n1,c\n2,c\n");
+  write_text("new.csv", "x,y\n-1,b\n-2,b\n1,c\n2,c\n0,a\n");
+  write_text("m.yaml",
+             "data: {train: {table: old.csv, target: y}}\nloss: cross_entropy\noptimizer: {rule: adam, lr: 0.1}\n"
+             "model:\n- {type: dense, name: wide, units: 3}\n- {type: dense, from: input, units: 4}\n- tanh\n"
+             "- {type: dense, name: deep, units: 3}\n- {type: add, from: [wide, deep]}\n");
+  succeeds("cleat train m.yaml --out old --set model.wide.units=2 --set model.deep.units=2");
+  succeeds("cleat train m.yaml --out new --init old/model.safetensors --set data.train.table=new.csv --set "
+           "optimizer.lr=1e-9");
+  cr_assert_str_eq(succeeds("cleat predict new/model.safetensors old.csv")->out, "b\nb\nc\nc\n");
+}
+
+Test(wiring, a_label_for_each_pixel_needs_the_channels_last) {
+  write_npy("x.npy", SHAPE(2, 2, 2), (float[]){1, -1, -1, 1, -1, -1, 1, 1});
+  write_npy("y.npy", SHAPE(2, 2, 2), (float[]){1, 0, 0, 1, 0, 0, 1, 1});
+  const char *start = "data: {train: {inputs: x.npy, targets: y.npy}}\nloss: cross_entropy\nepochs: 30\n"
+                      "optimizer: {rule: adam, lr: 0.1}\nmodel:\n- {type: conv2d, filters: 2, kernel: 1}\n";
+  write_text("m.yaml", "%s", start);
+  cr_assert(strstr(succeeds("cleat train m.yaml --out run")->err, "m.yaml:6: cross_entropy takes the width"));
+  write_text("m.yaml", "%s- {type: permute, axes: [1, 2, 0]}\n", start);
+  cr_assert_null(strstr(succeeds("cleat train m.yaml --out run --overwrite")->err, "width"));
+  cr_assert_eq(json_field(succeeds("cleat eval run/model.safetensors x.npy y.npy --json")->out, "accuracy"), 1);
+}
+
+Test(wiring, lengths_that_do_not_join_are_named_with_the_line) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_model *m =
+      create(ctx, "[1, 2, 4]", "- maxpool\n- {type: upsample, name: up}\n- {type: add, from: [up, input]}");
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *lengths = integers(ctx, SHAPE(2), (int32_t[]){4, 3});
+  cleat_model_apply(tape, m, cleat_with_lengths(tape, floats(ctx, SHAPE(2, 1, 2, 4), NULL), lengths, 3));
+  expect_error(ctx, ":6: add \"2\": the operands have different lengths: 2 and 3, in example 1");
 }
 
 static void expect_class_weights(const char *given, double first, double second) {

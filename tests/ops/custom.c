@@ -85,3 +85,15 @@ Test(custom, a_backward_function_cannot_disturb_its_tape) {
   cr_assert_not(cleat_backward(tape, cleat_record(tape, meddling_backward, &x, 1, &y, 1, &tape, sizeof tape)));
   expect_error(ctx, "may not reset");
 }
+
+Test(custom, an_input_that_lacks_const_is_not_taken_for_overwritten) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_kernel *kernel = cleat_kernel_get(ctx, "kernel void look(global float *x, int offset) {}", "look", NULL);
+  cleat_tensor *y = cleat_tanh(tape, cleat_watch(tape, floats(ctx, SHAPE(1), NULL)));
+  cleat_launch(kernel, 1, 0, (cleat_arg[]){cleat_input_arg(y)}, 1);
+  cr_assert(cleat_backward(tape, y), "%s", cleat_error(ctx));
+  cleat_launch(kernel, 1, 0, (cleat_arg[]){cleat_output_arg(y)}, 1);
+  cr_assert_not(cleat_backward(tape, y));
+  expect_error(ctx, "was overwritten");
+}
