@@ -154,7 +154,15 @@ def each_layer() -> Iterator[Case]:
         }
         file = {"model": case.entries, "loss": loss, "optimizer": optimizer}
         network = Graph(case.entries, data["inputs"][:1])
-        yield Case(case.name, network, adam, file, data, partial(loss_of_each_alone, smoothing=smoothing, weights=weights), True)
+        yield Case(
+            case.name,
+            network,
+            adam,
+            file,
+            data,
+            partial(loss_of_each_alone, smoothing=smoothing, weights=weights),
+            True,
+        )
 
 
 def train_in_cleat(cleat: str, case: Case, batch_size: int) -> Arrays:

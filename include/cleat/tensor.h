@@ -14,7 +14,8 @@ typedef enum { CLEAT_FLOAT32, CLEAT_INT32 } cleat_type;
 CLEAT_API cleat_tensor *cleat_tensor_create(cleat_context *ctx, cleat_type type, int rank, const int *dims,
                                             const void *data);
 
-/* Only for tensors from cleat_tensor_create or cleat_detach. Results belong to their tape, and parameters to their set. */
+/* Only for tensors from cleat_tensor_create or cleat_detach. Results belong to their tape, and parameters to their set.
+ */
 CLEAT_API void cleat_tensor_destroy(cleat_tensor *tensor);
 
 /* A copy, with any lengths, that no gradient passes through and that outlives the tape's reset. Destroy it as one from

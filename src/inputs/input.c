@@ -119,7 +119,7 @@ bool check_source_form(error_state *err, const encoding *input, const cleat_sour
 /* The model's own type or its stand-in, or NULL after an error. */
 static const input_type *reader_for(error_state *err, const encoding *input, input_source source) {
   const input_type *own = input->type;
-  if (source.entry) {
+  if (!source.inputs) {
     const input_type *selected = type_selected(source.entry);
     if (selected == own || selected == own->stand_in) return selected;
     FAIL_AT(err, source.entry, "the model is trained on %s, so this data cannot be %s", own->noun, selected->noun);

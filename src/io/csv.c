@@ -38,7 +38,7 @@ static void add_cell(void *data, size_t size, void *user) {
   if (reader->err->failed || !APPEND(reader->err, s->cells, (uint32_t)s->used)) return;
   char *const start = s->text + s->used;
   char *to = start;
-  for (const uint8_t *from = data; size > 0;) {
+  for (const uint8_t *from = data; from && size > 0;) {
     const size_t blank = blank_size(from, size);
     if (!blank || (to > start && to[-1] != ' ')) *to++ = (char)(blank ? ' ' : *from);
     from += blank ? blank : 1;

@@ -89,7 +89,8 @@ Test(odd_lines, one_wide_line_pads_no_others_and_the_step_is_the_same) {
     write_line(stem, i == 5 ? WIDE : 30 + i, 4, 255, i % 2 ? "ab" : "b");
   }
   cleat_context *ctx = test_context(CPU_PRESET);
-  uint64_t in_pieces, one_by_one;
+  uint64_t in_pieces;
+  uint64_t one_by_one;
   const float pieced = first_output(ctx, "optimizer: {rule: sgd, lr: 0.001}\nbatch_size: 16", &in_pieces);
   cr_assert_lt(in_pieces, sizeof(float) * LINES * WIDE * 4, "the padded pixels alone would take that much");
   const float accumulated =

@@ -151,7 +151,7 @@ Test(never_silent, out_replaces_only_an_array_that_is_not_read) {
 }
 
 Test(never_silent, advice_is_near_and_names_stay_text) {
-  fails(2, "\"a\\x1b[2J\\u202e\" (known:", "cleat 'a\033[2J\342\200\256'");
+  fails(2, "\"a\\x1b[2J\\u202e\" (known:", "cleat \"$(printf 'a\\033[2J\\342\\200\\256')\"");
   error_state err = {0};
   const char *const known[] = {"relu", "flatten", "maxpool", "lstm", NULL};
   const char *const cases[][2] = {{"gru", "\"gru\" (known"},

@@ -113,7 +113,8 @@ static void print_as_text(const cleat_evaluation *result) {
          result->metric);
   if (result->skipped) printf("skipped   %d\n", result->skipped);
   if (result->classes) print_classes(result);
-  if (result->classes && result->confusions && result->class_count <= MOST_CLASSES_IN_A_SQUARE)
+  if (!result->confusions) return;
+  if (result->classes && result->class_count <= MOST_CLASSES_IN_A_SQUARE)
     print_confusion_square(result);
   else if (result->confusion_count > 0)
     print_commonest_confusions(result);

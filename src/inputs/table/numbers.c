@@ -7,7 +7,8 @@
 
 static void add_cell(decimal_evidence *evidence, const char *cell) {
   if (!strpbrk(cell, ".,")) return;
-  quantity by_point, by_comma;
+  quantity by_point;
+  quantity by_comma;
   const bool point_reads = cell_quantity(cell, DECIMAL_POINT, &by_point);
   const bool comma_reads = cell_quantity(cell, DECIMAL_COMMA, &by_comma);
   if (!point_reads && !comma_reads) return;
