@@ -200,12 +200,14 @@ static void start_afresh(carrier *c, const graph_node *node) {
   }
 }
 
+/* Only the count of outputs is for --replace-head to mend. Loading reports any other difference. */
 static void check_fits(const carrier *c, const parameter *weight) {
   const array *stored = stored_as(c, weight);
-  if (stored && !same_shape(stored->shape, weight->tensor->shape))
+  const shape own = weight->tensor->shape;
+  if (stored && !same_shape(stored->shape, own) && same_shape(with_dim(stored->shape, 0, 0), with_dim(own, 0, 0)))
     FAIL_AT(&c->model->ctx->error, c->start->file.metadata,
             "tensor \"%s\": it is %s, but the model's is %s; --replace-head starts this last layer afresh",
-            weight->name, SHAPE_TEXT(stored->shape), SHAPE_TEXT(weight->tensor->shape));
+            weight->name, SHAPE_TEXT(stored->shape), SHAPE_TEXT(own));
 }
 
 static void settle_head(carrier *c) {

@@ -52,6 +52,14 @@ Test(mpi, several_buckets_frozen_layers_and_accumulation) {
       "{type: dense, units: 600, frozen: true}, {type: dense, units: 600}, tanh, {type: dense, units: 500}, dense]'");
 }
 
+Test(mpi, a_graph_with_weighted_classes) {
+  expect_like_one_process(2,
+                          "--set batch_size=19 --set 'optimizer={rule: sgd, lr: 0.1}' "
+                          "--set 'loss={type: cross_entropy, label_smoothing: 0.1, class_weights: [1, 4, 0.5]}' "
+                          "--set 'model=[{type: reshape, shape: [2, 2]}, {type: gru, name: a, units: 4}, layernorm, "
+                          "{type: attention, name: b, heads: 2}, {type: add, from: [a, b]}, global_avgpool, dense]'");
+}
+
 Test(mpi, an_empty_share_neither_hangs_nor_repeats_an_example) {
   write_npy("x.npy", SHAPE(5, 1), (float[]){1, 2, 3, 4, 5});
   write_npy("y.npy", SHAPE(5), (float[]){0, 1, -100, 1, 0});
