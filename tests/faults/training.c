@@ -57,3 +57,26 @@ Test(faults, each_allocation_and_opencl_call_in_turn) {
   cr_assert(STRIDE * faults > 1000 && 10 * errors > 9 * faults, "%ld errors from %ld faults", errors, faults);
   succeeds("! ls run | grep tmp");
 }
+
+Test(faults, each_allocation_in_reading_blocks) {
+  const char *description = "input: {shape: [2]}\nloss: {type: cross_entropy, class_weights: {1: 2}}\nmodel:\n"
+                            "- {type: block, name: b, repeat: 2, frozen: true, with: {s: 0.1}, 0: {a: {slope: 1}}, "
+                            "layers: [{type: leaky_relu, name: a, slope: $s}, {type: add, from: [a, input]}]}";
+  cleat_context *ctx = cleat_open(NULL);
+  cleat_model_destroy(cleat_model_create(ctx, description));
+  EXPECT_OK(ctx);
+  long which = 1;
+  for (const char *call = ""; call; which++) {
+    long blocks;
+    long objects;
+    inject_fault(which);
+    cleat_model *model = cleat_model_create(ctx, description);
+    const bool is_reported = (model != NULL) == cleat_ok(ctx);
+    cleat_model_destroy(model);
+    call = end_injection(&blocks, &objects);
+    cr_assert(is_reported && blocks == 0, "call %ld, %s: %ld blocks leaked", which, call ? call : "none", blocks);
+    cleat_clear_error(ctx);
+  }
+  cr_assert_gt(which, 200);
+  cleat_close(ctx);
+}
