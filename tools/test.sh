@@ -17,7 +17,9 @@ fi
 
 install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core bible-kjv locales libopenmpi-dev openmpi-bin zip
 build "$preset"
+log=$(mktemp)
+trap 'rm "$log"' EXIT
 # One test at a time, since processes that build into PoCL's cache together can corrupt it.
-"$folder/tests/cleat_tests" --jobs 1 "$@" 2>&1 | tee "$folder/tests.log"
+"$folder/tests/cleat_tests" --jobs 1 "$@" 2>&1 | tee "$log"
 # Criterion only warns of a crash or a leak that comes after a test's last assertion.
-! grep -qE 'crashed during|Sanitizer' "$folder/tests.log"
+! grep -qE 'crashed during|Sanitizer' "$log"

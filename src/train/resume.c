@@ -103,7 +103,11 @@ static void restore(run *r, bytes contents) {
 /* The caller frees the text, which is NULL if there is no checkpoint. */
 static char *read_saved_description(error_state *err, const char *path) {
   bytes contents = {0};
-  if (!file_exists(path) || !file_map(err, path, &contents) || contents.size == 0) return NULL;
+  if (!file_exists(path) || !file_map(err, path, &contents)) return NULL;
+  if (contents.size == 0) {
+    bytes_release(&contents); /* run_resume reports it */
+    return NULL;
+  }
   safetensors file;
   tree *state = safetensors_parse(err, path, contents.data, contents.size, &file) ? checkpoint_state(err, &file) : NULL;
   const tree *identity = tree_get(tree_get(state, "own"), "identity");

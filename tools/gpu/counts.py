@@ -189,9 +189,9 @@ def count_distinct_bytes() -> list[Count]:
 
 
 def variants_for(vendor: str, traced: Trace, thorough: bool) -> set[str]:
-    """The benchmarks' variants, and the self-test's: all of those, or one of each file that is still missing."""
-    variants = set(traced.variants)
-    for variant in sorted(trace(vendor, "selftest").variants):
+    """All of the benchmarks' and the self-test's. Or else leave out the networks', but take one of every file."""
+    variants = set(traced.variants if thorough else trace(vendor, "bench", *COSTS).variants)
+    for variant in [*sorted(traced.variants), *sorted(trace(vendor, "selftest").variants)]:
         file = variant.split()[0]
         if thorough or not any(known.split()[0] == file for known in variants):
             variants.add(variant)
