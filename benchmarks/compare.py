@@ -13,20 +13,21 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from contestants import ENVIRONMENT, Peer, cleat_epoch, cleat_step, output_of, peer_epoch
-from costs import COSTS
+from contestants import ENVIRONMENT, Peer, cleat_epoch, cleat_step, output_of, peer_epoch, torches
+from costs import COSTS, Cost
 from page import draw_ratios, publish, table
+from shapes import draw_shapes
+from sweep import sweep
 
 FAR_BEHIND = 4  # a peer this many times slower than another sits out the later rounds
-
-
-def torches(args: argparse.Namespace) -> dict[str, Path]:
-    return {"PyTorch (MKL)": args.peers / "mkl/bin/python", "PyTorch (OpenBLAS)": args.peers / "openblas/bin/python"}
+UNCOUNTED = "ONNX Runtime"  # it only predicts, so it is shown beside the peers
+NEWER = ["ocr", "gru", "resnet", "mobilenet", "text-cnn", "transformer", "predict-mlp", "predict-ocr"]
+FIRST_TWELVE = [name for name in COSTS if name not in NEWER]
 
 
 def race(args: argparse.Namespace, peers: dict[str, Peer]) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
     """Each contestant's best time on each workload, and the best that the machine's limits reached meanwhile."""
-    best: dict[str, dict[str, float]] = {name: {} for name in COSTS}
+    best: dict[str, dict[str, float]] = {name: {} for name in FIRST_TWELVE + NEWER}
     limits = {"flops": 0.0, "bytes": 0.0}
     for done in range(args.rounds):
         print(f"round {done + 1} of {args.rounds}", file=sys.stderr)
@@ -35,35 +36,56 @@ def race(args: argparse.Namespace, peers: dict[str, Peer]) -> tuple[dict[str, di
         for name, times in best.items():
             times["cleat"] = min(cleat_step(args.build / "cleat", name)["ms"], times.get("cleat", math.inf))
             for title, peer in peers.items():
-                leader = min((times[other] for other in peers if other in times), default=math.inf)
+                leader = min(
+                    (times[other] for other in peers if other in times and other != UNCOUNTED), default=math.inf
+                )
                 if times.get(title, 0) <= FAR_BEHIND * leader and (ms := peer.step(name)):
                     times[title] = min(ms, times.get(title, ms))
     return best, limits
 
 
 def steps(args: argparse.Namespace) -> None:
-    others = torches(args)["PyTorch (OpenBLAS)"]
-    programs = {title: (python, "torch") for title, python in torches(args).items()}
+    others = torches(args.peers)["PyTorch (OpenBLAS)"]
+    programs = {title: (python, "torch") for title, python in torches(args.peers).items()}
     programs |= {"JAX": (others, "jax"), "tinygrad": (others, "tinygrad")}
+    programs[UNCOUNTED] = (torches(args.peers)["PyTorch (MKL)"], "onnx")
     with ExitStack() as running:
         best, limits = race(args, {t: running.enter_context(closing(Peer(*p))) for t, p in programs.items()})
-    ratios = {name: min(ms for who, ms in t.items() if who != "cleat") / t["cleat"] for name, t in best.items()}
+    ratios = {
+        name: min(ms for who, ms in t.items() if who not in ("cleat", UNCOUNTED)) / t["cleat"]
+        for name, t in best.items()
+    }
     rows = []
     for name, times in best.items():
-        least_ms = 1e3 * max(COSTS[name].flops / limits["flops"], COSTS[name].bytes / limits["bytes"])
-        limit = "multiply-adds" if COSTS[name].flops else "bandwidth"
+        cost = COSTS.get(name, Cost())
+        least_ms = 1e3 * max(cost.flops / limits["flops"], cost.bytes / limits["bytes"])
+        limit = "multiply-adds" if cost.flops else "bandwidth"
         share = f"{least_ms / times['cleat']:.0%} of {limit}" if least_ms else ""
         shown = [f"{float(f'{times[who]:.3g}'):g}" if who in times else "" for who in ["cleat", *programs]]
         rows.append([f"`{name}`", *shown, f"**{ratios[name]:.2f}**", share])
     device = next(d for d in json.loads(output_of(args.build / "cleat", "devices", "--json")) if d["default"])
+    mean = statistics.geometric_mean(ratios[name] for name in FIRST_TWELVE)
     publish(
         "steps",
         table(["Workload", "cleat", *programs, "Ratio", "Share of the limit"], rows)
-        + f"\n\nThe geometric mean of the ratios is **{statistics.geometric_mean(ratios.values()):.2f}**, "
+        + f"\n\nThe geometric mean of the first twelve ratios is **{mean:.2f}**, "
         + f"over {args.rounds} rounds on {device['compute_units']} cores of `{device['name']}`.\n"
         + f"Its limits were {limits['flops'] / 1e9:.0f} GFLOP/s and {limits['bytes'] / 1e9:.0f} GB/s.",
     )
     draw_ratios(ratios)
+
+
+def layers(args: argparse.Namespace) -> None:
+    results = sweep(args.build, args.peers, list(map(str, draw_shapes(args.seed, 60))), rounds=2)
+    kinds = {"All": results}
+    for result in results:
+        kinds.setdefault(f"`{result.shape.split()[0]}`", []).append(result)
+    rows = []
+    for kind, found in sorted(kinds.items()):
+        mean = statistics.geometric_mean(result.ratio for result in found)
+        rows.append([kind, str(len(found)), f"**{mean:.2f}**", f"{found[0].ratio:.2f}", f"`{found[0].shape}`"])
+    headings = ["Layers", "Shapes", "Geometric mean", "Worst ratio", "Worst shape"]
+    publish("layers", f"{table(headings, rows)}\n\nThe seed was {args.seed}.")
 
 
 def epochs(args: argparse.Namespace) -> None:
@@ -74,7 +96,7 @@ def epochs(args: argparse.Namespace) -> None:
         ours, theirs = math.inf, math.inf
         for _ in range(rounds):
             ours = min(ours, cleat_epoch(args.build / "cleat", job, data.resolve(), length))
-            theirs = min(theirs, *(peer_epoch(python, job, data, length) for python in torches(args).values()))
+            theirs = min(theirs, *(peer_epoch(python, job, data, length) for python in torches(args.peers).values()))
         rows.append([title, f"{ours / 1e3:.3g}", f"{theirs / 1e3:.3g}", f"**{theirs / ours:.2f}**"])
     publish("epochs", table(["Job", "cleat, s", "Faster PyTorch, s", "Ratio"], rows))
 
@@ -119,7 +141,7 @@ def scaling(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    sections = {"steps": steps, "epochs": epochs, "scaling": scaling}
+    sections = {"steps": steps, "layers": layers, "epochs": epochs, "scaling": scaling}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; all by default")
     parser.add_argument("--build", type=Path, default=Path("build"))
@@ -129,6 +151,7 @@ def main() -> None:
     parser.add_argument("--fashion", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
     parser.add_argument("--lines", type=Path, help="a folder with train and valid folders of text lines")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the layers; fresh by default")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(sections):
         parser.error(f"unknown section {min(unknown)}")

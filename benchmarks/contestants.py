@@ -26,6 +26,13 @@ def output_of(*command: object, **variables: str) -> str:
     return done.stdout
 
 
+def torches(environments: Path) -> dict[str, Path]:
+    return {
+        "PyTorch (MKL)": environments / "mkl/bin/python",
+        "PyTorch (OpenBLAS)": environments / "openblas/bin/python",
+    }
+
+
 def cleat_step(cleat: Path, name: str, *options: str) -> dict[str, Any]:
     return json.loads(output_of(cleat, "bench", "--json", name, *options))[name]
 

@@ -18,6 +18,6 @@ ldd build/cleat | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_
   xargs install -m 644 -t "$bundle/lib"
 install tools/gpu/launcher.sh "$bundle/cleat"
 install -t "$bundle" tools/device-report.sh
-install -m 644 -t "$bundle" benchmarks/peer_steps.py LICENSE
+install -m 644 -t "$bundle" benchmarks/peer_{steps,workloads,networks,torch}.py LICENSE
 tar -czf "$archive" -C "$work" cleat-bundle
 echo "Wrote $archive. Unpack it anywhere, and run cleat-bundle/device-report.sh."

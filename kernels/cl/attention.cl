@@ -1,23 +1,13 @@
-/* Self-attention that never stores the scores (Dao et al., FlashAttention, 2022). The host defines DROPOUT.
+/* Self-attention that never stores the scores (Dao et al., FlashAttention, 2022), under the gpu preset.
  *
  * A work-item owns one vector of a head's frames, and meets the other frames a block at a time. Since vectors run along
  * time, it needs no sum across a vector and nothing from another work-item. It sums in its own part of the result, so
  * a head may be of any size. */
 #include "common.cl"
-#include "attention.h"
-#include "functions.cl"
-#include "random.cl"
+#include "attention_terms.cl"
 
-/* Two blocks and their operands fit the registers of AVX-512 or a GPU, and nearly those of narrower sets. */
+/* Two blocks and their operands fit a GPU's registers. */
 #define BLOCK 8
-
-enum { QUERIES, KEYS, VALUES, PARTS };
-
-typedef struct {
-  int example, head, first; /* the last is a frame */
-  int length;               /* of the example */
-  bool present;
-} assignment;
 
 INLINE assignment assign_frames(attention_layout s, global const int *lengths, bool ragged) {
   const int vectors = divide_up(s.frames, FRAME_MULTIPLE) * (FRAME_MULTIPLE / WIDTH);
@@ -30,17 +20,13 @@ INLINE assignment assign_frames(attention_layout s, global const int *lengths, b
   return own;
 }
 
-/* Where the head's rows begin: in the input or its gradient, in the result or its gradient, and in the softmax's. */
+/* Where the head's rows begin: in the input or its gradient, and in the result or its gradient. */
 INLINE int part_start(attention_layout s, assignment own, int part) {
   return ((own.example * PARTS + part) * s.heads + own.head) * s.features * s.pitch;
 }
 
 INLINE int result_start(attention_layout s, assignment own) {
   return (own.example * s.heads + own.head) * s.features * s.pitch;
-}
-
-INLINE int softmax_start(attention_layout s, assignment own, int row) {
-  return ((own.example * s.heads + own.head) * SOFTMAX_ROWS + row) * s.pitch;
 }
 
 /* Rows begin on a multiple of FRAME_MULTIPLE in buffers of the op's own, so vectors and blocks are aligned. */
@@ -53,11 +39,7 @@ typedef union {
 
 INLINE block_values load_block(global const float *p) {
   block_values found;
-#if WIDTH == 1
   found.whole = *(global const float8 *)p;
-#else
-  UNROLLED(j, BLOCK) found.of[j] = p[j];
-#endif
   return found;
 }
 
@@ -87,22 +69,8 @@ INLINE void clear_sums(attention_layout s, global float *sums) {
   for (int feature = 0; feature < s.features; feature++) VECTOR_AT(sums + feature * s.pitch) = 0.0f;
 }
 
-/* A key that the query may not see gets minus infinity. */
-INLINE floatv score_of(attention_layout s, assignment own, floatv product, intv query, intv key) {
-  const intv last_frame = own.length - 1; /* Oclgrind gets the minimum of a vector and a scalar wrong */
-  const intv last_seen = s.causal ? min(query, last_frame) : last_frame;
-  return key <= last_seen ? product * s.scale : -INFINITY;
-}
-
 INLINE int end_of_keys(attention_layout s, assignment own) {
   return s.causal ? min(own.length, own.first + WIDTH) : own.length;
-}
-
-INLINE floatv dropout_factor(attention_layout s, assignment own, stream_id stream, intv query, intv key) {
-  if (!DROPOUT) return 1.0f;
-  uintv bits[4];
-  philox(stream, as_uintv(query) * (uint)s.frames + as_uintv(key), own.example * s.heads + own.head, bits);
-  return uniform_from(bits[0]) < s.dropout ? 0.0f : (floatv)(1.0f / (1.0f - s.dropout));
 }
 
 KERNEL attend(attention_layout s, IN(int, lengths), stream_id stream, IN(float, x), OUT(float, y),

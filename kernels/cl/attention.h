@@ -3,8 +3,11 @@
 /* Frames are padded with zeros to a multiple of this, which no vector or block exceeds. */
 enum { FRAME_MULTIPLE = 16 };
 
-/* Every tensor is transposed, to rows of `pitch` that run along time. A head has `features` rows of queries, and as
- * many of keys and of values. */
+/* For the cpu preset: a whole number of tiles of 4 or 6 rows, whose scores fit the first-level cache. */
+enum { KEYS_A_BLOCK = 72 };
+
+/* A head has `features` channels of queries, and as many of keys and of values. Rows that run along time are `pitch`
+ * apart. */
 typedef struct {
   int examples, heads, features;
   int frames, pitch;

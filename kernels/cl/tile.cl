@@ -26,15 +26,32 @@
 
 /* Tiles of every height, for callers that have few rows and cannot afford to compute spare ones. */
 #define DEFINE_FOR_ROW_COUNTS(DEFINE, name)                                                                            \
-  DEFINE(name##_full, TILE_ROWS) DEFINE(name##_4, 4) DEFINE(name##_2, 2) DEFINE(name##_1, 1)
+  DEFINE(name##_full, TILE_ROWS) DEFINE(name##_4, 4) DEFINE(name##_3, 3) DEFINE(name##_2, 2) DEFINE(name##_1, 1)
 #define CALL_FOR_ROW_COUNT(name, rows, arguments)                                                                      \
   (rows == TILE_ROWS ? name##_full arguments                                                                           \
    : rows == 4       ? name##_4 arguments                                                                              \
+   : rows == 3       ? name##_3 arguments                                                                              \
    : rows == 2       ? name##_2 arguments                                                                              \
                      : name##_1 arguments)
 
-/* Two tiles of 4 keep the multipliers busier than a full one and one of 2. */
-INLINE int rows_for_tile(int left) { return left >= TILE_ROWS && left != 8 ? TILE_ROWS : left >= 4 ? 4 : min(left, 2); }
+/* A function for each number of vectors in a panel. */
+#if TILE_VECTORS > 2
+#define DEFINE_FOR_SPANS(DEFINE, name) DEFINE(name##_1, 1) DEFINE(name##_2, 2) DEFINE(name##_3, 3) DEFINE(name##_4, 4)
+#define CALL_FOR_SPAN(name, span, arguments)                                                                           \
+  (span == WIDTH       ? name##_1 arguments                                                                            \
+   : span == 2 * WIDTH ? name##_2 arguments                                                                            \
+   : span == 3 * WIDTH ? name##_3 arguments                                                                            \
+                       : name##_4 arguments)
+#else
+#define DEFINE_FOR_SPANS(DEFINE, name) DEFINE(name##_1, 1) DEFINE(name##_2, 2)
+#define CALL_FOR_SPAN(name, span, arguments) (span == WIDTH ? name##_1 arguments : name##_2 arguments)
+#endif
+
+/* Two tiles of middling height keep the multipliers busier than a full one and one of 1 or 2. */
+INLINE int rows_for_tile(int left) {
+  if (left >= TILE_ROWS && (left == TILE_ROWS || left > TILE_ROWS + 2)) return TILE_ROWS;
+  return left == 5 ? 3 : min(left, 4);
+}
 
 /* Interleaving the vectors log2(WIDTH) times transposes them without leaving the registers. */
 INLINE void transpose(floatv block[WIDTH]) {

@@ -1,5 +1,7 @@
 #include "ops/conv.h"
 
+#include "ops/transpose.h"
+
 #include <cleat/ops.h>
 
 static const option conv2d_options[] = {
@@ -29,36 +31,36 @@ window conv2d_window(const cleat_conv2d_options *options) {
   return (window){convolution_axis(options, 0), convolution_axis(options, 1)};
 }
 
-static const conv_algorithm *const algorithms[CONV_ALGORITHMS] = {[CONV_DIRECT] = &conv_direct,
-                                                                  [CONV_SHALLOW] = &conv_shallow,
-                                                                  [CONV_IMPLICIT] = &conv_implicit,
-                                                                  [CONV_UNFOLDED] = &conv_unfolded,
-                                                                  [CONV_DEPTHWISE] = &conv_depthwise};
+static const conv_algorithm *const algorithms[CONV_ALGORITHMS] = {
+    [CONV_POINTWISE] = &conv_pointwise, [CONV_DIRECT] = &conv_direct,      [CONV_INTERLEAVED] = &conv_interleaved,
+    [CONV_INDIRECT] = &conv_indirect,   [CONV_SHALLOW] = &conv_shallow,    [CONV_IMPLICIT] = &conv_implicit,
+    [CONV_UNFOLDED] = &conv_unfolded,   [CONV_DEPTHWISE] = &conv_depthwise};
 
+/* CONV_AUTO if none takes the node's groups together. */
 static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *node) {
-  if (node->groups > 1) return CONV_DEPTHWISE;
-  conv_choice choice = (conv_choice)ctx->preset.conv_algorithm;
-  if (choice != CONV_AUTO && algorithms[choice]->serves(ctx, node)) return choice;
-  choice = CONV_AUTO + 1;
-  while (!algorithms[choice]->serves(ctx, node)) choice++;
-  return choice;
-}
-
-/* An algorithm that fails its check gives way to the one that serves every case. That leaves CONV_AUTO, and no error.
- */
-static conv_choice try_algorithm(conv_node *node, bool with_gradients) {
-  cleat_context *ctx = node->x->ctx;
-  const conv_choice choice = choose_algorithm(ctx, node);
-  if (algorithms[choice]->choose_tiles) algorithms[choice]->choose_tiles(ctx, node);
-  if (node->y->count == 0 || conv_check(node, choice, with_gradients)) return choice;
-  if (choice != CONV_UNFOLDED && context_fall_back(ctx, "the unfolded one takes over"))
-    ctx->preset.conv_algorithm = CONV_UNFOLDED;
+  const conv_choice preferred = (conv_choice)ctx->preset.conv_algorithm;
+  if (preferred != CONV_AUTO && algorithms[preferred]->serves(ctx, node)) return preferred;
+  if (preferred == CONV_UNFOLDED) return CONV_AUTO;
+  for (conv_choice choice = CONV_AUTO + 1; choice < CONV_ALGORITHMS; choice++) {
+    const conv_algorithm *algorithm = algorithms[choice];
+    if (algorithm->serves(ctx, node) && (!algorithm->suits || algorithm->suits(ctx, node))) return choice;
+  }
   return CONV_AUTO;
 }
 
+/* An algorithm that fails its check gives way to the one that serves every case. That leaves no error. */
+static bool try_algorithm(conv_node *node, conv_choice choice, bool with_gradients) {
+  cleat_context *ctx = node->x->ctx;
+  if (algorithms[choice]->choose_tiles) algorithms[choice]->choose_tiles(ctx, node);
+  if (node->y->count == 0 || conv_check(node, choice, with_gradients)) return true;
+  if (choice != CONV_UNFOLDED && context_fall_back(ctx, "the unfolded one takes over"))
+    ctx->preset.conv_algorithm = CONV_UNFOLDED;
+  return false;
+}
+
 const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradients) {
-  const conv_choice choice = try_algorithm(node, with_gradients);
-  if (choice != CONV_AUTO) return algorithms[choice];
+  const conv_choice choice = choose_algorithm(node->x->ctx, node);
+  if (try_algorithm(node, choice, with_gradients)) return algorithms[choice];
   return healthy(node->x->ctx) ? conv_trusted_algorithm(node, with_gradients) : NULL;
 }
 
@@ -68,6 +70,11 @@ void conv_measure(conv_node *node) {
   node->filters = node->weight->shape.dims[0];
   node->groups = node->channels / node->weight->shape.dims[1];
   node->depth = node->weight->count / node->filters;
+}
+
+int conv_cores(const conv_node *node) {
+  enum { MOVING_AN_ELEMENT = 16 }; /* in multiply-adds */
+  return cores_worth_waking(node->x->ctx, node->y->count * ((double)node->depth + MOVING_AN_ELEMENT));
 }
 
 bool conv_begin(cleat_tape *tape, conv_node *node) {
@@ -93,7 +100,7 @@ static void conv_backward(cleat_context *ctx, const void *saved) {
 
 cleat_tensor *conv_run(cleat_tape *tape, conv_node *node, conv_choice choice) {
   algorithms[choice]->forward(node);
-  tape_keep(tape, node->bordered);
+  tape_keep(tape, node->copy);
   const recorded_convolution recorded = {*node, algorithms[choice]};
   return RECORD(tape, conv_backward, recorded, TENSORS(node->x, node->weight, node->bias), TENSORS(node->y));
 }
@@ -120,13 +127,36 @@ static cleat_tensor *convolve_each_group(cleat_tape *tape, const conv_node *node
   return y;
 }
 
+/* A CPU's algorithms for groups would make little of so long a row of taps, or of so narrow a result. */
+static bool has_grouped_whole_rows(const conv_node *node) {
+  const window_axis across = node->w.across;
+  return uses_register_tiles(&node->x->ctx->preset) && !node->x->lengths && node->x->count > 0 &&
+         node->weight->shape.dims[1] < node->x->shape.dims[1] && across.taps == node->x->shape.dims[WIDTH_AXIS] &&
+         across.taps >= 8 && across.padding == 0 && across.dilation == 1;
+}
+
+/* [N, C, H, W] as [N, C W, H, 1]. */
+static cleat_tensor *columns_as_channels(cleat_tape *tape, cleat_tensor *x) {
+  const int *dims = x->shape.dims;
+  return transposed_each(tape, x, transposition_of(dims[0] * dims[1], dims[2], dims[3]),
+                         SHAPE(dims[0], dims[1] * dims[3], dims[2], 1));
+}
+
+static cleat_tensor *convolve_whole_rows(cleat_tape *tape, conv_node node) {
+  node.x = columns_as_channels(tape, node.x);
+  node.weight = columns_as_channels(tape, node.weight);
+  node.w.across = (window_axis){.taps = 1, .stride = 1, .dilation = 1};
+  return convolve(tape, node);
+}
+
 static cleat_tensor *convolve(cleat_tape *tape, conv_node node) {
   if (!tape_ready(tape) || !node.x || !node.weight) return NULL;
-  conv_measure(&node);
-  if (node.groups > 1 && !conv_depthwise.serves(tape->ctx, &node)) return convolve_each_group(tape, &node);
+  if (has_grouped_whole_rows(&node)) return convolve_whole_rows(tape, node);
   if (!conv_begin(tape, &node)) return NULL;
-  const conv_choice choice = try_algorithm(&node, tape_records(tape, TENSORS(node.x, node.weight, node.bias)));
-  return choice == CONV_AUTO ? convolve(tape, node) : conv_run(tape, &node, choice);
+  const conv_choice choice = choose_algorithm(tape->ctx, &node);
+  if (choice == CONV_AUTO) return convolve_each_group(tape, &node);
+  const bool trains = tape_records(tape, TENSORS(node.x, node.weight, node.bias));
+  return try_algorithm(&node, choice, trains) ? conv_run(tape, &node, choice) : convolve(tape, node);
 }
 
 bool check_groups(error_state *err, const char *op, int channels, int filters, int groups) {

@@ -1,6 +1,7 @@
 /* The ways to convolve. */
 #pragma once
 
+#include "base/numeric.h"
 #include "ops/tiling.h"
 #include "ops/window.h"
 
@@ -11,7 +12,7 @@ typedef struct {
   window w;
   int count, channels, filters, groups;
   int depth;                 /* terms in each output's sum */
-  cleat_tensor *bordered;    /* the direct way's copy of x, which the caller of `forward` releases */
+  cleat_tensor *copy;        /* of x in an algorithm's own layout, which the caller of `forward` releases */
   tiling tiles[CONV_PASSES]; /* the implicit way's; only their shapes count */
 } conv_node;
 
@@ -25,12 +26,21 @@ typedef struct {
   void (*forward)(conv_node *node);
   void (*backward)(const conv_node *node, const cleat_tensor *dy, conv_sinks d);
   void (*choose_tiles)(const cleat_context *ctx, conv_node *node); /* may be NULL */
+
+  /* Whether "auto" should take it, where it serves. NULL for always. */
+  bool (*suits)(const cleat_context *ctx, const conv_node *node);
 } conv_algorithm;
 
-/* The first is for a CPU's usual windows, and the next two for a GPU. The last serves any case, preset and engine. */
-extern const conv_algorithm conv_direct, conv_shallow, conv_implicit, conv_unfolded;
+/* For a CPU. */
+extern const conv_algorithm conv_pointwise, conv_direct, conv_interleaved, conv_indirect;
 
-/* The only one for several groups. Those that it does not serve are convolved one by one. */
+/* For a GPU. */
+extern const conv_algorithm conv_shallow, conv_implicit;
+
+/* It serves any case with one group, on any preset and engine. */
+extern const conv_algorithm conv_unfolded;
+
+/* For narrow groups, on any preset. */
 extern const conv_algorithm conv_depthwise;
 
 /* Two of its passes, in which the node's `x` and `y` give only shapes and lengths. A node with no weight has
@@ -46,6 +56,17 @@ const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradient
 
 /* Copies [outer, inner, length] as [inner, outer, length], adding any `bias` along the outer axis. */
 void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to);
+
+/* Under the cpu preset, how many cores a pass repays. */
+int conv_cores(const conv_node *node);
+
+/* How much of its vectors `count` elements fill. */
+static inline double share_of_vectors(int count, int width) { return (double)count / width / divide_up(count, width); }
+
+/* Roughly the share of a full tile's speed that the indirect way would reach. */
+double indirect_tile_use(const conv_node *node);
+
+void conv_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias);
 
 /* Sets the sizes, and makes the result, of a node that has its operands and window. */
 bool conv_begin(cleat_tape *tape, conv_node *node);

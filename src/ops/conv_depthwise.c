@@ -7,9 +7,10 @@
 #include <depthwise_layout.h>
 
 static bool serves(const cleat_context *ctx, const conv_node *node) {
+  (void)ctx;
   enum { MOST_PAIRS_A_GROUP = 256 }; /* of a channel and a filter */
   const int64_t pairs = (int64_t)(node->channels / node->groups) * (node->filters / node->groups);
-  return node->groups > 1 && pairs <= MOST_PAIRS_A_GROUP && ctx->preset.conv_algorithm != CONV_UNFOLDED;
+  return node->groups > 1 && pairs <= MOST_PAIRS_A_GROUP;
 }
 
 static depthwise_layout layout_of(const conv_node *node) {
@@ -75,4 +76,4 @@ static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d
   depthwise_to_input(node, dy, 0, d.x);
 }
 
-const conv_algorithm conv_depthwise = {serves, forward, backward, NULL};
+const conv_algorithm conv_depthwise = {.serves = serves, .forward = forward, .backward = backward};

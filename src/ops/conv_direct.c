@@ -15,10 +15,15 @@ static int bordered_size(window_axis axis) { return axis.input + max_int(2 * axi
 static bool serves(const cleat_context *ctx, const conv_node *node) {
   const window *w = &node->w;
   const int terms = max_int(node->depth, node->weight->count / node->channels);
-  return ctx->preset.kind == PRESET_CPU && ctx->preset.engine == ENGINE_NATIVE && node->y->count > 0 &&
-         w->down.stride == 1 && w->across.stride == 1 && gradient_border(w->down) >= 0 &&
-         gradient_border(w->across) >= 0 && terms <= ctx->preset.scratch &&
-         (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
+  return uses_register_tiles(&ctx->preset) && node->groups == 1 && node->y->count > 0 && w->down.stride == 1 &&
+         w->across.stride == 1 && gradient_border(w->down) >= 0 && gradient_border(w->across) >= 0 &&
+         terms <= ctx->preset.scratch && (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
+}
+
+/* Its vectors run along a row and are not aligned, so at best it reaches four fifths of a tile's speed. */
+static bool suits(const cleat_context *ctx, const conv_node *node) {
+  const double row_use = share_of_vectors(node->w.across.output, geometry_for(ctx, FAMILY_CONV)->width);
+  return 0.8 * row_use > indirect_tile_use(node);
 }
 
 static bordered layout_for(const conv_node *node, int channels, int top, int left) {
@@ -62,8 +67,8 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
 }
 
 static void forward(conv_node *node) {
-  node->bordered = add_border(node->x, node->x, input_layout(node));
-  correlate(node, node->bordered, input_layout(node), false, overwriting(node->y));
+  node->copy = add_border(node->x, node->x, input_layout(node));
+  correlate(node, node->copy, input_layout(node), false, overwriting(node->y));
 }
 
 static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout, conv_sinks d) {
@@ -73,8 +78,8 @@ static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
   cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
   launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),
-         ARGS(tensor_arg(node->bordered), STRUCT_ARG(layout), tensor_arg(dy), STRUCT_ARG(dy_layout),
-              STRUCT_ARG(node->w), int_arg(node->count), tensor_arg(dweights), tensor_arg(dbiases), scratch_arg(ctx)));
+         ARGS(tensor_arg(node->copy), STRUCT_ARG(layout), tensor_arg(dy), STRUCT_ARG(dy_layout), STRUCT_ARG(node->w),
+              int_arg(node->count), tensor_arg(dweights), tensor_arg(dbiases), scratch_arg(ctx)));
   sum_columns(dbiases, d.bias, groups, node->filters);
   sum_columns(dweights, d.weight, groups, node->weight->count);
   tensor_release(dweights);
@@ -90,4 +95,4 @@ static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d
   tensor_release(bordered_dy);
 }
 
-const conv_algorithm conv_direct = {serves, forward, backward, NULL};
+const conv_algorithm conv_direct = {.serves = serves, .suits = suits, .forward = forward, .backward = backward};

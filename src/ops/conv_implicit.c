@@ -59,8 +59,8 @@ bool implicit_serves(const cleat_context *ctx, const conv_node *node) {
   const cleat_tensor *bias = node->bias;
   const cleat_tensor *weight = node->weight;
   const bool bias_is_weight = bias && bias->storage == weight->storage && bias->offset == weight->offset;
-  return ctx->preset.kind == PRESET_GPU && node->x->count > 0 && node->y->count > 0 && !bias_is_weight &&
-         terms <= DEEPEST_PART;
+  return ctx->preset.kind == PRESET_GPU && node->groups == 1 && node->x->count > 0 && node->y->count > 0 &&
+         !bias_is_weight && terms <= DEEPEST_PART;
 }
 
 static void implicit_forward(conv_node *node) {
@@ -91,4 +91,7 @@ void implicit_backward(const conv_node *node, const cleat_tensor *dy, conv_sinks
   if (d.x.tensor) write_input_gradient(node, dy, d.x);
 }
 
-const conv_algorithm conv_implicit = {implicit_serves, implicit_forward, implicit_backward, implicit_choose_tiles};
+const conv_algorithm conv_implicit = {.serves = implicit_serves,
+                                      .forward = implicit_forward,
+                                      .backward = implicit_backward,
+                                      .choose_tiles = implicit_choose_tiles};

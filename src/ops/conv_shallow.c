@@ -21,4 +21,5 @@ static void forward(conv_node *node) {
               tensor_arg(node->bias), tensor_arg(node->y)));
 }
 
-const conv_algorithm conv_shallow = {serves, forward, implicit_backward, implicit_choose_tiles};
+const conv_algorithm conv_shallow = {
+    .serves = serves, .forward = forward, .backward = implicit_backward, .choose_tiles = implicit_choose_tiles};

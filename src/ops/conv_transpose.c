@@ -24,7 +24,7 @@ static void transposed_backward(cleat_context *ctx, const void *saved) {
     const conv_sinks d = {.weight = gradient_sink(node.weight)};
     if (d.weight.tensor) recorded->algorithm->backward(&node, input, d);
   }
-  tensor_release(node.bordered);
+  tensor_release(node.copy);
   tensor_release(node.x);
   tensor_release(node.y);
 }

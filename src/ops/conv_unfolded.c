@@ -85,7 +85,8 @@ static void write_input_gradient(const portion *part, matrix dy, sink dx) {
   tensor_release(patches);
 }
 
-static void write_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias) {
+void conv_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias) {
+  if (!dbias.tensor) return;
   const int positions = node->w.down.output * node->w.across.output;
   const int planes = node->count * node->filters;
   cleat_tensor *sums = tensor_new(dy->ctx, CLEAT_FLOAT32, SHAPE(planes));
@@ -97,7 +98,7 @@ static void write_bias_gradient(const conv_node *node, const cleat_tensor *dy, s
 
 static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d) {
   cleat_context *ctx = node->x->ctx;
-  if (d.bias.tensor) write_bias_gradient(node, dy, d.bias);
+  conv_bias_gradient(node, dy, d.bias);
   if (node->y->count == 0 && !d.weight.add) tensor_fill(d.weight.tensor, 0);
   for (portion part = {.node = node}; next_portion(&part);) {
     cleat_tensor *by_filter = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(node->filters, part.columns));
@@ -111,8 +112,7 @@ static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d
 
 static bool serves(const cleat_context *ctx, const conv_node *node) {
   (void)ctx;
-  (void)node;
-  return true;
+  return node->groups == 1;
 }
 
-const conv_algorithm conv_unfolded = {serves, forward, backward, NULL};
+const conv_algorithm conv_unfolded = {.serves = serves, .forward = forward, .backward = backward};

@@ -105,3 +105,8 @@ static inline int frame_of(const recurrence_layout *layout, int step) {
 static inline int gate_count(const recurrence_pass *pass) { return gates_of(pass->cell) * pass->layout.units; }
 
 static inline bool has_steps(const recurrence_pass *pass) { return pass->layout.batch > 0 && pass->layout.frames > 0; }
+
+/* Whether going backward needs one more product, after the first frame. */
+static inline bool reaches_initial_state(const recurrence_pass *passes, int count) {
+  return wants_gradient(passes[0].initial.h) || wants_gradient(passes[count - 1].initial.h);
+}

@@ -49,8 +49,7 @@ static void forward(const recurrence_pass *passes, int count, cleat_tensor *y) {
 }
 
 static void backward(const recurrence_pass *passes, const recurrence_gradients *d, int count) {
-  const bool reaches_initial_state = wants_gradient(passes[0].initial.h) || wants_gradient(passes[count - 1].initial.h);
-  run_steps(passes, d, count, NULL, passes->layout.frames + reaches_initial_state);
+  run_steps(passes, d, count, NULL, passes->layout.frames + reaches_initial_state(passes, count));
 }
 
 const recurrence_algorithm recurrence_tiled = {serves, forward, backward, .joins_directions = true};

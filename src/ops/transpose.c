@@ -3,13 +3,14 @@
 #include "base/numeric.h"
 #include "ops/window.h"
 
-enum { SQUARE_SIDE = 32 };
-
 void transpose_each(const cleat_tensor *from, sink to, transposition sizes) {
   if (!from || !to.tensor) return;
-  const int squares = divide_up(sizes.to_pitch, SQUARE_SIDE) * divide_up(sizes.columns, SQUARE_SIDE);
-  launch(from->ctx, kernel_variant("transpose", "transpose_each", "-DSIDE=%d", SQUARE_SIDE),
-         over_rows(sizes.count * squares, SQUARE_SIDE * SQUARE_SIDE),
+  const bool on_cpu = from->ctx->preset.kind == PRESET_CPU;
+  const int side = on_cpu ? 64 : 32;
+  const int squares = divide_up(sizes.to_pitch, side) * divide_up(sizes.columns, side);
+  const int square_size = on_cpu ? min_int(sizes.to_pitch, side) * min_int(sizes.columns, side) : side * side;
+  launch(from->ctx, kernel_variant(on_cpu ? "transpose_cpu" : "transpose", "transpose_each", "-DSIDE=%d", side),
+         over_rows(sizes.count * squares, square_size),
          ARGS(tensor_arg(from), SINK_ARGS(to), int_arg(sizes.count), int_arg(sizes.rows), int_arg(sizes.columns),
               int_arg(sizes.from_pitch), int_arg(sizes.to_pitch)));
 }

@@ -19,6 +19,18 @@ int count_groups(const kernel_geometry *geometry, grid work) {
   return divide_up(work.count, max_int(geometry->share / max_int(work.length, least), 1));
 }
 
+int cores_worth_waking(const cleat_context *ctx, double multiply_adds) {
+  enum { WORTH_A_CORE = 1 << 17 };
+  return (int)fmin(ctx->device.cores, 1 + multiply_adds / WORTH_A_CORE);
+}
+
+int parts_for_cores(int tasks, int cores) {
+  enum { ENOUGH_A_CORE = 6 };
+  int parts = 1;
+  while (parts * tasks % cores != 0 && parts * tasks < ENOUGH_A_CORE * cores) parts++;
+  return parts;
+}
+
 bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds) {
   return rounds <= SAFE_ROUNDS || !cuts_loops_short(&ctx->device) ||
          FAIL(&ctx->error, "%s: a row or sequence is too long for %s, which cuts long loops short; use PoCL on a CPU",

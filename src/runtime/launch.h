@@ -53,6 +53,12 @@ static inline const kernel_geometry *geometry_for(const cleat_context *ctx, kern
 
 int count_groups(const kernel_geometry *geometry, grid work);
 
+/* Under the cpu preset, how many cores a launch of that many multiply-adds repays. */
+int cores_worth_waking(const cleat_context *ctx, double multiply_adds);
+
+/* The fewest parts to cut each task into, so that they divide about evenly among the cores. */
+int parts_for_cores(int tasks, int cores);
+
 /* Fails on a driver that would cut a work-item's loop short, and so give a wrong result, if it went round this often.
  */
 bool check_loop(cleat_context *ctx, const char *kernel, int64_t rounds);

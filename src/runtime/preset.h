@@ -11,7 +11,10 @@ typedef enum { ENGINE_NATIVE, ENGINE_CLBLAST, ENGINE_AUTO } matmul_engine;
 /* The ways to convolve, and to run a recurrence through time. "Auto" takes the first that suits the case. */
 typedef enum {
   CONV_AUTO,
+  CONV_POINTWISE,
   CONV_DIRECT,
+  CONV_INTERLEAVED,
+  CONV_INDIRECT,
   CONV_SHALLOW,
   CONV_IMPLICIT,
   CONV_UNFOLDED,
@@ -97,6 +100,10 @@ bool preset_is_forced(void);
 bool engine_is_forced(void);
 
 void preset_use_engine(preset *chosen, matmul_engine engine);
+
+static inline bool uses_register_tiles(const preset *settings) {
+  return settings->kind == PRESET_CPU && settings->engine == ENGINE_NATIVE;
+}
 
 /* Whether any class of product may. */
 bool uses_engine(const preset *settings, matmul_engine engine);

@@ -2,6 +2,7 @@
 
 #include "autograd/tape.h"
 #include "base/clock.h"
+#include "base/numeric.h"
 #include "base/text.h"
 #include "nn/fusible.h"
 #include "optim/params.h"
@@ -153,11 +154,13 @@ static void prepare_gru(bench *b, const int *sizes, bool both_ways) {
 
 enum { LINE_HEIGHT = 32, OCR_CLASSES = 100 };
 
-static void ocr_step(bench *b) {
+static cleat_tensor *recognise(bench *b) {
   cleat_tensor *x = cleat_columns(b->tape, pooled_blocks(b));
   x = cleat_dropout(b->tape, cleat_apply(b->tape, b->layers[4], x), 0.2);
-  learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, cleat_apply(b->tape, b->layers[5], x), b->y, NULL)));
+  return cleat_apply(b->tape, b->layers[5], x);
 }
+
+static void ocr_step(bench *b) { learn(b, cleat_mean(b->tape, cleat_ctc(b->tape, recognise(b), b->y, NULL))); }
 
 /* The recogniser of benchmarks/ocr.yaml. */
 static void prepare_ocr(bench *b, const int *sizes, bool variant) {
@@ -180,6 +183,43 @@ static void prepare_ocr(bench *b, const int *sizes, bool variant) {
   b->x = bench_random_floats(b, SHAPE(batch, 1, LINE_HEIGHT, width));
   b->y = bench_random_labels(b, SHAPE(batch, labels), 1, OCR_CLASSES);
   b->step = ocr_step;
+}
+
+static void send_input(bench *b) { cleat_write(b->x, b->host_input, cleat_elements(b->x)); }
+
+static void fetch_result(bench *b, cleat_tensor *result) {
+  b->result = result;
+  free(tensor_download(result));
+}
+
+static void predict_mlp_step(bench *b) {
+  send_input(b);
+  fetch_result(b, forward(b, b->x, 0, MAX_BENCH_LAYERS));
+}
+
+static void predict_ocr_step(bench *b) {
+  send_input(b);
+  fetch_result(b, recognise(b));
+}
+
+/* Turns a training workload into one that goes from host memory to host memory. */
+static void predict_instead(bench *b, void (*step)(bench *b)) {
+  cleat_tape_set_mode(b->tape, CLEAT_INFERENCE);
+  b->host_input = tensor_download(b->x);
+  b->step = step;
+}
+
+static void prepare_predict_mlp(bench *b, const int *sizes, bool variant) {
+  prepare_mlp(b, sizes, variant);
+  predict_instead(b, predict_mlp_step);
+}
+
+static void prepare_predict_ocr(bench *b, const int *sizes, bool variant) {
+  const int batch = sizes[0];
+  const int width = sizes[1];
+  const int units = sizes[2];
+  prepare_ocr(b, (const int[]){batch, width, 1, units}, variant);
+  predict_instead(b, predict_ocr_step);
 }
 
 static void ctc_step(bench *b) {
@@ -278,6 +318,8 @@ const workload workloads[] = {
     {"mobilenet", prepare_mobilenet, false, "batch, side", {32, 64}, {3, 37}},
     {"text-cnn", prepare_text_cnn, false, "batch, words, vocabulary, units", {50, 56, 19000, 300}, {3, 19, 67, 13}},
     {"transformer", prepare_transformer, false, "batch, tokens, channels, heads", {32, 128, 128, 4}, {3, 37, 21, 3}},
+    {"predict-mlp", prepare_predict_mlp, false, "batch, inputs, units", {1, 784, 512}, {3, 83, 131}},
+    {"predict-ocr", prepare_predict_ocr, false, "batch, width, units", {1, 640, 128}, {1, 37, 19}},
     {"ctc", prepare_ctc, false, "batch, frames, labels", {64, 150, 40}, {3, 301, 131}},
     {"batchnorm", prepare_batchnorm, false, "batch, channels, height, width", {64, 64, 32, 32}, {7, 5, 37, 67}},
     {"adam", prepare_update, false, "rows, columns", {512, 512}, {67, 259}},
@@ -333,11 +375,28 @@ double bench_time(bench *b, int steps) {
   return (seconds_now() - start) / steps;
 }
 
+bench_timing bench_measure(bench *b, bool quick) {
+  enum { WARM_UP_STEPS = 3, ROUNDS = 7 };
+  const double seconds_a_round = 0.08;
+  bench_time(b, quick ? 1 : WARM_UP_STEPS);
+  const uint64_t before = cleat_count(b->ctx, CLEAT_LAUNCHES);
+  bench_timing timing = {.seconds = bench_time(b, 1), .steps_a_round = 1};
+  timing.launches = (int)(cleat_count(b->ctx, CLEAT_LAUNCHES) - before);
+  if (quick) return timing;
+
+  timing.steps_a_round += (int)(seconds_a_round / (timing.seconds + 1e-6));
+  double rounds[ROUNDS];
+  for (int i = 0; i < ROUNDS; i++) rounds[i] = bench_time(b, timing.steps_a_round);
+  timing.seconds = median(rounds, ROUNDS);
+  return timing;
+}
+
 void bench_close(bench *b) {
   if (b->model == b->own_model) cleat_optimizer_destroy(b->optimizer);
   for (int i = 0; i < COUNT_OF(b->tables); i++) cleat_sparse_adagrad_destroy(b->tables[i]);
   if (!b->model) cleat_params_destroy(b->params);
   model_destroy(b->own_model);
+  free(b->host_input);
   cleat_tape_destroy(b->tape);
   cleat_tape_destroy(b->data);
   pool_drain(b->ctx);

@@ -16,6 +16,7 @@ typedef struct bench {
   const model *model; /* of a job or a network, or NULL */
   model *own_model;   /* the same, unless it is a job's */
   cleat_tensor *x, *y;
+  float *host_input;              /* from which a prediction writes x, or NULL */
   cleat_tensor *result, *watched; /* of the last step, if it has them */
   bool keeps_gradients;           /* a step stops short of the update */
   cleat_sparse_adagrad *tables[2];
@@ -46,6 +47,14 @@ void bench_close(bench *b);
 
 /* Runs some steps to their end, and gives the seconds that each took. */
 double bench_time(bench *b, int steps);
+
+typedef struct {
+  double seconds; /* a step, in the median round */
+  int launches, steps_a_round;
+} bench_timing;
+
+/* By the method of benchmarks/peer_steps.py, or if `quick` from a single step. */
+bench_timing bench_measure(bench *b, bool quick);
 
 /* For preparing a workload. */
 cleat_tensor *bench_random_floats(bench *b, shape s);

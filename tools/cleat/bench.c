@@ -1,7 +1,6 @@
 /* cleat bench */
 #include "command.h"
 
-#include "base/numeric.h"
 #include "base/text.h"
 #include "tune/workloads.h"
 
@@ -11,27 +10,18 @@
 static int as_json, profiles, quick;
 static char *given_sizes;
 
-enum { WARM_UP_STEPS = 3, ROUNDS = 7 };
-static const double seconds_a_round = 0.08;
-
-/* The same method as benchmarks/peer_steps.py. */
 static void measure(cleat_context *ctx, const workload *work, const int *sizes, bool first) {
   bench b = bench_open(ctx, work, sizes ? sizes : work->sizes);
-  bench_time(&b, quick ? 1 : WARM_UP_STEPS);
-  const uint64_t before = cleat_count(ctx, CLEAT_LAUNCHES);
-  double rounds[ROUNDS] = {bench_time(&b, 1)};
-  const int launches = (int)(cleat_count(ctx, CLEAT_LAUNCHES) - before);
-  const int steps = quick ? 1 : 1 + (int)(seconds_a_round / (rounds[0] + 1e-6));
-  for (int i = 0; i < ROUNDS && !quick; i++) rounds[i] = bench_time(&b, steps);
-  const double ms = 1e3 * median(rounds, quick ? 1 : ROUNDS);
+  const bench_timing timing = bench_measure(&b, quick);
+  const double ms = 1e3 * timing.seconds;
   if (cleat_ok(ctx) && as_json)
     printf("%s\"%s\": {\"ms\": %.4f, \"launches\": %d, \"bytes\": %" PRIu64 "}", first ? "" : ", ", work->name, ms,
-           launches, cleat_count(ctx, CLEAT_DEVICE_BYTES));
-  if (cleat_ok(ctx) && !as_json) printf("%-18s %9.3f ms %5d launches\n", work->name, ms, launches);
+           timing.launches, cleat_count(ctx, CLEAT_DEVICE_BYTES));
+  if (cleat_ok(ctx) && !as_json) printf("%-18s %9.3f ms %5d launches\n", work->name, ms, timing.launches);
   fflush(stdout);
   if (profiles && profile_start(ctx)) {
-    bench_time(&b, steps);
-    print_profile(ctx, steps);
+    bench_time(&b, timing.steps_a_round);
+    print_profile(ctx, timing.steps_a_round);
   }
   bench_close(&b);
 }

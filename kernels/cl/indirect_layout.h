@@ -1,0 +1,18 @@
+/* The sizes of an indirect convolution, shared by the host and the kernels. It follows window.h. */
+
+enum { LONGEST_BLOCK = 384 };
+
+typedef struct {
+  window w;
+  int examples, groups;
+  int channels, filters; /* in a group */
+  int x_step, y_step;    /* between positions in the channels-last copies. Channels beyond `x_step` are the next's. */
+} indirect_layout;
+
+/* How one pass is divided. */
+typedef struct {
+  int parts; /* of the positions */
+  int block; /* output positions at a time */
+  int slab;  /* channels at a time, or for the input's gradient, filters */
+  int room;  /* floats of workspace for each work-item */
+} indirect_plan;
