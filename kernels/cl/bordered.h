@@ -5,3 +5,6 @@ typedef struct {
   int channels, pitch, area;
   int top, left; /* where the image begins */
 } bordered;
+
+/* Positions of a weight's gradient at a time, few enough that a tile's rows of dy stay in the first-level cache. */
+enum { STRIP = 1024 };

@@ -118,17 +118,17 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float,
 DEFINE_FOR_ROW_COUNTS(DEFINE_GRADIENT_TILE, gradient_tile)
 
 #define TILE_SIZE (TILE_ROWS * TILE_VECTORS)
-#define STRIP 1024 /* positions, few enough that a tile's rows of dy stay in the first-level cache */
 #define TERMS_AT_ONCE 32
 
-/* Each group writes the weights' and biases' gradients over its share of the examples. Both copies have the same pitch,
- * so positions can run straight across the borders, where dy is zero. */
+/* Each group writes the weights' and biases' gradients over its share of the examples' strips. Both copies have the
+ * same pitch, so positions can run straight across the borders, where dy is zero. */
 KERNEL weight_gradients(IN(float, image), bordered layout, IN(float, dy), bordered dy_layout, window w, int count,
                         OUT(float, dweight), OUT(float, dbias), local floatv *sums) {
   SEEK(image), SEEK(dy), SEEK(dweight), SEEK(dbias);
   const int depth = layout.channels * w.down.taps * w.across.taps;
   const int filters = dy_layout.channels;
   const int positions = (w.down.output - 1) * layout.pitch + w.across.output;
+  const int strips = divide_up(positions, STRIP);
   dy += dy_layout.top * dy_layout.pitch + dy_layout.left;
   for (int filter = 0, rows; filter < filters; filter += rows) {
     rows = rows_for_tile(filters - filter);
@@ -140,21 +140,22 @@ KERNEL weight_gradients(IN(float, image), bordered layout, IN(float, dy), border
       for (int p = 0; p < TERMS_AT_ONCE; p++) distances[p] = tap_distance(min(first + p, depth - 1), w, layout);
       for (int i = 0; i < tiles * TILE_SIZE; i++) sums[i] = 0.0f;
 
-      FOR_SHARE(example, count)
-        for (int start = 0; start < positions; start += STRIP) {
-          global const float *dy_strip = dy + (example * filters + filter) * dy_layout.area + start;
-          const int steps = divide_up(min(positions - start, STRIP), WIDTH);
-          for (int t = 0; t < tiles; t++)
-            CALL_FOR_ROW_COUNT(gradient_tile, rows,
-                               (0.0f, sums + t * TILE_SIZE, dy_strip, dy_layout.area,
-                                image + example * layout.channels * layout.area + start, distances + t * TILE_VECTORS,
-                                steps));
-          for (int i = 0; i < rows && first == 0; i++) {
-            floatv strip_sum = 0.0f;
-            for (int p = 0; p < steps; p++) strip_sum += load_whole(global, dy_strip + i * dy_layout.area + p * WIDTH);
-            bias_sums[i] += strip_sum;
-          }
+      FOR_SHARE(strip, count * strips) {
+        const int example = strip / strips;
+        const int start = strip % strips * STRIP;
+        global const float *dy_strip = dy + (example * filters + filter) * dy_layout.area + start;
+        const int steps = divide_up(min(positions - start, (int)STRIP), WIDTH);
+        for (int t = 0; t < tiles; t++)
+          CALL_FOR_ROW_COUNT(gradient_tile, rows,
+                             (0.0f, sums + t * TILE_SIZE, dy_strip, dy_layout.area,
+                              image + example * layout.channels * layout.area + start, distances + t * TILE_VECTORS,
+                              steps));
+        for (int i = 0; i < rows && first == 0; i++) {
+          floatv strip_sum = 0.0f;
+          for (int p = 0; p < steps; p++) strip_sum += load_whole(global, dy_strip + i * dy_layout.area + p * WIDTH);
+          bias_sums[i] += strip_sum;
         }
+      }
 
       for (int i = 0; i < rows; i++)
         for (int p = 0; p < terms; p++)

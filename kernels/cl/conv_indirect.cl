@@ -48,10 +48,15 @@ typedef struct {
   bool ragged;
 } block;
 
+INLINE interval block_from(int first, interval positions) {
+  const interval found = {first, min(first + BLOCK_POSITIONS, positions.end)};
+  return found;
+}
+
 /* Offsets in floats. Those of the outputs are from the block's first. */
 typedef struct {
   int count;
-  int outputs[LONGEST_BLOCK + WIDTH], inputs[LONGEST_BLOCK + WIDTH];
+  int outputs[BLOCK_POSITIONS + WIDTH], inputs[BLOCK_POSITIONS + WIDTH];
 } pair_list;
 
 INLINE void write_series(int *to, int first, int step) {
@@ -89,26 +94,29 @@ INLINE void pair_up(pair_list *pairs, indirect_layout s, block b, int tap) {
   pairs->count = count;
 }
 
-INLINE void look_to_rows(global const float *matrix, const int *listed, int first, int count, int length) {
-  UNROLLED(i, TILE_ROWS) {
-    global const float *row = matrix + listed[min(first + i, count - 1)];
-    _Pragma("unroll 1") for (int line = 0; line < length; line += 16) look_ahead(row + line);
-  }
+/* A narrower tile has registers for more rows, and needs them to keep the multipliers busy. */
+#define ROWS_FOR(vectors) ((vectors) < TILE_VECTORS ? 8 : TILE_ROWS)
+
+INLINE void look_to_row(global const float *row, int length) {
+  _Pragma("unroll 1") for (int line = 0; line < length; line += 16) look_ahead(row + line);
 }
 
 /* Each listed row of c gains the listed row of a times `weights`, which has a row of vectors every `stride` floats. */
 #define DEFINE_ADD_PRODUCTS(name, vectors)                                                                             \
   TILE_FUNCTION name(floatv zero, global float *c, const int *c_rows, int columns, global const float *a,              \
                      const int *a_rows, int rows, global const float *weights, long stride, int depth) {               \
-    for (int first = 0; first < rows; first += TILE_ROWS) {                                                            \
-      global const float *row[TILE_ROWS];                                                                              \
-      UNROLLED(i, TILE_ROWS) row[i] = a + a_rows[min(first + i, rows - 1)];                                            \
-      look_to_rows(c, c_rows, first, rows, vectors *WIDTH);                                                            \
-      look_to_rows(a, a_rows, first + TILE_ROWS, rows, min(depth, 128));                                               \
-      floatv tile[TILE_ROWS * TILE_VECTORS];                                                                           \
-      MULTIPLY_TILE(tile, zero, TILE_ROWS, vectors, depth, row[i][p],                                                  \
+    enum { ROWS = ROWS_FOR(vectors) };                                                                                 \
+    for (int first = 0; first < rows; first += ROWS) {                                                                 \
+      global const float *row[ROWS];                                                                                   \
+      UNROLLED(i, ROWS) {                                                                                              \
+        row[i] = a + a_rows[min(first + i, rows - 1)];                                                                 \
+        look_to_row(c + c_rows[min(first + i, rows - 1)], vectors * WIDTH);                                            \
+        look_to_row(a + a_rows[min(first + ROWS + i, rows - 1)], min(depth, 128));                                     \
+      }                                                                                                                \
+      floatv tile[ROWS * TILE_VECTORS];                                                                                \
+      MULTIPLY_TILE(tile, zero, ROWS, vectors, depth, row[i][p],                                                       \
                     load_whole(global, weights + p * stride + j * WIDTH));                                             \
-      UNROLLED(i, TILE_ROWS) {                                                                                         \
+      UNROLLED(i, ROWS) {                                                                                              \
         if (first + i >= rows) continue;                                                                               \
         global float *sums = c + c_rows[first + i];                                                                    \
         UNROLLED(j, vectors)                                                                                           \
@@ -131,13 +139,13 @@ INLINE void start_sums(global float *sums, int positions, panel filters, global 
   }
 }
 
-INLINE void store_as_planes(indirect_layout s, global float *y, global const float *sums, interval positions,
+INLINE void store_as_planes(indirect_layout s, global float *y, bool add, global const float *sums, interval positions,
                             panel filters) {
   const int area = output_area(s);
   for (int first = positions.begin, count; first < positions.end; first += count) {
     const int plane = (first / area * s.groups + filters.group) * s.filters + filters.first;
     count = min(positions.end - first, area - first % area);
-    copy_transposed(0.0f, y + plane * area + first % area, area, count, false,
+    copy_transposed(0.0f, y + plane * area + first % area, area, count, add,
                     sums + (first - positions.begin) * filters.span, filters.span, count, filters.count);
   }
 }
@@ -147,30 +155,30 @@ KERNEL indirect_forward(indirect_layout s, indirect_plan plan, IN(int, lengths),
                         IN(float, weight), IN(float, bias), OUT(float, y)) {
   SEEK(lengths), SEEK(workspace), SEEK(x), SEEK(weight), SEEK(bias), SEEK(y);
   global float *sums = workspace + GROUP_INDEX * plan.room;
-  global float *packed = sums + plan.block * PANEL;
+  global float *packed = sums + BLOCK_POSITIONS * PANEL;
   const int taps = taps_of(s);
   const int panels = s.groups * panels_in(s.filters);
   pair_list pairs;
   FOR_SHARE(task, plan.parts * panels) {
     const interval part = part_of(s.examples * output_area(s), task / panels, plan.parts);
     const panel filters = find_panel(task % panels, s.filters);
-    for (int first = part.begin; first < part.end; first += plan.block) {
-      const block b = {{first, min(first + plan.block, part.end)}, {0, INT_MAX}, filters.span, lengths, HAS(lengths)};
-      start_sums(sums, b.positions.end - first, filters, bias + filters.group * s.filters + filters.first, HAS(bias));
-      for (int channel = 0; channel < s.channels; channel += plan.slab) {
-        const int depth = min(s.channels - channel, plan.slab);
-        if (first == part.begin || depth < s.channels)
-          copy_transposed(0.0f, packed, filters.span, filters.span, false,
-                          weight + weight_index(s, filters.group, filters.first, channel), s.channels * taps,
-                          filters.count, depth * taps);
+    for (int channel = 0; channel < s.channels; channel += plan.slab) {
+      const int depth = min(s.channels - channel, plan.slab);
+      copy_transposed(0.0f, packed, filters.span, filters.span, false,
+                      weight + weight_index(s, filters.group, filters.first, channel), s.channels * taps, filters.count,
+                      depth * taps);
+      for (int first = part.begin; first < part.end; first += BLOCK_POSITIONS) {
+        const block b = {block_from(first, part), {0, INT_MAX}, filters.span, lengths, HAS(lengths)};
+        start_sums(sums, b.positions.end - first, filters, bias + filters.group * s.filters + filters.first,
+                   HAS(bias) && channel == 0);
         for (int tap = 0; tap < taps; tap++) {
           pair_up(&pairs, s, b, tap);
           CALL_FOR_SPAN(add_products, filters.span,
                         (0.0f, sums, pairs.outputs, filters.span, x + filters.group * s.channels + channel,
                          pairs.inputs, pairs.count, packed + tap * filters.span, taps * filters.span, depth));
         }
+        store_as_planes(s, y, channel > 0, sums, b.positions, filters);
       }
-      store_as_planes(s, y, sums, b.positions, filters);
     }
   }
 }
@@ -237,8 +245,8 @@ KERNEL indirect_to_input(indirect_layout s, indirect_plan plan, IN(int, lengths)
     for (int filter = 0; filter < s.filters; filter += plan.slab) {
       const int depth = min(s.filters - filter, plan.slab);
       pack_for_input(s, packed, weight + weight_index(s, channels.group, filter, channels.first), depth, channels);
-      for (int first = readers.begin; first < readers.end; first += plan.block) {
-        const block b = {{first, min(first + plan.block, readers.end)}, band, s.y_step, lengths, HAS(lengths)};
+      for (int first = readers.begin; first < readers.end; first += BLOCK_POSITIONS) {
+        const block b = {block_from(first, readers), band, s.y_step, lengths, HAS(lengths)};
         cleared = (interval){cleared.end, clamp(rows_read_before(s, b.positions.end), cleared.end, band.end)};
         clear_input_rows(s, sums, cleared, channels);
         for (int tap = 0; tap < taps; tap++) {
@@ -258,12 +266,13 @@ KERNEL indirect_to_input(indirect_layout s, indirect_plan plan, IN(int, lengths)
 #define DEFINE_ADD_OUTER_PRODUCTS(name, vectors)                                                                       \
   TILE_FUNCTION name(floatv zero, global float *sums, long stride, global const float *x, int channels,                \
                      global const float *dy, const pair_list *pairs) {                                                 \
-    for (int first = 0; first < channels; first += TILE_ROWS) {                                                        \
-      floatv tile[TILE_ROWS * TILE_VECTORS];                                                                           \
-      MULTIPLY_TILE_AND(tile, zero, TILE_ROWS, vectors, pairs->count, (x + first + pairs->inputs[p])[i],               \
+    enum { ROWS = 4 * vectors <= TILE_VECTORS ? 16 : ROWS_FOR(vectors) };                                              \
+    for (int first = 0; first < channels; first += ROWS) {                                                             \
+      floatv tile[ROWS * TILE_VECTORS];                                                                                \
+      MULTIPLY_TILE_AND(tile, zero, ROWS, vectors, pairs->count, (x + first + pairs->inputs[p])[i],                    \
                         load_whole(global, dy + pairs->outputs[p] + j * WIDTH),                                        \
                         look_ahead(x + first + pairs->inputs[p] + 32));                                                \
-      UNROLLED(i, TILE_ROWS) {                                                                                         \
+      UNROLLED(i, ROWS) {                                                                                              \
         if (first + i >= channels) continue;                                                                           \
         UNROLLED(j, vectors)                                                                                           \
           store_or_add(tile[i * TILE_VECTORS + j], sums + (first + i) * stride + j * WIDTH, WIDTH, true);              \
@@ -299,8 +308,8 @@ KERNEL indirect_to_weight(indirect_layout s, indirect_plan plan, IN(int, lengths
     const bool sums_bias = HAS(dbiases) && channel == 0;
     floatv dbias[TILE_VECTORS] = {0.0f};
     clear_rows(sums, 0, 1, channels * taps * filters.span);
-    for (int first = part.begin; first < part.end; first += plan.block) {
-      const block b = {{first, min(first + plan.block, part.end)}, {0, INT_MAX}, s.y_step, lengths, HAS(lengths)};
+    for (int first = part.begin; first < part.end; first += BLOCK_POSITIONS) {
+      const block b = {block_from(first, part), {0, INT_MAX}, s.y_step, lengths, HAS(lengths)};
       global const float *dy_block = dy + first * s.y_step + filters.group * s.filters + filters.first;
       if (sums_bias) add_rows(dbias, dy_block, s.y_step, b.positions.end - first, filters);
       for (int tap = 0; tap < taps; tap++) {

@@ -26,13 +26,15 @@ KERNEL mix_planes(pointwise_layout s, OUT(float, workspace), IN(float, x), IN(fl
   SEEK(workspace), SEEK(x), SEEK(weight), SEEK(bias), SEEK(y);
   global float *packed = workspace + GROUP_INDEX * s.room;
   const int runs = divide_up(s.area, POINTWISE_RUN);
-  FOR_SHARE(task, s.examples * runs) {
-    const int example = task / runs;
-    const int first = task % runs * POINTWISE_RUN;
+  const int bands = divide_up(s.outputs, s.band);
+  FOR_SHARE(task, s.examples * runs * bands) {
+    const int example = task / (runs * bands);
+    const int first = task / bands % runs * POINTWISE_RUN;
+    const int top = task % bands * s.band;
     const int count = min(s.area - first, (int)POINTWISE_RUN);
     const int stride = (divide_up(count, 16) | 1) * 16; /* an odd number of cache lines */
     pack_planes(packed, stride, x + example * s.inputs * s.area + first, s.area, s.inputs, count);
-    for (int output = 0; output < s.outputs; output += TILE_ROWS) {
+    for (int output = top; output < min(top + s.band, s.outputs); output += TILE_ROWS) {
       const int rows = min(s.outputs - output, TILE_ROWS);
       const left_factor weights = {weight + output * s.output_step, s.output_step, s.input_step};
       global float *out = y + (example * s.outputs + output) * s.area + first;

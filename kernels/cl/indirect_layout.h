@@ -1,6 +1,7 @@
 /* The sizes of an indirect convolution, shared by the host and the kernels. It follows window.h. */
 
-enum { LONGEST_BLOCK = 384 };
+/* Output positions at a time, whose sums stay in the first-level cache. */
+enum { BLOCK_POSITIONS = 96 };
 
 typedef struct {
   window w;
@@ -12,7 +13,6 @@ typedef struct {
 /* How one pass is divided. */
 typedef struct {
   int parts; /* of the positions */
-  int block; /* output positions at a time */
   int slab;  /* channels at a time, or for the input's gradient, filters */
   int room;  /* floats of workspace for each work-item */
 } indirect_plan;

@@ -4,6 +4,7 @@
 typedef struct {
   int examples, area, inputs, outputs;
   int output_step, input_step; /* in the weight */
+  int band;                    /* outputs that a task makes, in whole tiles */
   int room;                    /* floats of workspace for each work-item */
 } pointwise_layout;
 

@@ -71,12 +71,14 @@ INLINE int unit_at(assignment own, int step, int turn, int block_units) {
 }
 
 /* Large weights come from the last-level cache at every step. The first two tiles on a panel each ask for half of what
- * follows, which spreads the traffic over the arithmetic. */
+ * follows, which spreads the traffic over the arithmetic. A tile of few rows has too little of that, and leaves it to
+ * the processor. */
 #define DEFINE_RECURRENT_TILE(name, rows)                                                                              \
   TILE_FUNCTION name(floatv zero, floatv *tile, global const float *a, long stride, global const floatv *panel,        \
                      global const float *coming, int depth) {                                                          \
     MULTIPLY_TILE_AND(tile, zero, rows, TILE_VECTORS, depth, a[i * stride + p], panel[p * TILE_VECTORS + j],           \
-                      UNROLLED(line, (PANEL + 31) / 32) look_ahead(coming + p * (PANEL / 2) + 16 * line));             \
+                      UNROLLED(line, rows > 3 ? (PANEL + 31) / 32 : 0)                                                 \
+                          look_ahead(coming + p * (PANEL / 2) + 16 * line));                                           \
   }
 #define COMING(panel, panels_ahead, depth, tile_index)                                                                 \
   ((global const float *)(panel) + (long)(2 * (panels_ahead) + min(tile_index, 1)) * (depth) * (PANEL / 2))

@@ -127,7 +127,8 @@ static cleat_tensor *convolve_each_group(cleat_tape *tape, const conv_node *node
   return y;
 }
 
-/* A CPU's algorithms for groups would make little of so long a row of taps, or of so narrow a result. */
+/* Filters as wide as the image give a CPU long sums if their columns are taken as channels. The indirect way does as
+ * much itself, with one group. */
 static bool has_grouped_whole_rows(const conv_node *node) {
   const window_axis across = node->w.across;
   return uses_register_tiles(&node->x->ctx->preset) && !node->x->lengths && node->x->count > 0 &&

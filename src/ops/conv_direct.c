@@ -74,7 +74,8 @@ static void forward(conv_node *node) {
 static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy, bordered dy_layout, conv_sinks d) {
   cleat_context *ctx = node->x->ctx;
   const bordered layout = input_layout(node);
-  const int groups = min_int(node->count, 2 * ctx->device.cores);
+  const int strips = divide_up((node->w.down.output - 1) * layout.pitch + node->w.across.output, STRIP);
+  const int groups = min_int(node->count * strips, conv_cores(node));
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
   cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
   launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),

@@ -9,10 +9,9 @@
 
 enum {
   FEW_CHANNELS = 32,
-  MOST_TAPS = 1024,
+  MOST_TAPS = 1 << 14,
   SLAB_FLOATS = 1 << 16, /* of weights, which stay in the second-level cache */
-  USUAL_BLOCK = 96,      /* a longer one only helps where weights are packed again for each */
-  BLOCK_MULTIPLE = 12,   /* of the usual tiles' rows */
+  TALLEST_TILE = 16,
   THINNEST_SLAB = 32,
   THICKEST_SLAB = 512,
   POSITIONS_TO_REPAY_PACKING = 256,
@@ -75,15 +74,11 @@ static int slab_of(const conv_node *node, indirect_layout s, int depth, int colu
   return round_up(divide_up(depth, divide_up(depth, thickest)), unit);
 }
 
-/* A core for each part of the positions shares the work evenly, but repeats whatever is done for the weights. With
- * fewer than `to_repay` positions a core, there are only as many parts as make the tasks come out even. */
-static int count_parts(int cores, int tasks_a_part, int positions, int to_repay) {
-  return positions / cores >= to_repay ? cores : min_int(parts_for_cores(tasks_a_part, cores), positions);
-}
-
-static int block_of(indirect_layout s, int parts, int longest) {
-  const int positions = divide_up(positions_of(s), parts);
-  return min_int(round_up(divide_up(positions, divide_up(positions, longest)), BLOCK_MULTIPLE), longest);
+/* A core for each part of the positions shares the work evenly, but each packs all the weights. With few positions,
+ * there are only as many parts as make the tasks come out even. */
+static int count_parts(int cores, int tasks_a_part, int positions) {
+  if (positions / cores >= POSITIONS_TO_REPAY_PACKING) return cores;
+  return min_int(parts_for_cores(tasks_a_part, cores), positions);
 }
 
 static void launch_pass(const conv_node *node, const char *name, indirect_plan plan, int work_items,
@@ -112,10 +107,9 @@ static void forward(conv_node *node) {
   const indirect_layout s = layout_of(node);
   const int cores = conv_cores(node);
   const int panels = s.groups * divide_up(s.filters, panel_of(node));
-  indirect_plan plan = {.parts = count_parts(cores, panels, positions_of(s), POSITIONS_TO_REPAY_PACKING),
+  indirect_plan plan = {.parts = count_parts(cores, panels, positions_of(s)),
                         .slab = slab_of(node, s, s.channels, s.filters, 1)};
-  plan.block = block_of(s, plan.parts, plan.slab < s.channels ? LONGEST_BLOCK : USUAL_BLOCK);
-  plan.room = (plan.block + plan.slab * taps_of(s)) * panel_of(node);
+  plan.room = (BLOCK_POSITIONS + plan.slab * taps_of(s)) * panel_of(node);
   cleat_tensor *weight = arranged_weight(node);
   node->copy = to_channels_last(node->x, node->x->lengths, input_layout(node));
   launch_pass(node, "indirect_forward", plan, min_int(cores, plan.parts * panels),
@@ -128,10 +122,9 @@ static void write_input_gradient(const conv_node *node, const cleat_tensor *dy, 
   const int cores = conv_cores(node);
   const int panels = s.groups * divide_up(s.channels, panel_of(node));
   const int shared_panels = joins_taps(node) ? 1 : panels;
-  const int bands = count_parts(cores, shared_panels, positions_of(s), POSITIONS_TO_REPAY_PACKING);
+  const int bands = count_parts(cores, shared_panels, positions_of(s));
   indirect_plan plan = {.parts = min_int(bands, s.examples * s.w.down.input),
                         .slab = slab_of(node, s, s.filters, s.channels, 1)};
-  plan.block = block_of(s, plan.parts, USUAL_BLOCK);
   plan.room = plan.slab * taps_of(s) * panel_of(node);
   cleat_tensor *weight = arranged_weight(node);
   cleat_tensor *copy = new_copy(node->x->ctx, input_layout(node));
@@ -142,16 +135,28 @@ static void write_input_gradient(const conv_node *node, const cleat_tensor *dy, 
   tensor_release(weight);
 }
 
+/* A part of the positions costs a whole partial gradient, so with few of them it is the slabs that are cut finer. */
+static indirect_plan plan_weight_pass(const conv_node *node, indirect_layout s, int cores, int panels) {
+  const int rows = s.filters >= panel_of(node) ? geometry_for(node->x->ctx, FAMILY_CONV)->tile_rows : TALLEST_TILE;
+  indirect_plan plan = {.parts = cores, .slab = slab_of(node, s, s.channels, s.filters, rows)};
+  if (positions_of(s) / cores < POSITIONS_TO_REPAY_A_PARTIAL_SUM) {
+    const int cuts = parts_for_cores(panels * divide_up(s.channels, plan.slab), cores);
+    plan.slab = round_up(divide_up(plan.slab, cuts), rows);
+    plan.parts = clamp_int(cores / (panels * divide_up(s.channels, plan.slab)), 1, positions_of(s));
+  }
+  plan.slab = min_int(plan.slab, s.channels);
+  plan.room = plan.slab * taps_of(s) * panel_of(node);
+  return plan;
+}
+
 /* In the order of arranged_weight. */
 static void sum_parameter_gradients(const conv_node *node, const cleat_tensor *dy, sink dweight, sink dbias) {
   cleat_context *ctx = node->x->ctx;
   const indirect_layout s = layout_of(node);
   const int cores = conv_cores(node);
-  indirect_plan plan = {.slab = slab_of(node, s, s.channels, s.filters, geometry_for(ctx, FAMILY_CONV)->tile_rows)};
-  const int tasks = s.groups * divide_up(s.filters, panel_of(node)) * divide_up(s.channels, plan.slab);
-  plan.parts = count_parts(cores, tasks, positions_of(s), POSITIONS_TO_REPAY_A_PARTIAL_SUM);
-  plan.block = block_of(s, plan.parts, USUAL_BLOCK);
-  plan.room = plan.slab * taps_of(s) * panel_of(node);
+  const int panels = s.groups * divide_up(s.filters, panel_of(node));
+  const indirect_plan plan = plan_weight_pass(node, s, cores, panels);
+  const int tasks = panels * divide_up(s.channels, plan.slab);
   cleat_tensor *partial =
       plan.parts > 1 ? tensor_new(ctx, CLEAT_FLOAT32, SHAPE(plan.parts, node->weight->count)) : NULL;
   const sink to = partial ? overwriting(partial) : dweight;

@@ -19,11 +19,11 @@ static int width_of(const conv_node *node) { return geometry_for(node->x->ctx, F
 
 /* If a plane fills most of two vectors or more, and copies would weigh on the product. */
 static bool suits(const cleat_context *ctx, const conv_node *node) {
+  (void)ctx;
   enum { FEW_PLANES = 128 };
   const int area = area_of(node);
   const bool fills_vectors = area > width_of(node) && share_of_vectors(area, width_of(node)) >= 0.75;
-  const bool fills_cores = node->count * divide_up(area, POINTWISE_RUN) >= ctx->device.cores;
-  return fills_vectors && fills_cores && min_int(node->channels, node->filters) <= FEW_PLANES;
+  return fills_vectors && min_int(node->channels, node->filters) <= FEW_PLANES;
 }
 
 static pointwise_layout layout_of(const conv_node *node) {
@@ -40,7 +40,10 @@ static void mix_planes(const conv_node *node, pointwise_layout s, const cleat_te
                        sink y) {
   enum { LINE = 16 };
   cleat_context *ctx = x->ctx;
-  const int work_items = min_int(conv_cores(node), s.examples * divide_up(s.area, POINTWISE_RUN));
+  const int cores = conv_cores(node);
+  const int runs = s.examples * divide_up(s.area, POINTWISE_RUN);
+  s.band = round_up(divide_up(s.outputs, parts_for_cores(runs, cores)), geometry_for(ctx, FAMILY_CONV)->tile_rows);
+  const int work_items = min_int(cores, runs * divide_up(s.outputs, s.band));
   s.room = s.inputs * (POINTWISE_RUN + LINE);
   cleat_tensor *workspace = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(work_items, s.room));
   launch(ctx, KERNEL("conv_pointwise", "mix_planes"), in_groups(work_items),

@@ -35,7 +35,8 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
   add(list, family, #field,                                                                                            \
       offsetof(preset, geometries) + (size_t)family * sizeof(kernel_geometry) + offsetof(kernel_geometry, field),      \
       CHOICES(__VA_ARGS__))
-  const bool tiled = family == FAMILY_MATMUL || family == FAMILY_CONV || family == FAMILY_RECURRENCE;
+  const bool tiled =
+      family == FAMILY_MATMUL || family == FAMILY_CONV || family == FAMILY_RECURRENCE || family == FAMILY_ATTENTION;
   if (kind == PRESET_GPU) {
     GEOMETRY_SETTING(group, 32, 64, 128, 256);
     if (family != FAMILY_MATMUL && family != FAMILY_RECURRENCE && family != FAMILY_ATTENTION)
@@ -46,7 +47,7 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
     GEOMETRY_SETTING(tile_rows, 4, 5, 6, 7, 8);
     GEOMETRY_SETTING(tile_vectors, 2, 4);
   }
-  if (!tiled && family != FAMILY_ATTENTION) GEOMETRY_SETTING(share, 4096, 8192, 16384, 32768, 65536);
+  if (!tiled) GEOMETRY_SETTING(share, 4096, 8192, 16384, 32768, 65536);
   GEOMETRY_SETTING(width, 4, 8, 16);
 }
 

@@ -155,7 +155,7 @@ Test(conv2d, unfolding_in_portions_agrees_with_the_direct_way) {
   cleat_tensor *results[2][3];
   for (int unfolded = 0; unfolded < 2; unfolded++) {
     cleat_context *ctx = test_context(CPU_PRESET);
-    if (unfolded) ctx->preset.scratch = 4096; /* too little for this depth, so it unfolds */
+    ctx->preset.conv_algorithm = unfolded ? CONV_UNFOLDED : CONV_DIRECT;
     cleat_seed(ctx, 0);
     cleat_tape *tape = cleat_tape_create(ctx);
     cleat_tensor *x = cleat_watch(tape, random_tensor(ctx, SHAPE(3, 500, 22, 42)));

@@ -124,6 +124,15 @@ static void expect_result(expectations *e, const cleat_tensor *y) {
     if (is_padding(y->shape, lengths, y->length_axis, i)) e->expected.values[i] = e->dy.values[i] = 0;
 }
 
+/* Later products multiply it by a gradient of zero. */
+static void expect_finite_padding(const cleat_tensor *y, const char *what) {
+  float *values = tensor_download(y);
+  for (int i = 0; i < y->count; i++)
+    if (is_padding(y->shape, tensor_integers(y->lengths), y->length_axis, i) && !isfinite(values[i]))
+      cr_assert_fail("%s: element %d, in the padding, is %g", what, i, values[i]);
+  free(values);
+}
+
 static void check_configuration(expectations *e, configuration which, const char *algorithm) {
   const op_case *test = e->test;
   const double tolerance = test->tolerance > 0 ? test->tolerance : 1e-5;
@@ -145,7 +154,11 @@ static void check_configuration(expectations *e, configuration which, const char
           cleat_with_lengths(tape, in[i], integers(ctx, SHAPE(spec->shape.dims[0]), spec->lengths), spec->length_axis);
   }
   cleat_tensor *results[2];
-  for (int run = 0; run < 2; run++) results[run] = zero_padding(tape, test->apply(tape, in, test->settings));
+  for (int run = 0; run < 2; run++) {
+    cleat_tensor *result = test->apply(tape, in, test->settings);
+    if (result && result->lengths) expect_finite_padding(result, what);
+    results[run] = zero_padding(tape, result);
+  }
   cr_assert(results[1], "%s: %s", what, cleat_error(ctx));
   if (!e->expected.values) expect_result(e, results[0]);
   expect_values(results[0], e->expected.values, e->expected.count, tolerance, what);
