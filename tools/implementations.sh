@@ -2,7 +2,8 @@
 # Runs the self-test, and a short training of every layer type, on each OpenCL implementation that needs no GPU, under
 # both presets and both matmul engines.
 #   tools/implementations.sh [--short] [pocl] [pocl7] [intel] [rusticl] [oclgrind]
-# --short runs one vector an op, with smaller groups in Oclgrind, by default on Debian's three.
+# --short runs one vector an op, with smaller groups in Oclgrind, by default on Debian's three, and
+# on Rusticl only with its default preset and engine.
 # pocl7 and intel come from conda-forge, by micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -119,8 +120,9 @@ for implementation in "$@"; do
   intel) install_from_conda "$root/build-drivers/intel" intel-opencl-rt ;;
   oclgrind) prepare_oclgrind "$root/tools/oclgrind" "$largest_group" ;;
   esac
-  attempt "$implementation" cpu native
   attempt "$implementation" gpu native
+  [[ $short && $implementation == rusticl ]] && continue
+  attempt "$implementation" cpu native
   [[ $short && $implementation != pocl ]] || attempt "$implementation" cpu clblast
   [[ $short && $implementation == oclgrind ]] || attempt "$implementation" gpu clblast
   [[ $short && $implementation != pocl ]] || attempt "$implementation" gpu clblast clblast_padded.from=1
