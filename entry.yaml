@@ -1,1 +1,0 @@
-{table: t.csv, target: y}
