@@ -124,6 +124,9 @@ def scaling(args: argparse.Namespace) -> None:
         ("`cnn`, batch", "cnn", "32,64,64,28", "32,64,640,28"),
         ("`lstm-medium`, batch", "lstm-medium", "32,100,128,256", "320,100,128,256"),
         ("`lstm-medium`, frames and labels", "lstm-medium", "32,100,128,256", "32,1000,128,256"),
+        ("`ocr`, batch", "ocr", "4,640,50,128", "40,640,50,128"),
+        ("`ocr`, width", "ocr", "16,320,25,128", "16,3200,25,128"),
+        ("`resnet`, batch", "resnet", "16,96,64", "160,96,64"),
         ("`ctc`, frames", "ctc", "64,150,40", "64,1500,40"),
         ("An epoch, from 30,000 examples", "", "30000", "300000"),
     ]

@@ -45,11 +45,11 @@ def channels_and_groups(rng: random.Random) -> tuple[int, int, int]:
 def conv(rng: random.Random) -> Shape:
     batch = spread(rng, 1, 4096)
     channels, filters, groups = channels_and_groups(rng)
-    side, taps, step = spread(rng, 2, 224), rng.choice([1, 3, 3, 3, 5, 7]), rng.choice([1, 1, 1, 2, 2, 3])
+    side, taps, step = spread(rng, 2, 512), rng.choice([1, 3, 3, 3, 5, 7]), rng.choice([1, 1, 1, 2, 2, 3])
     image, kernel, stride = {
         "square": ((side, side), (taps, taps), (step, step)),
         "line": ((spread(rng, 4, 64), spread(rng, 64, 1024)), (3, rng.choice([3, 9, 13])), (1, step)),
-        "sequence": ((1, spread(rng, 16, 4096)), (1, taps), (1, step)),
+        "sequence": ((1, spread(rng, 16, 16384)), (1, rng.choice([taps, 15, 33])), (1, rng.choice([step, 5]))),
         "column": ((spread(rng, 8, 128), side), (taps, side), (1, 1)),
     }[form := rng.choices(["square", "line", "sequence", "column"], [7, 1, 1, 1])[0]]
     same_size = form != "column" and rng.random() < 0.8

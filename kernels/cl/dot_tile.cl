@@ -24,7 +24,12 @@ DEFINE_FOR_ROW_COUNTS(DEFINE_DOT_TILE, dot_tile)
 INLINE floatv sum_each(const floatv *vectors) {
   floatv sums[WIDTH];
   UNROLLED(j, WIDTH) sums[j] = vectors[j];
-  _Pragma("unroll") for (int count = WIDTH / 2; count > 0; count /= 2) UNROLLED(j, WIDTH / 2) if (j < count) sums[j] =
-      PICK(sums[2 * j], sums[2 * j + 1], EVENS) + PICK(sums[2 * j], sums[2 * j + 1], ODDS);
+#pragma unroll
+  for (int count = WIDTH / 2; count > 0; count /= 2) {
+    UNROLLED(j, WIDTH / 2) {
+      if (j >= count) continue;
+      sums[j] = PICK(sums[2 * j], sums[2 * j + 1], EVENS) + PICK(sums[2 * j], sums[2 * j + 1], ODDS);
+    }
+  }
   return sums[0];
 }

@@ -11,5 +11,5 @@ typedef struct {
 enum {
   POINTWISE_RUN = 256,   /* positions that are multiplied together */
   POINTWISE_STRIP = 528, /* positions that are summed together, an odd number of cache lines */
-  POINTWISE_SLAB = 96,   /* channels whose strips are */
+  POINTWISE_SLAB = 96,   /* channels whose strips are packed at a time */
 };

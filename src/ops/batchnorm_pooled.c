@@ -1,4 +1,4 @@
-/* Batch normalization fused with the max pooling that follows it. See batchnorm_pooled.cl. */
+/* Batch normalization fused with the max pooling that follows it. See batchnorm_pooled.cl and batchnorm_pairs.cl. */
 #include "base/numeric.h"
 #include "base/text.h"
 #include "ops/batchnorm_node.h"
@@ -13,6 +13,8 @@ typedef struct {
   cleat_tensor *winners, *chosen;
 } pooled_node;
 
+static bool on_cpu(const cleat_tensor *x) { return x->ctx->preset.kind == PRESET_CPU; }
+
 static bool tiles_the_axis(window_axis axis, int size) {
   return axis.stride == axis.taps && axis.padding == 0 && axis.taps <= size;
 }
@@ -22,8 +24,10 @@ bool batchnorm_can_pool(const cleat_tensor *x, const cleat_batchnorm_options *op
   const bool is_images = x->type == CLEAT_FLOAT32 && s.rank == 4 && (!x->lengths || x->length_axis == 3);
   const bool has_planes = options->channel_axis == 0 || options->channel_axis == 1;
   const int taps = pooling.down.taps * pooling.across.taps;
-  return x->ctx->preset.kind == PRESET_GPU && is_images && has_planes && x->count > 0 && taps > 1 &&
-         taps <= MOST_TAPS && tiles_the_axis(pooling.down, s.dims[2]) && tiles_the_axis(pooling.across, s.dims[3]);
+  const bool has_kernel =
+      on_cpu(x) ? pooling.down.taps == 2 && pooling.across.taps == 2 : taps > 1 && taps <= MOST_TAPS;
+  return has_kernel && is_images && has_planes && x->count > 0 && tiles_the_axis(pooling.down, s.dims[2]) &&
+         tiles_the_axis(pooling.across, s.dims[3]);
 }
 
 /* `dx` may be NULL. */
@@ -33,6 +37,7 @@ static bool moves_pairs(const pooled_node *node, const cleat_tensor *dx) {
 }
 
 static kernel_id variant(const pooled_node *node, bool in_pairs, const char *name) {
+  if (on_cpu(node->norm.x)) return batchnorm_variant(&node->norm, "batchnorm_pairs", name);
   kernel_id id = batchnorm_variant(&node->norm, "batchnorm_pooled", name);
   append_text(id.defines, sizeof id.defines, " -DTAPS_DOWN=%d -DTAPS_ACROSS=%d -DIN_PAIRS=%d", node->w.down.taps,
               node->w.across.taps, in_pairs);
@@ -69,7 +74,8 @@ static void pooled_backward(cleat_context *ctx, const void *saved) {
               tensor_arg(node->winners), tensor_arg(slices)));
   launch(ctx, variant(node, in_pairs, "unpool_and_normalize_backward"), over_channels(norm),
          ARGS(NORMALIZED_INPUT(norm), STRUCT_ARG(layout), tensor_arg(norm->moments), tensor_arg(dy),
-              tensor_arg(node->chosen), tensor_arg(slices), SINK_ARGS(dx), SINK_ARGS(dweight), SINK_ARGS(dbias)));
+              tensor_arg(on_cpu(dy) ? node->winners : node->chosen), tensor_arg(slices), SINK_ARGS(dx),
+              SINK_ARGS(dweight), SINK_ARGS(dbias)));
   tensor_release(slices);
 }
 
@@ -86,7 +92,7 @@ cleat_tensor *batchnorm_pooled(cleat_tape *tape, cleat_tensor *x, batchnorm_tens
   const tensor_list inputs = TENSORS(x, tensors.weight, tensors.bias);
   if (tape_records(tape, inputs)) {
     node.winners = tape_tensor(tape, norm->y->shape);
-    node.chosen = tape_tensor(tape, SHAPE(divide_up(norm->y->count, ELEMENT_SIZE))); /* a byte each */
+    if (!on_cpu(x)) node.chosen = tape_tensor(tape, SHAPE(divide_up(norm->y->count, ELEMENT_SIZE))); /* a byte each */
   }
   cleat_tensor *slices = measure_slices(norm);
   launch(tape->ctx, variant(&node, in_pairs, "normalize_and_pool"), over_channels(norm),

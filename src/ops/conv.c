@@ -1,5 +1,6 @@
 #include "ops/conv.h"
 
+#include "ops/sum.h"
 #include "ops/transpose.h"
 
 #include <cleat/ops.h>
@@ -77,6 +78,10 @@ int conv_cores(const conv_node *node) {
   return cores_worth_waking(node->x->ctx, node->y->count * ((double)node->depth + MOVING_AN_ELEMENT));
 }
 
+int conv_partial_sums(const conv_node *node) {
+  return min_int(conv_cores(node), most_partial_sums(node->weight->count));
+}
+
 bool conv_begin(cleat_tape *tape, conv_node *node) {
   conv_measure(node);
   node->y = slide_window(tape, "conv2d", node->x, &node->w, node->filters);
@@ -130,10 +135,15 @@ static cleat_tensor *convolve_each_group(cleat_tape *tape, const conv_node *node
 /* Filters as wide as the image give a CPU long sums if their columns are taken as channels. The indirect way does as
  * much itself, with one group. */
 static bool has_grouped_whole_rows(const conv_node *node) {
+  enum { SHORTEST_ROW = 8 };
+  const preset *settings = &node->x->ctx->preset;
+  const int *dims = node->x->shape.dims;
   const window_axis across = node->w.across;
-  return uses_register_tiles(&node->x->ctx->preset) && !node->x->lengths && node->x->count > 0 &&
-         node->weight->shape.dims[1] < node->x->shape.dims[1] && across.taps == node->x->shape.dims[WIDTH_AXIS] &&
-         across.taps >= 8 && across.padding == 0 && across.dilation == 1;
+  const bool is_grouped = node->weight->shape.dims[1] < dims[1];
+  const bool spans_rows = across.taps == dims[WIDTH_AXIS] && across.padding == 0 && across.dilation == 1;
+  const bool has_results = node->x->count > 0 && windows_within(node->w.down, dims[2]) > 0;
+  return uses_register_tiles(settings) && settings->conv_algorithm != CONV_UNFOLDED && is_grouped && spans_rows &&
+         across.taps >= SHORTEST_ROW && has_results && !node->x->lengths;
 }
 
 /* [N, C, H, W] as [N, C W, H, 1]. */

@@ -57,14 +57,17 @@ const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradient
 /* Copies [outer, inner, length] as [inner, outer, length], adding any `bias` along the outer axis. */
 void swap_planes(cleat_context *ctx, argument from, const cleat_tensor *bias, shape s, argument to);
 
-/* Under the cpu preset, how many cores a pass repays. */
+/* Under the cpu preset, how many cores a pass repays, and how many of them may keep their own gradient of the weight.
+ */
 int conv_cores(const conv_node *node);
+int conv_partial_sums(const conv_node *node);
 
 /* How much of its vectors `count` elements fill. */
 static inline double share_of_vectors(int count, int width) { return (double)count / width / divide_up(count, width); }
 
-/* Roughly the share of a full tile's speed that the indirect way would reach. */
+/* Roughly the share of a full tile's speed that an algorithm would reach on a CPU. */
 double indirect_tile_use(const conv_node *node);
+double depthwise_tile_use(const conv_node *node);
 
 void conv_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias);
 

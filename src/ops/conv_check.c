@@ -6,12 +6,14 @@
 
 #include <string.h>
 
-enum { EXAMPLES = 2, FILTERS_A_GROUP = 5, MOST_CHANNELS = 3, LONGEST_REACH = 16 };
+enum { EXAMPLES = 2, FEW_FILTERS = 5, FEW_CHANNELS = 3, LONGEST_REACH = 16 };
+enum { MANY_PLANES = 49 }; /* enough for the widest register tile */
 enum { INPUT, WEIGHT, BIAS };
 
 typedef struct {
   window w;
-  int groups, channels;   /* the second in each group */
+  int groups;
+  int channels, filters;  /* in each group */
   const conv_node *model; /* whose tiles it takes */
   conv_choice choice;
 } conv_case;
@@ -44,7 +46,7 @@ static void reference(double *const *operands, shape result_shape, double *resul
   const int filter_size = c->channels * c->w.down.taps * c->w.across.taps;
   for (int example = 0; example < EXAMPLES; example++)
     for (int filter = 0; filter < result_shape.dims[1]; filter++) {
-      const double *image = operands[INPUT] + (example * c->groups + filter / FILTERS_A_GROUP) * image_size;
+      const double *image = operands[INPUT] + (example * c->groups + filter / c->filters) * image_size;
       const double *weights = operands[WEIGHT] + filter * filter_size;
       for (int row = 0; row < result_shape.dims[2]; row++)
         for (int column = 0; column < result_shape.dims[3]; column++)
@@ -65,18 +67,21 @@ static window_axis shrink(window_axis axis, int outputs) {
 
 bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) {
   cleat_context *ctx = node->x->ctx;
+  const bool is_wide = choice == CONV_INDIRECT && min_int(node->channels, node->filters) / node->groups >= MANY_PLANES;
   char kernels[256];
-  format_text(kernels, sizeof kernels, "conv %d %d " WINDOW_DEFINES, choice, with_gradients, WINDOW_VALUES(node->w));
+  format_text(kernels, sizeof kernels, "conv %d %d %d " WINDOW_DEFINES, choice, with_gradients, is_wide,
+              WINDOW_VALUES(node->w));
   for (int pass = 0; pass < (with_gradients ? CONV_PASSES : 1); pass++)
     append_text(kernels, sizeof kernels, " %dx%d", node->tiles[pass].height, node->tiles[pass].width);
   if (!trust_begin_check(ctx, kernels)) return healthy(ctx);
 
-  const conv_case c = {.w = {shrink(node->w.down, 2), shrink(node->w.across, 17)},
+  const conv_case c = {.w = {shrink(node->w.down, 2), shrink(node->w.across, is_wide ? 2 : 17)},
                        .groups = min_int(node->groups, 2),
-                       .channels = min_int(node->channels / node->groups, MOST_CHANNELS),
+                       .channels = is_wide ? MANY_PLANES : min_int(node->channels / node->groups, FEW_CHANNELS),
+                       .filters = is_wide ? MANY_PLANES : FEW_FILTERS,
                        .model = node,
                        .choice = choice};
-  const int filters = c.groups * FILTERS_A_GROUP;
+  const int filters = c.groups * c.filters;
   const int32_t lengths[EXAMPLES] = {c.w.across.input - c.w.across.stride, c.w.across.input};
   const op_probe probe = {
       .operands = {[INPUT] = SHAPE(EXAMPLES, c.groups * c.channels, c.w.down.input, c.w.across.input),

@@ -75,7 +75,7 @@ static void write_weight_gradients(const conv_node *node, const cleat_tensor *dy
   cleat_context *ctx = node->x->ctx;
   const bordered layout = input_layout(node);
   const int strips = divide_up((node->w.down.output - 1) * layout.pitch + node->w.across.output, STRIP);
-  const int groups = min_int(node->count * strips, conv_cores(node));
+  const int groups = min_int(node->count * strips, conv_partial_sums(node));
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->weight->count));
   cleat_tensor *dbiases = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(groups, node->filters));
   launch(ctx, KERNEL("conv_direct", "weight_gradients"), in_groups(groups),

@@ -67,6 +67,10 @@ double indirect_tile_use(const conv_node *node) {
   return share_of_vectors(narrowest, geometry->width) * (1 + (double)vectors / geometry->tile_vectors) / 2;
 }
 
+static bool suits(const cleat_context *ctx, const conv_node *node) {
+  return !conv_depthwise.serves(ctx, node) || indirect_tile_use(node) > depthwise_tile_use(node);
+}
+
 /* Equal slabs of `depth`, in whole `units`, against panels of `columns`. */
 static int slab_of(const conv_node *node, indirect_layout s, int depth, int columns, int unit) {
   const int span = min_int(round_up(columns, geometry_for(node->x->ctx, FAMILY_CONV)->width), panel_of(node));
@@ -139,10 +143,11 @@ static void write_input_gradient(const conv_node *node, const cleat_tensor *dy, 
 static indirect_plan plan_weight_pass(const conv_node *node, indirect_layout s, int cores, int panels) {
   const int rows = s.filters >= panel_of(node) ? geometry_for(node->x->ctx, FAMILY_CONV)->tile_rows : TALLEST_TILE;
   indirect_plan plan = {.parts = cores, .slab = slab_of(node, s, s.channels, s.filters, rows)};
-  if (positions_of(s) / cores < POSITIONS_TO_REPAY_A_PARTIAL_SUM) {
+  const int most_parts = min_int(most_partial_sums(node->weight->count), positions_of(s));
+  if (cores > most_parts || positions_of(s) / cores < POSITIONS_TO_REPAY_A_PARTIAL_SUM) {
     const int cuts = parts_for_cores(panels * divide_up(s.channels, plan.slab), cores);
     plan.slab = round_up(divide_up(plan.slab, cuts), rows);
-    plan.parts = clamp_int(cores / (panels * divide_up(s.channels, plan.slab)), 1, positions_of(s));
+    plan.parts = clamp_int(cores / (panels * divide_up(s.channels, plan.slab)), 1, most_parts);
   }
   plan.slab = min_int(plan.slab, s.channels);
   plan.room = plan.slab * taps_of(s) * panel_of(node);
@@ -192,4 +197,4 @@ static void backward(const conv_node *node, const cleat_tensor *dy, conv_sinks d
   tensor_release(dy_copy);
 }
 
-const conv_algorithm conv_indirect = {.serves = serves, .forward = forward, .backward = backward};
+const conv_algorithm conv_indirect = {.serves = serves, .suits = suits, .forward = forward, .backward = backward};

@@ -56,18 +56,19 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
          generous_size(w->down) * generous_size(w->across) <= MOST_WORKSPACE / (channels + filters);
 }
 
-/* If the groups fill vectors better than a group's channels and filters would. */
+/* If the groups fill vectors better than a group's channels and filters would, or a row's positions. */
 static bool suits(const cleat_context *ctx, const conv_node *node) {
   const int width = geometry_for(ctx, FAMILY_CONV)->width;
   const int narrowest = min_int(node->channels, node->filters) / node->groups;
-  return share_of_vectors(node->groups, width) >= share_of_vectors(narrowest, width) && narrowest < width;
+  const double use = share_of_vectors(node->groups, width);
+  return narrowest < width && use >= share_of_vectors(narrowest, width) && use >= depthwise_tile_use(node);
 }
 
 /* Each work-item takes a vector of groups over a part of the examples, or several such tasks. */
 static int divide_work(const conv_node *node, interleaved_layout *s) {
   const cleat_context *ctx = node->x->ctx;
   const int cores = conv_cores(node);
-  s->parts = min_int(cores, node->count);
+  s->parts = min_int(conv_partial_sums(node), node->count);
   return min_int(cores, s->parts * divide_up(node->groups, geometry_for(ctx, FAMILY_CONV)->width));
 }
 

@@ -57,7 +57,7 @@ static void forward(conv_node *node) { mix_planes(node, layout_of(node), node->x
 static void write_parameter_gradients(const conv_node *node, const cleat_tensor *dy, conv_sinks d) {
   cleat_context *ctx = dy->ctx;
   pointwise_layout s = layout_of(node);
-  const int parts = min_int(conv_cores(node), s.examples * divide_up(s.area, width_of(node)));
+  const int parts = min_int(conv_partial_sums(node), s.examples * divide_up(s.area, width_of(node)));
   s.room = (geometry_for(ctx, FAMILY_CONV)->tile_rows + min_int(s.inputs, POINTWISE_SLAB)) * POINTWISE_STRIP;
   cleat_tensor *workspace = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(parts, s.room));
   cleat_tensor *dweights = tensor_new(ctx, CLEAT_FLOAT32, SHAPE(parts, node->weight->count));

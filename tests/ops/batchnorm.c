@@ -89,7 +89,7 @@ static cleat_tensor *apply_pooled(cleat_tape *tape, cleat_tensor **in, const voi
   const pooled_settings *s = settings;
   const window w = maxpool_window(&s->pooling);
   const bool fuses = batchnorm_can_pool(in[0], &s->norm, w);
-  cr_assert_eq(fuses, tape->ctx->preset.kind == PRESET_GPU);
+  cr_assert_eq(fuses, tape->ctx->preset.kind == PRESET_GPU || w.across.taps == 2);
   if (fuses) return batchnorm_pooled(tape, in[0], (batchnorm_tensors){in[1], in[2], in[3], in[4], NULL}, &s->norm, w);
   return cleat_maxpool(tape, apply_batchnorm(tape, in, &s->norm), &s->pooling);
 }
@@ -127,11 +127,31 @@ Test(batchnorm, fused_with_pooling) {
   op_case test = {"pooled batchnorm", apply_pooled, pooled_reference, &s,
                   .operands = {RAGGED(3, lengths, 3, 2, 5, 18), FLOATS(2), FLOATS(2)}};
   check_op(test);
+  test_context(CPU_PRESET)->device.cores = 64;
+  test_context(CPU_PRESET)->preset.geometries[FAMILY_BATCHNORM].share = 8;
+  test.operands[0] = (operand)FLOATS(3, 2, 5, 67);
+  check_op(test);
   s.norm.stats = CLEAT_STATS_GIVEN;
   s.pooling.kernel[1] = 3;
   test.operands[0] = (operand)FLOATS(2, 2, 4, 7);
   test.operands[3] = test.operands[4] = (operand){SHAPE(2), FRACTIONS, .constant = true};
   check_op(test);
+}
+
+Test(batchnorm, of_equal_inputs_in_a_fused_window_the_first_gets_the_gradient) {
+  for (configuration which = CPU_PRESET; which <= GPU_PRESET; which++) {
+    cleat_context *ctx = test_context(which);
+    cleat_tape *tape = cleat_tape_create(ctx);
+    pooled_settings s;
+    cleat_batchnorm_options_init(&s.norm);
+    cleat_maxpool_options_init(&s.pooling);
+    s.norm.stats = CLEAT_STATS_GIVEN;
+    cleat_tensor *zero = floats(ctx, SHAPE(1), NULL);
+    cleat_tensor *one = floats(ctx, SHAPE(1), (float[]){1});
+    cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1, 1, 2, 2), (float[]){1, 3, 3, 3}));
+    cleat_backward(tape, cleat_sum(tape, apply_pooled(tape, (cleat_tensor *[]){x, one, zero, zero, one}, &s)));
+    EXPECT_VALUES(cleat_gradient(x), 1e-5, 0, 1, 0, 0);
+  }
 }
 
 typedef struct {

@@ -31,7 +31,7 @@ static cleat_tensor *with_lengths(cleat_tape *tape, cleat_tensor *x, int axis) {
 }
 
 static outcome run_both_passes(cleat_context *ctx, const layer_case *layer) {
-  outcome made = {cleat_tape_create(ctx)};
+  outcome made = {.tape = cleat_tape_create(ctx)};
   cleat_tensor *in[MOST_OPERANDS] = {0};
   cleat_seed(ctx, 0);
   for (int i = 0; i < MOST_OPERANDS && layer->operands[i].rank > 0; i++) {
@@ -122,6 +122,28 @@ Test(cores, grouped_convolution) {
   check_convolution(CONV_AUTO, SHAPE(3, 6, 9, 21), SHAPE(9, 2, 3, 21), square_window(1, 0), false);
 }
 
+static const char *first_convolving_kernel(shape x, shape weight) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_conv2d_options options = square_window(1, 0);
+  options.groups = x.dims[1] / weight.dims[1];
+  cr_assert(cleat_conv2d(tape, floats(ctx, x, NULL), floats(ctx, weight, NULL), NULL, &options));
+  return ctx->programs.items[0].id.name;
+}
+
+Test(cores, a_depthwise_filter_too_long_to_interleave_keeps_its_vectors_full) {
+  cr_assert_str_eq(first_convolving_kernel(SHAPE(1, 32, 1, 500), SHAPE(32, 1, 1, 33)), "depthwise_forward");
+}
+
+Test(cores, a_grouped_window_that_does_not_fit_is_named_as_given) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_conv2d_options options = square_window(1, 0);
+  options.groups = 4;
+  cleat_conv2d(cleat_tape_create(ctx), floats(ctx, SHAPE(1, 4, 2, 9), NULL), floats(ctx, SHAPE(4, 1, 3, 9), NULL), NULL,
+               &options);
+  expect_error(ctx, "the 3 by 9 window does not fit in images of 2 by 9");
+}
+
 static cleat_tensor *apply_gru(cleat_tape *tape, cleat_tensor **in, const void *options) {
   const cleat_gru_weights weights[] = {{in[1], in[2], NULL, in[3]}, {in[4], in[5], NULL, in[6]}};
   return cleat_gru(tape, in[0], weights, NULL, options);
@@ -163,6 +185,16 @@ Test(cores, attention_in_parts_of_the_queries) {
   }
 }
 
+Test(cores, many_cores_do_not_multiply_attentions_memory) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  ctx->device.cores = 64;
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = cleat_watch(tape, floats(ctx, SHAPE(1, 4096, 3 * 512), NULL));
+  cleat_tensor *short_x = cleat_with_lengths(tape, x, integers(ctx, SHAPE(1), (int32_t[]){8}), 1);
+  cr_assert(cleat_backward(tape, cleat_sum(tape, cleat_attention(tape, short_x, NULL))), "%s", cleat_error(ctx));
+  cr_assert_lt(cleat_count(ctx, CLEAT_DEVICE_BYTES), 16 * size_of_elements(x->count));
+}
+
 static cleat_tensor *apply_dense(cleat_tape *tape, cleat_tensor **in, const void *options) {
   (void)options;
   return cleat_dense(tape, in[0], in[1], in[2], CLEAT_TANH);
@@ -174,7 +206,7 @@ Test(cores, products_with_few_rows_or_columns) {
     const int rows = sizes[i][0];
     const int inputs = sizes[i][1];
     const int units = sizes[i][2];
-    const layer_case layer = {apply_dense, NULL, {SHAPE(rows, inputs), SHAPE(units, inputs), SHAPE(units)}};
+    const layer_case layer = {apply_dense, .operands = {SHAPE(rows, inputs), SHAPE(units, inputs), SHAPE(units)}};
     expect_on_any_cores(&layer, run_both_passes(test_context(CLBLAST_ENGINE), &layer));
   }
 }
