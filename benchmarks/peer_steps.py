@@ -58,7 +58,7 @@ def main() -> None:
     prepared = cache(lambda name: prepare_on_cuda(workloads[name]) if on_cuda else workloads[name]())
     for name in map(str.strip, sys.stdin):
         if " " in name:
-            ms = median_ms(library.layer_step(name), finish)
+            ms: float | None = median_ms(library.layer_step(name), finish)
         else:
             ms = median_ms(prepared(name), finish) if name in workloads else None
         print(json.dumps(ms), flush=True)

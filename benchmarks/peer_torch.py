@@ -182,7 +182,7 @@ def layer_step(shape: str) -> Step:
     layer, x = LAYERS[kind](*map(int, sizes))
     if shape.endswith("channels_last"):
         layer, x = layer.to(memory_format=torch.channels_last), x.to(memory_format=torch.channels_last)
-    forward = (lambda: layer(x)[0]) if isinstance(layer, nn.RNNBase) else lambda: layer(x)
+    forward: Callable[[], Object] = (lambda: layer(x)[0]) if isinstance(layer, nn.RNNBase) else lambda: layer(x)
     x.requires_grad_()
     dy = torch.randn_like(forward())
     opt = torch.optim.SGD(layer.parameters(), 1e-9, fused=True)

@@ -194,8 +194,8 @@ KERNEL attend_back_in_tiles(attention_layout s, IN(int, lengths), stream_id stre
         multiply_panels(0.0f, gradients, PANEL, false, by_frame(s, x + values_start), dresults.by_feature, PANEL, keys,
                         span, s.features);
         FOR_QUERIES(q, queries)
-        go_back_through_softmax(s, own, stream, softmax, scores + q, gradients + q, own.first + q, key, keys,
-                                expectations[q / WIDTH]);
+          go_back_through_softmax(s, own, stream, softmax, scores + q, gradients + q, own.first + q, key, keys,
+                                  expectations[q / WIDTH]);
         multiply_panels(0.0f, dx + values_start, frame_step(s), true, (left_factor){scores, PANEL, 1},
                         dresults.by_frame, padded_features(s), keys, s.features, queries);
         multiply_panels(0.0f, dx + keys_start, frame_step(s), true, (left_factor){gradients, PANEL, 1},

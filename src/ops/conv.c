@@ -61,6 +61,10 @@ static bool try_algorithm(conv_node *node, conv_choice choice, bool with_gradien
 
 const conv_algorithm *conv_trusted_algorithm(conv_node *node, bool with_gradients) {
   const conv_choice choice = choose_algorithm(node->x->ctx, node);
+  if (choice == CONV_AUTO) {
+    error_set(&node->x->ctx->error, "no algorithm convolves these %d groups together", node->groups);
+    return NULL;
+  }
   if (try_algorithm(node, choice, with_gradients)) return algorithms[choice];
   return healthy(node->x->ctx) ? conv_trusted_algorithm(node, with_gradients) : NULL;
 }

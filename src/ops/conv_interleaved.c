@@ -31,8 +31,9 @@ static interleaved_layout layout_of(const conv_node *node) {
       .w = node->w,
       .examples = node->count,
       .groups = node->groups,
-      .x = {node->channels / node->groups, down.input, across.input, down.padding, across.padding},
-      .y = {node->filters / node->groups, down.output, across.output, windows_before(down), windows_before(across)}};
+      .x = {node->channels / node->groups, down.input, across.input, .top = down.padding, .left = across.padding},
+      .y = {node->filters / node->groups, down.output, across.output, .top = windows_before(down),
+            .left = windows_before(across)}};
   const int columns_read = (round_up(across.output, INTERLEAVED_RUN) - 1) * across.stride + reach_of(across) + 1;
   s.x.pitch = max_int(columns_read, across.padding + across.input);
   s.x.area = (down.input + 2 * down.padding) * s.x.pitch;

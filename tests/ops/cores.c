@@ -23,6 +23,7 @@ typedef struct {
 
 /* The first example is whole, and the others of any length. */
 static cleat_tensor *with_lengths(cleat_tape *tape, cleat_tensor *x, int axis) {
+  cr_assert(x);
   const int examples = x->shape.dims[0];
   const int longest = x->shape.dims[axis];
   int32_t lengths[MOST_EXAMPLES];
