@@ -82,6 +82,11 @@ int conv_cores(const conv_node *node) {
   return cores_worth_waking(node->x->ctx, node->y->count * ((double)node->depth + MOVING_AN_ELEMENT));
 }
 
+double conv_row_use(const conv_node *node) {
+  if (node->x->lengths) return 1;
+  return share_of_vectors(node->w.across.output, geometry_for(node->x->ctx, FAMILY_CONV)->width);
+}
+
 int conv_partial_sums(const conv_node *node) {
   return min_int(conv_cores(node), most_partial_sums(node->weight->count));
 }

@@ -65,6 +65,10 @@ int conv_partial_sums(const conv_node *node);
 /* How much of its vectors `count` elements fill. */
 static inline double share_of_vectors(int count, int width) { return (double)count / width / divide_up(count, width); }
 
+/* The same for a row of the result. With lengths it counts as full, so that a batch's width cannot change the
+ * algorithm, and with it the last bits of an example's result. */
+double conv_row_use(const conv_node *node);
+
 /* Roughly the share of a full tile's speed that an algorithm would reach on a CPU. */
 double indirect_tile_use(const conv_node *node);
 double depthwise_tile_use(const conv_node *node);

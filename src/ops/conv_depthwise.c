@@ -15,9 +15,7 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
 
 /* It keeps one sum at a time, and gathers its inputs one by one if the stride is over 2. */
 double depthwise_tile_use(const conv_node *node) {
-  const window_axis across = node->w.across;
-  const int width = geometry_for(node->x->ctx, FAMILY_CONV)->width;
-  return share_of_vectors(across.output, width) * (across.stride <= 2 ? 0.25 : 0.1);
+  return conv_row_use(node) * (node->w.across.stride <= 2 ? 0.25 : 0.1);
 }
 
 static depthwise_layout layout_of(const conv_node *node) {

@@ -22,8 +22,8 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
 
 /* Its vectors run along a row and are not aligned, so at best it reaches four fifths of a tile's speed. */
 static bool suits(const cleat_context *ctx, const conv_node *node) {
-  const double row_use = share_of_vectors(node->w.across.output, geometry_for(ctx, FAMILY_CONV)->width);
-  return 0.8 * row_use > indirect_tile_use(node);
+  (void)ctx;
+  return 0.8 * conv_row_use(node) > indirect_tile_use(node);
 }
 
 static bordered layout_for(const conv_node *node, int channels, int top, int left) {

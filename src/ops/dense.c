@@ -11,7 +11,8 @@ void dense_forward(const dense_node *node) {
   const int inputs = node->weight->shape.dims[1];
   multiply_matrices(node->x->ctx, (product){count_rows(node->x), units, inputs, matrix_of(node->x, inputs),
                                             transposed(matrix_of(node->weight, inputs)), matrix_of(node->y, units),
-                                            .bias = node->bias, .activation = node->activation});
+                                            .bias = node->bias, .activation = node->activation,
+                                            .ignores_row_count = node->x->lengths != NULL});
 }
 
 /* Whether the two products can themselves go back through the activation, and sum the bias's gradient. */

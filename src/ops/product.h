@@ -13,6 +13,7 @@ typedef struct {
   bool add;
   const cleat_tensor *bias; /* or NULL */
   cleat_activation activation;
+  bool ignores_row_count; /* a CPU sums a row in the same order however many rows come with it */
 
   /* For a gradient `a`, and only where fuses_gradient_steps: the output, laid out like `a`, of an activation through
    * which it is first taken back, and where the sums of its rows then go. */

@@ -40,14 +40,14 @@ static product_blocks divide_product(const cleat_context *ctx, const product *p)
  */
 static bool suits_dots(const cleat_context *ctx, const product *p) {
   enum { FEW_ROWS = 24, TERMS_A_ROW = 8, LONG_SUM = 64 };
-  const bool has_few_rows = p->m <= FEW_ROWS && p->k >= TERMS_A_ROW * p->m;
+  const bool has_few_rows = !p->ignores_row_count && p->m <= FEW_ROWS && p->k >= TERMS_A_ROW * p->m;
   const bool has_few_columns = 2 * p->n <= geometry_for(ctx, FAMILY_MATMUL)->width && p->k >= LONG_SUM;
   return !p->a.transposed && p->b.transposed && (has_few_rows || has_few_columns);
 }
 
 static bool suits_streams(const product *p) {
   enum { FEW_ROWS = 8 };
-  return !p->a.transposed && !p->b.transposed && p->m <= FEW_ROWS && p->k > 0;
+  return !p->ignores_row_count && !p->a.transposed && !p->b.transposed && p->m <= FEW_ROWS && p->k > 0;
 }
 
 static bool multiply_unpacked(cleat_context *ctx, product p, const char *kernel) {
