@@ -86,11 +86,6 @@ KERNEL normalize_batch(NORMALIZED_INPUT, IN(float, slices), IN(float, given_mean
   }
 }
 
-/* The activation's output is worked out again, which costs less than reading it. */
-INLINE floatv gradient_at(global const float *dy, int available, floatv standard, channel_terms c) {
-  return keep_first(before_activation(output(standard, c), load(dy, available), ACTIVATION), available, 0.0f);
-}
-
 /* Adds this work-item's part of the gradient's sums. */
 INLINE void sum_gradient(LAID_OUT(x), global const float *dy, channel_terms c, floatv *plain, floatv *weighted) {
   FOR_RUNS(run) {
@@ -133,10 +128,7 @@ KERNEL normalize_backward(NORMALIZED_INPUT, IN(float, moments), IN(float, dy), I
   floatv plain = 0.0f;
   floatv weighted = 0.0f;
 #if SLICED
-  FOR_SLICES(s) {
-    plain += slice_load(slices, PLAIN, s);
-    weighted += slice_load(slices, WEIGHTED, s);
-  }
+  add_slices(slices, layout, &plain, &weighted);
 #else
   sum_gradient(PASS_LAID_OUT(x), dy, c, &plain, &weighted);
 #endif

@@ -91,10 +91,6 @@ KERNEL normalize_and_pool(NORMALIZED_INPUT, pooled_layout pooled, IN(float, slic
   }
 }
 
-INLINE floatv winners_gradient(global const float *dy, int available, floatv standard, channel_terms c) {
-  return keep_first(before_activation(output(standard, c), load(dy, available), ACTIVATION), available, 0.0f);
-}
-
 KERNEL sum_winners(NORMALIZED_INPUT, pooled_layout pooled, IN(float, moments), IN(float, dy), IN(float, winners),
                    OUT(float, slices)) {
   local float shared[GROUP];
@@ -110,7 +106,7 @@ KERNEL sum_winners(NORMALIZED_INPUT, pooled_layout pooled, IN(float, moments), I
       look_to_next_result(winners + pair.output + j);
       look_to_next_result(dy + pair.output + j);
       const floatv standard = standardized(load(winners + pair.output + j, pair.whole_windows - j), c);
-      const floatv d = winners_gradient(dy + pair.output + j, pair.whole_windows - j, standard, c);
+      const floatv d = gradient_at(dy + pair.output + j, pair.whole_windows - j, standard, c);
       row_plain += d;
       row_weighted += d * standard;
     }
@@ -132,10 +128,7 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
   const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
   floatv plain = 0.0f;
   floatv weighted = 0.0f;
-  FOR_SLICES(s) {
-    plain += slice_load(slices, PLAIN, s);
-    weighted += slice_load(slices, WEIGHTED, s);
-  }
+  add_slices(slices, layout, &plain, &weighted);
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
   STORE_AFFINE_GRADIENTS(c, plain, weighted);
@@ -147,7 +140,7 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
       look_to_next_result(winners + pair.output + j);
       look_to_next_result(dy + pair.output + j);
       const floatv winner = load(winners + pair.output + j, pair.whole_windows - j);
-      floatv unclaimed = winners_gradient(dy + pair.output + j, pair.whole_windows - j, standardized(winner, c), c);
+      floatv unclaimed = gradient_at(dy + pair.output + j, pair.whole_windows - j, standardized(winner, c), c);
       floatv taps[TAPS];
       read_taps(taps, x, pooled, layout, pair, j);
       UNROLLED(tap, TAPS) {

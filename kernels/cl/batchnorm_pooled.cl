@@ -133,10 +133,7 @@ KERNEL unpool_and_normalize_backward(NORMALIZED_INPUT, pooled_layout pooled, IN(
   const channel_terms c = saved_terms(moments, layout, weight, bias, eps);
   float plain = 0.0f;
   float weighted = 0.0f;
-  FOR_SLICES(s) {
-    plain += slice_load(slices, PLAIN, s);
-    weighted += slice_load(slices, WEIGHTED, s);
-  }
+  add_slices(slices, layout, &plain, &weighted);
   plain = channel_sum(plain, shared);
   weighted = channel_sum(weighted, shared);
   STORE_AFFINE_GRADIENTS(c, plain, weighted);

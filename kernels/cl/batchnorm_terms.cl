@@ -73,6 +73,19 @@ INLINE channel_terms saved_terms(global const float *moments, channel_layout lay
   return terms_of(m, layout, weight, bias, eps);
 }
 
+/* The activation's output is worked out again, which costs less than reading it. */
+INLINE floatv gradient_at(global const float *dy, int available, floatv standard, channel_terms c) {
+  return keep_first(before_activation(output(standard, c), load(dy, available), ACTIVATION), available, 0.0f);
+}
+
+/* Adds this work-item's part of the slices' sums of the gradient. */
+INLINE void add_slices(global const float *slices, channel_layout layout, floatv *plain, floatv *weighted) {
+  FOR_SLICES(s) {
+    *plain += slice_load(slices, PLAIN, s);
+    *weighted += slice_load(slices, WEIGHTED, s);
+  }
+}
+
 /* From the whole channel's sums of the gradient, plain and weighted by the standardized input. */
 #define STORE_AFFINE_GRADIENTS(c, plain, weighted)                                                                     \
   do {                                                                                                                 \

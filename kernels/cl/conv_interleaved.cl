@@ -4,7 +4,6 @@
 #include "common.cl"
 #include "tile.cl"
 #include "transposed_copy.cl"
-#include "window.h"
 #include "interleaved_layout.h"
 
 #define TAPS (TAPS_DOWN * TAPS_ACROSS)

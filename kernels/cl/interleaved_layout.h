@@ -1,4 +1,4 @@
-/* The sizes of an interleaved convolution, shared by the host and the kernels. It follows window.h. */
+/* The sizes of an interleaved convolution, shared by the host and the kernels. */
 
 /* Neighbouring outputs that are summed together. Going backward it is this many strides of inputs. */
 enum { INTERLEAVED_RUN = 4 };
@@ -10,7 +10,6 @@ typedef struct {
 } interleaved_planes;
 
 typedef struct {
-  window w;
   int examples, groups;
   int parts; /* of the examples */
   int room;  /* vectors of workspace for each work-item */

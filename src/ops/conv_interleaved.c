@@ -10,7 +10,6 @@ enum {
   MOST_TAPS_ACROSS = 32,
   LONGEST_REACH = 256,
   MOST_WORKSPACE = 1 << 18, /* vectors */
-  MOST_PAIRS_A_GROUP = 256, /* of a channel and a filter */
 };
 
 /* How many windows begin before the image and yet would read it. */
@@ -28,7 +27,6 @@ static interleaved_layout layout_of(const conv_node *node) {
   const window_axis down = node->w.down;
   const window_axis across = node->w.across;
   interleaved_layout s = {
-      .w = node->w,
       .examples = node->count,
       .groups = node->groups,
       .x = {node->channels / node->groups, down.input, across.input, .top = down.padding, .left = across.padding},
@@ -51,9 +49,9 @@ static bool serves(const cleat_context *ctx, const conv_node *node) {
   const window *w = &node->w;
   const int channels = node->channels / node->groups;
   const int filters = node->filters / node->groups;
-  return uses_register_tiles(&ctx->preset) && node->groups > 1 && node->x->count > 0 && node->y->count > 0 &&
-         (int64_t)channels * filters <= MOST_PAIRS_A_GROUP && w->across.stride <= LONGEST_STRIDE &&
-         w->across.taps <= MOST_TAPS_ACROSS && max_int(reach_of(w->down), reach_of(w->across)) <= LONGEST_REACH &&
+  return uses_register_tiles(&ctx->preset) && conv_depthwise.serves(ctx, node) && node->x->count > 0 &&
+         node->y->count > 0 && w->across.stride <= LONGEST_STRIDE && w->across.taps <= MOST_TAPS_ACROSS &&
+         max_int(reach_of(w->down), reach_of(w->across)) <= LONGEST_REACH &&
          generous_size(w->down) * generous_size(w->across) <= MOST_WORKSPACE / (channels + filters);
 }
 
