@@ -6,18 +6,10 @@
  * where they stay in cache. */
 #include "common.cl"
 #include "tile.cl"
+#include "interval.cl"
 #include "transposed_copy.cl"
 #include "window.h"
 #include "indirect_layout.h"
-
-typedef struct {
-  int begin, end;
-} interval;
-
-INLINE interval part_of(int count, int part, int parts) {
-  const interval found = {(long)count * part / parts, (long)count * (part + 1) / parts};
-  return found;
-}
 
 /* Up to TILE_VECTORS vectors of one group's filters or channels. */
 typedef struct {

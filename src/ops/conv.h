@@ -32,7 +32,7 @@ typedef struct {
 } conv_algorithm;
 
 /* For a CPU. */
-extern const conv_algorithm conv_pointwise, conv_direct, conv_interleaved, conv_indirect;
+extern const conv_algorithm conv_pointwise, conv_winograd, conv_direct, conv_interleaved, conv_indirect;
 
 /* For a GPU. */
 extern const conv_algorithm conv_shallow, conv_implicit;

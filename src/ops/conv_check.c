@@ -67,7 +67,8 @@ static window_axis shrink(window_axis axis, int outputs) {
 
 bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) {
   cleat_context *ctx = node->x->ctx;
-  const bool is_wide = choice == CONV_INDIRECT && min_int(node->channels, node->filters) / node->groups >= MANY_PLANES;
+  const bool runs_along_channels = choice == CONV_INDIRECT || choice == CONV_WINOGRAD;
+  const bool is_wide = runs_along_channels && min_int(node->channels, node->filters) / node->groups >= MANY_PLANES;
   char kernels[256];
   format_text(kernels, sizeof kernels, "conv %d %d %d " WINDOW_DEFINES, choice, with_gradients, is_wide,
               WINDOW_VALUES(node->w));

@@ -53,9 +53,9 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
 
 static void list_algorithms(setting_list *list, preset_kind kind) {
   const bool on_gpu = kind == PRESET_GPU;
-  const choice_list convolutions =
-      on_gpu ? CHOICES(CONV_AUTO, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED)
-             : CHOICES(CONV_AUTO, CONV_POINTWISE, CONV_DIRECT, CONV_INTERLEAVED, CONV_INDIRECT, CONV_UNFOLDED);
+  const choice_list convolutions = on_gpu ? CHOICES(CONV_AUTO, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED)
+                                          : CHOICES(CONV_AUTO, CONV_POINTWISE, CONV_WINOGRAD, CONV_DIRECT,
+                                                    CONV_INTERLEAVED, CONV_INDIRECT, CONV_UNFOLDED);
   const choice_list recurrences =
       on_gpu ? CHOICES(RECURRENCE_AUTO, RECURRENCE_RESIDENT, RECURRENCE_TILED, RECURRENCE_STEPWISE)
              : CHOICES(RECURRENCE_AUTO, RECURRENCE_SWEEP, RECURRENCE_STEPWISE);

@@ -64,13 +64,26 @@ static void compare_grus(cleat_tape *tape, int units, cleat_tensor *(*apply)(cle
 static void gru(cleat_tape *tape) { compare_grus(tape, 13, run_usual_gru); }
 static void tiled_gru(cleat_tape *tape) { compare_grus(tape, 20, run_tiled_gru); }
 
-static cleat_tensor *convolve(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
+static cleat_tensor *convolve_by(cleat_tape *tape, cleat_tensor **operands, conv_choice algorithm) {
   cleat_conv2d_options options;
   cleat_conv2d_options_init(&options);
   options.padding[0] = options.padding[1] = 1;
   options.groups = operands[0]->shape.dims[1] / operands[1]->shape.dims[1];
-  tape->ctx->preset.conv_algorithm = plainly ? CONV_UNFOLDED : CONV_AUTO;
+  tape->ctx->preset.conv_algorithm = (int)algorithm;
   return cleat_conv2d(tape, operands[0], operands[1], operands[2], &options);
+}
+
+static cleat_tensor *convolve(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
+  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_AUTO);
+}
+
+static cleat_tensor *convolve_by_winograd(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
+  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_WINOGRAD);
+}
+
+static void winograd(cleat_tape *tape) {
+  const int32_t lengths[] = {19, 8};
+  compare(tape, (comparison){{SHAPE(2, 5, 3, 19), SHAPE(7, 5, 3, 3), SHAPE(7)}, lengths, 3, convolve_by_winograd});
 }
 
 static void deep_filters(cleat_tape *tape) {
@@ -112,6 +125,7 @@ const host_case algorithm_cases[] = {{"tiled_lstm", tiled_lstm, false},
                                      {"tiled_gru", tiled_gru, false},
                                      {"depthwise_filters", depthwise_filters, false},
                                      {"deep_filters", deep_filters, false},
+                                     {"winograd", winograd, false},
                                      {"pooled_batchnorm", pooled_batchnorm, false},
                                      {"streamed_lstm", streamed_lstm, true},
                                      {"large_convolution", large_convolution, true},

@@ -111,6 +111,17 @@ Test(cores, indirect_convolution_in_slabs_and_blocks) {
   check_convolution(CONV_INDIRECT, SHAPE(3, 3, 41, 300), SHAPE(17, 3, 3, 3), square_window(1, 1), true);
 }
 
+Test(cores, winograds_convolution) {
+  for (int round = 0; round < 24; round++) {
+    const int channels = awkward_size(round % 2 ? 271 : 31);
+    const shape x = SHAPE(awkward_size(5), channels, 2 + awkward_size(13), 2 + awkward_size(33));
+    cleat_conv2d_options options = square_window(1, round % 4);
+    options.padding[1] = round / 4 % 4;
+    check_convolution(CONV_WINOGRAD, x, SHAPE(awkward_size(141), channels, 3, 3), options, round % 3 == 0);
+  }
+  check_convolution(CONV_WINOGRAD, SHAPE(3, 17, 1, 1), SHAPE(5, 17, 3, 3), square_window(1, 1), false);
+}
+
 Test(cores, pointwise_convolution) {
   check_convolution(CONV_POINTWISE, SHAPE(3, 101, 19, 31), SHAPE(23, 101, 1, 1), square_window(1, 0), false);
   check_convolution(CONV_POINTWISE, SHAPE(67, 7, 3, 7), SHAPE(131, 7, 1, 1), square_window(1, 0), false);
