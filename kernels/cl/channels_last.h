@@ -1,9 +1,9 @@
 /* A copy of images in which each position's channels lie together, shared by the host and the kernels. */
 
 /* Each example has `height` rows of `pitch` positions, which are `step` floats apart. The image begins `left` positions
- * into a row, and all else is zero. */
+ * into a row, and all else is zero. Each of the `groups` has such a copy of its own `channels`, one after another. */
 typedef struct {
-  int examples, channels, height, width;
+  int groups, examples, channels, height, width;
   int left, pitch, step;
 } channels_last;
 

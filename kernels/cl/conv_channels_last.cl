@@ -11,17 +11,21 @@ typedef struct {
   int columns, filled; /* the second leaves out the padding */
 } chunk;
 
+INLINE int count_rows(channels_last s) { return s.groups * s.examples * s.height; }
+
 INLINE int count_chunks(channels_last s) {
-  return s.examples * s.height * divide_up(s.width, CHUNK_POSITIONS) * divide_up(s.step, CHUNK_CHANNELS);
+  return count_rows(s) * divide_up(s.width, CHUNK_POSITIONS) * divide_up(s.step, CHUNK_CHANNELS);
 }
 
 INLINE chunk find_chunk(channels_last s, int index, global const int *lengths, bool ragged) {
   const int across = divide_up(s.width, CHUNK_POSITIONS);
   const int deep = divide_up(s.step, CHUNK_CHANNELS);
   const int row = index / (across * deep);
-  const int example = row / s.height;
+  const int example = row / s.height % s.examples;
+  const int group = row / s.height / s.examples;
   chunk found = {.channel = index / across % deep * CHUNK_CHANNELS, .column = index % across * CHUNK_POSITIONS};
-  found.in_planes = ((example * s.channels + found.channel) * s.height + row % s.height) * s.width + found.column;
+  const int plane = (example * s.groups + group) * s.channels + found.channel;
+  found.in_planes = (plane * s.height + row % s.height) * s.width + found.column;
   found.row_start = row * s.pitch * s.step + found.channel;
   found.in_copy = found.row_start + (s.left + found.column) * s.step;
   found.columns = min(s.width - found.column, CHUNK_POSITIONS);
@@ -31,7 +35,7 @@ INLINE chunk find_chunk(channels_last s, int index, global const int *lengths, b
 
 KERNEL to_channels_last(channels_last s, IN(float, x), IN(int, lengths), OUT(float, copy)) {
   SEEK(x), SEEK(lengths), SEEK(copy);
-  if (GROUP_INDEX == 0) clear_rows(copy + s.examples * s.height * s.pitch * s.step, 0, 1, CHANNELS_LAST_SLACK);
+  if (GROUP_INDEX == 0) clear_rows(copy + count_rows(s) * s.pitch * s.step, 0, 1, CHANNELS_LAST_SLACK);
   FOR_SHARE(index, count_chunks(s)) {
     const chunk at = find_chunk(s, index, lengths, HAS(lengths));
     const int written = min(s.step - at.channel, CHUNK_CHANNELS);

@@ -51,12 +51,19 @@ KERNEL depthwise_forward(depthwise_layout s, IN(int, lengths), IN(float, x), IN(
   }
 }
 
+#define HALVES(i) i / 2
+
 /* The outputs whose tap `v` reads the columns from `first` on, or 0 where there is none. */
 INLINE floatv outputs_reading(depthwise_layout s, global const float *line, int first, int v) {
   const int start = first + s.w.across.padding - v * DILATION_ACROSS;
   if (STRIDE_ACROSS == 1) return load_strided(line, start, 1, s.w.across.output, 0.0f);
   const intv starts = start + PLACES;
+#if WIDTH > 1 && STRIDE_ACROSS == 2
+  const floatv found = load_strided(line, (start + 1) >> 1, 1, s.w.across.output, 0.0f);
+  return (starts & 1) == 0 ? PICK(found, found, HALVES) : 0.0f;
+#else
   return gather(line, starts % STRIDE_ACROSS == 0 ? starts / STRIDE_ACROSS : -1, s.w.across.output, 0.0f);
+#endif
 }
 
 /* Each input gathers from the windows that cover it, so overlaps add up in a fixed order. */

@@ -166,7 +166,7 @@ KERNEL indirect_forward(indirect_layout s, indirect_plan plan, IN(int, lengths),
         for (int tap = 0; tap < taps; tap++) {
           pair_up(&pairs, s, b, tap);
           CALL_FOR_SPAN(add_products, filters.span,
-                        (0.0f, sums, pairs.outputs, filters.span, x + filters.group * s.channels + channel,
+                        (0.0f, sums, pairs.outputs, filters.span, x + filters.group * s.x_group_step + channel,
                          pairs.inputs, pairs.count, packed + tap * filters.span, taps * filters.span, depth));
         }
         store_as_planes(s, y, channel > 0, sums, b.positions, filters);
@@ -232,7 +232,7 @@ KERNEL indirect_to_input(indirect_layout s, indirect_plan plan, IN(int, lengths)
     const interval band = part_of(s.examples * s.w.down.input, task / panels, plan.parts);
     const interval readers = positions_reading(s, band);
     const panel channels = find_panel(task % panels, s.channels);
-    global float *sums = dx + channels.group * s.channels + channels.first;
+    global float *sums = dx + channels.group * s.x_group_step + channels.first;
     interval cleared = {band.begin, band.begin};
     for (int filter = 0; filter < s.filters; filter += plan.slab) {
       const int depth = min(s.filters - filter, plan.slab);
@@ -307,8 +307,8 @@ KERNEL indirect_to_weight(indirect_layout s, indirect_plan plan, IN(int, lengths
       for (int tap = 0; tap < taps; tap++) {
         pair_up(&pairs, s, b, tap);
         CALL_FOR_SPAN(add_outer_products, filters.span,
-                      (0.0f, sums + tap * filters.span, taps * filters.span, x + filters.group * s.channels + channel,
-                       channels, dy_block, &pairs));
+                      (0.0f, sums + tap * filters.span, taps * filters.span,
+                       x + filters.group * s.x_group_step + channel, channels, dy_block, &pairs));
       }
     }
     const int first_filter = (part_index * s.groups + filters.group) * s.filters + filters.first;

@@ -8,6 +8,7 @@ typedef struct {
   int examples, groups;
   int channels, filters; /* in a group */
   int x_step, y_step;    /* between positions in the channels-last copies. Channels beyond `x_step` are the next's. */
+  int x_group_step;
 } indirect_layout;
 
 /* How one pass is divided. */

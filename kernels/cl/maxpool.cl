@@ -44,17 +44,21 @@ KERNEL maxpool(IN(float, x), IN(int, lengths), IN(int, output_lengths), window w
   }
 }
 
-#define DOUBLED_4 s0011
-#define DOUBLED_8 s00112233
-#define DOUBLED_16 s0011223344556677
+/* At a stride of 2, how many windows lie between the last to cover a vector's first column and the last for another. */
+#define WINDOWS_ON(i) (i + PADDING_ACROSS % 2) / 2
 
-/* The outputs of the windows that lie `back` before the last to cover each column from `first` on. */
-INLINE floatv covering(global const float *row, int first, int back, int count) {
-#if IN_PAIRS
-  return load(row + first / 2, count - first / 2).JOIN(DOUBLED_, WIDTH);
-#else
-  return gather(row, (first + PLACES + PADDING_ACROSS) / STRIDE_ACROSS - back, count, 0.0f);
+/* The outputs of the windows that lie `back` before the last to cover each column from `first` on. Their row has
+ * `count` of them from `start`, and any beyond it read as 0. */
+INLINE floatv covering(global const float *outputs, int start, int count, int first, int back) {
+  const intv windows = (first + PLACES + PADDING_ACROSS) / STRIDE_ACROSS - back;
+#if WIDTH > 1 && STRIDE_ACROSS <= 2
+  if (start + windows.s0 >= 0) {
+    floatv found = load(outputs + start + windows.s0, count - windows.s0);
+    if (STRIDE_ACROSS == 2) found = PICK(found, found, WINDOWS_ON);
+    return windows >= 0 ? found : 0.0f;
+  }
 #endif
+  return gather(outputs + start, windows, count, 0.0f);
 }
 
 /* Each input gathers from the windows that cover it, so overlaps add up in a fixed order. */
@@ -72,8 +76,8 @@ KERNEL maxpool_backward(IN(float, dy), IN(float, chosen), window w, int planes, 
           const int start = (plane * w.down.output + i) * w.across.output;
           const intv v = as_intv(as_uintv(j + PLACES + PADDING_ACROSS) % STRIDE_ACROSS) + back * STRIDE_ACROSS;
           const floatv tap = convert_floatv((padded_row - i * STRIDE_DOWN) * TAPS_ACROSS + v);
-          const intv won = v < TAPS_ACROSS && covering(chosen + start, j, back, w.across.output) == tap;
-          sum += won ? covering(dy + start, j, back, w.across.output) : 0.0f;
+          const intv won = v < TAPS_ACROSS && covering(chosen, start, w.across.output, j, back) == tap;
+          sum += won ? covering(dy, start, w.across.output, j, back) : 0.0f;
         }
       SINK_STORE(sum, dx, row * w.across.input + j, w.across.input - j);
     }

@@ -6,9 +6,9 @@
 #include <channels_last.h>
 
 /* For images with the shape and lengths of `like`. The first leaves gaps that suit a cache. In the second the positions
- * of a row are contiguous, between borders of zeros. */
+ * of a row are contiguous, between borders of zeros, and each group is apart. */
 channels_last spaced_layout(const cleat_tensor *like);
-channels_last contiguous_layout(const cleat_tensor *like, int border);
+channels_last contiguous_layout(const cleat_tensor *like, int groups, int border);
 
 int64_t copy_size(channels_last layout);
 cleat_tensor *new_copy(cleat_context *ctx, channels_last layout);

@@ -22,11 +22,11 @@ enum {
  * as a single tap with all their channels. */
 static bool joins_taps(const conv_node *node) {
   const window_axis across = node->w.across;
-  return node->groups == 1 && node->channels < FEW_CHANNELS && across.taps > 1 && across.dilation == 1;
+  return node->channels / node->groups < FEW_CHANNELS && across.taps > 1 && across.dilation == 1;
 }
 
 static channels_last input_layout(const conv_node *node) {
-  return joins_taps(node) ? contiguous_layout(node->x, node->w.across.padding) : spaced_layout(node->x);
+  return joins_taps(node) ? contiguous_layout(node->x, node->groups, node->w.across.padding) : spaced_layout(node->x);
 }
 
 static indirect_layout layout_of(const conv_node *node) {
@@ -36,12 +36,14 @@ static indirect_layout layout_of(const conv_node *node) {
                        .channels = node->channels / node->groups,
                        .filters = node->filters / node->groups,
                        .x_step = input_layout(node).step,
-                       .y_step = spaced_layout(node->y).step};
+                       .y_step = spaced_layout(node->y).step,
+                       .x_group_step = node->channels / node->groups};
   if (!joins_taps(node)) return s;
   s.channels *= s.w.across.taps;
   s.w.across.input += 2 * s.w.across.padding;
   s.w.across.padding = 0;
   s.w.across.taps = 1;
+  s.x_group_step = (int)((copy_size(input_layout(node)) - CHANNELS_LAST_SLACK) / s.groups);
   return s;
 }
 
@@ -59,12 +61,16 @@ static int panel_of(const conv_node *node) {
   return geometry->tile_vectors * geometry->width;
 }
 
-double indirect_tile_use(const conv_node *node) {
+static double tile_use_along(const conv_node *node, int count) {
   const kernel_geometry *geometry = geometry_for(node->x->ctx, FAMILY_CONV);
+  const int vectors = min_int(divide_up(count, geometry->width), geometry->tile_vectors);
+  return share_of_vectors(count, geometry->width) * (1 + (double)vectors / geometry->tile_vectors) / 2;
+}
+
+/* Two of the three passes run along the filters, and one along the channels. */
+double indirect_tile_use(const conv_node *node) {
   const indirect_layout s = layout_of(node);
-  const int narrowest = min_int(s.channels, s.filters);
-  const int vectors = min_int(divide_up(narrowest, geometry->width), geometry->tile_vectors);
-  return share_of_vectors(narrowest, geometry->width) * (1 + (double)vectors / geometry->tile_vectors) / 2;
+  return 3 / (2 / tile_use_along(node, s.filters) + 1 / tile_use_along(node, s.channels));
 }
 
 static bool suits(const cleat_context *ctx, const conv_node *node) {

@@ -6,8 +6,8 @@
 #include <interleaved_layout.h>
 
 enum {
-  LONGEST_STRIDE = 4, /* these two are unrolled */
-  MOST_TAPS_ACROSS = 32,
+  LONGEST_STRIDE = 8, /* these two are unrolled */
+  MOST_TAPS_ACROSS = 64,
   LONGEST_REACH = 256,
   MOST_WORKSPACE = 1 << 18, /* vectors */
 };

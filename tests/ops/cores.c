@@ -131,6 +131,9 @@ Test(cores, grouped_convolution) {
   check_convolution(CONV_INTERLEAVED, SHAPE(7, 37, 13, 18), SHAPE(37, 1, 3, 3), square_window(1, 1), true);
   check_convolution(CONV_INTERLEAVED, SHAPE(5, 57, 12, 13), SHAPE(38, 3, 3, 3), square_window(2, 0), false);
   check_convolution(CONV_INTERLEAVED, SHAPE(5, 38, 3, 2), SHAPE(57, 2, 3, 3), square_window(2, 3), false);
+  check_convolution(CONV_INTERLEAVED, SHAPE(2, 9, 7, 83), SHAPE(9, 1, 1, 33), square_window(5, 2), true);
+  check_convolution(CONV_INDIRECT, SHAPE(3, 4 * 7, 9, 21), SHAPE(4 * 39, 7, 5, 5), square_window(2, 2), true);
+  check_convolution(CONV_AUTO, SHAPE(2, 2, 5, 191), SHAPE(2, 1, 3, 3), square_window(2, 1), true);
   check_convolution(CONV_AUTO, SHAPE(3, 6, 9, 21), SHAPE(9, 2, 3, 21), square_window(1, 0), false);
 }
 
@@ -144,7 +147,7 @@ static const char *first_convolving_kernel(shape x, shape weight) {
 }
 
 Test(cores, a_depthwise_filter_too_long_to_interleave_keeps_its_vectors_full) {
-  cr_assert_str_eq(first_convolving_kernel(SHAPE(1, 32, 1, 500), SHAPE(32, 1, 1, 33)), "depthwise_forward");
+  cr_assert_str_eq(first_convolving_kernel(SHAPE(1, 32, 1, 500), SHAPE(32, 1, 1, 65)), "depthwise_forward");
 }
 
 Test(cores, a_grouped_window_that_does_not_fit_is_named_as_given) {
