@@ -89,8 +89,8 @@ def layers(args: argparse.Namespace) -> None:
 
 
 def epochs(args: argparse.Namespace) -> None:
-    jobs = [("The `mlp` network on Fashion-MNIST", "mlp", args.fashion, 3, 3)]
-    jobs += [("`benchmarks/ocr.yaml` on text lines", "ocr", args.lines, 1, 2)] if args.lines else []
+    jobs = [("The `mlp` network on Fashion-MNIST", "mlp", args.fashion, 6, 3)]
+    jobs += [("`benchmarks/ocr.yaml` on text lines", "ocr", args.lines, 2, 1)] if args.lines else []
     rows = []
     for title, job, data, length, rounds in jobs:
         ours, theirs = math.inf, math.inf

@@ -8,6 +8,8 @@ import signal
 import statistics
 import subprocess
 import tempfile
+import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +76,18 @@ class Peer:
         self.process.wait()
 
 
+def time_epochs(*command: object) -> float:
+    """The median time between the lines with which a program ends its epochs, by our own clock."""
+    with subprocess.Popen(
+        list(map(str, command)), env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as program:
+        lines = [(time.perf_counter(), line) for line in program.stdout or []]
+    if program.returncode:
+        raise SystemExit(f"{command[0]} failed:\n{''.join(line for _, line in lines)}")
+    ends = [moment for moment, line in lines if re.match(r"epoch +\d", line)]
+    return 1e3 * statistics.median(end - start for start, end in pairwise(ends))
+
+
 def cleat_epoch(cleat: Path, job: str, data: Path, epochs: int) -> float:
     if job == "mlp":
         files = {"train": "train", "valid": "t10k"}
@@ -83,11 +97,9 @@ def cleat_epoch(cleat: Path, job: str, data: Path, epochs: int) -> float:
     else:
         model, settings = HERE / "ocr.yaml", [f"data.{part}.lines={data}/{part}" for part in ("train", "valid")]
     with tempfile.TemporaryDirectory() as out:
-        output_of(cleat, "train", model, "--out", out, *(f"--set={s}" for s in [*settings, f"epochs={epochs}"]))
-        lines = (Path(out) / "metrics.jsonl").read_text().splitlines()
-    return 1e3 * statistics.median(json.loads(line)["seconds"] for line in lines)
+        overrides = [f"--set={setting}" for setting in [*settings, f"epochs={epochs}"]]
+        return time_epochs(cleat, "train", model, "--out", out, *overrides)
 
 
 def peer_epoch(python: Path, job: str, data: Path, epochs: int) -> float:
-    report = output_of(python, HERE / "peer_train.py", job, data, epochs)
-    return 1e3 * statistics.median(map(float, re.findall(r"seconds (\S+)", report)))
+    return time_epochs(python, HERE / "peer_train.py", job, data, epochs)

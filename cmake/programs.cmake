@@ -27,6 +27,8 @@ add_executable(device-limits benchmarks/limits.c)
 target_link_libraries(device-limits PRIVATE cleat_internal)
 add_executable(layer-step benchmarks/layer_step.c)
 target_link_libraries(layer-step PRIVATE cleat_subcommands)
+add_executable(many-cores benchmarks/many_cores.c)
+target_link_libraries(many-cores PRIVATE cleat_subcommands)
 
 # For tools/gpu-counts.sh. The tracer exports its OpenCL functions, so that CLBlast calls them too.
 add_library(disguise MODULE tools/gpu/disguise.c)

@@ -83,8 +83,8 @@ bool launch(cleat_context *ctx, kernel_id id, grid work, const argument *argumen
 static bool enqueue(cleat_context *ctx, const built_kernel *built, int groups) {
   const size_t local = (size_t)built->group;
   const size_t global = local * (size_t)groups;
-  const cl_int status =
-      clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL, profile_kernel(ctx, built));
+  const cl_int status = clEnqueueNDRangeKernel(ctx->queue, built->kernel, 1, NULL, &global, &local, 0, NULL,
+                                               profile_kernel(ctx, built, groups));
   return check_call(ctx, status, built->id.name) && limit_queue_depth(ctx);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/profile.h"
 
+#include "base/numeric.h"
 #include "base/text.h"
 #include "runtime/context.h"
 
@@ -60,15 +61,18 @@ bool profile_collect(cleat_context *ctx) {
   profile *p = &ctx->profile;
   if (!cleat_finish(ctx)) return false;
   for (const timed_launch *timed = p->pending.items; timed < p->pending.items + p->pending.count; timed++) {
-    p->rows.items[timed->row].launches++;
-    if (timed->event) p->rows.items[timed->row].seconds += seconds_taken(*timed);
+    profile_row *row = &p->rows.items[timed->row];
+    const double seconds = timed->event ? seconds_taken(*timed) : 0;
+    row->launches++;
+    row->seconds += seconds;
+    row->busiest_core_seconds += seconds * divide_up(timed->groups, ctx->device.cores) / timed->groups;
   }
   forget_pending(p);
   if (p->rows.count) qsort(p->rows.items, (size_t)p->rows.count, sizeof *p->rows.items, longest_first);
   return true;
 }
 
-static timed_launch *add_pending(cleat_context *ctx, int topic, const char *file, const char *name) {
+static timed_launch *add_pending(cleat_context *ctx, int topic, const char *file, const char *name, int groups) {
   profile *p = &ctx->profile;
   if (p->pending.count == MOST_PENDING && !profile_collect(ctx)) return NULL;
   profile_row wanted = {.topic = topic, .product = p->product};
@@ -78,16 +82,18 @@ static timed_launch *add_pending(cleat_context *ctx, int topic, const char *file
   int row = 0;
   while (row < p->rows.count && !same_text(p->rows.items[row].name, wanted.name)) row++;
   if (row == p->rows.count && !APPEND(&ctx->error, p->rows, wanted)) return NULL;
-  return APPEND(&ctx->error, p->pending, (timed_launch){.row = row}) ? &p->pending.items[p->pending.count - 1] : NULL;
+  const timed_launch launched = {.row = row, .groups = groups};
+  return APPEND(&ctx->error, p->pending, launched) ? &p->pending.items[p->pending.count - 1] : NULL;
 }
 
-cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built) {
-  timed_launch *timed = ctx->profile.on ? add_pending(ctx, (int)built->family, built->id.file, built->id.name) : NULL;
+cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built, int groups) {
+  timed_launch *timed =
+      ctx->profile.on ? add_pending(ctx, (int)built->family, built->id.file, built->id.name, groups) : NULL;
   return timed ? &timed->event : NULL;
 }
 
 cl_event *profile_library_call(cleat_context *ctx, int topic) {
-  timed_launch *timed = ctx->profile.on ? add_pending(ctx, topic, NULL, topic_names[topic]) : NULL;
+  timed_launch *timed = ctx->profile.on ? add_pending(ctx, topic, NULL, topic_names[topic], 1) : NULL;
   return timed && check_call(ctx, clEnqueueMarkerWithWaitList(ctx->queue, 0, NULL, &timed->before), "marking the queue")
              ? &timed->event
              : NULL;

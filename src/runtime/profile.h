@@ -14,12 +14,13 @@ typedef struct {
   int product; /* the product_class that it served, or NO_PRODUCT */
   int64_t launches;
   double seconds;
+  double busiest_core_seconds; /* its share of those, if groups are equal and go to the cores in turn */
 } profile_row;
 
 /* A library call may launch several kernels, so its time runs from a marker `before` it. */
 typedef struct {
   cl_event before, event;
-  int row;
+  int row, groups;
 } timed_launch;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
 bool profile_start(cleat_context *ctx);
 
 /* Where a launch should put its event. NULL unless profiling. */
-cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built);
+cl_event *profile_kernel(cleat_context *ctx, const built_kernel *built, int groups);
 cl_event *profile_library_call(cleat_context *ctx, int topic);
 
 /* Waits for the device, and brings the rows up to date, longest first. */
