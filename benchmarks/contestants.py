@@ -7,6 +7,7 @@ import select
 import signal
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from itertools import pairwise
@@ -54,22 +55,23 @@ class Peer:
         self.step("none")  # waits for its imports
 
     def step(self, name: str) -> float | None:
-        """None if the peer lacks the workload, or takes too long to build it."""
+        """None if the peer lacks the workload, takes too long to build it, or crashes."""
         assert self.process.stdin and self.process.stdout
         if name in self.given_up:
             return None
         self.process.send_signal(signal.SIGCONT)
         print(name, file=self.process.stdin, flush=True)
-        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]:
-            self.given_up.add(name)
-            self.close()
-            self.start()
-            return None
-        answer = self.process.stdout.readline()
-        self.process.send_signal(signal.SIGSTOP)
-        if not answer:
-            raise SystemExit(f"{self.command} failed on {name}")
-        return json.loads(answer)
+        has_answered = select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]
+        if answer := has_answered and self.process.stdout.readline():
+            self.process.send_signal(signal.SIGSTOP)
+            return json.loads(answer)
+        if name == "none":
+            raise SystemExit(f"{self.command} did not start")
+        print(f"{self.command} gave no time for {name}", file=sys.stderr)
+        self.given_up.add(name)
+        self.close()
+        self.start()
+        return None
 
     def close(self) -> None:
         self.process.kill()
