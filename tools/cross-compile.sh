@@ -11,7 +11,7 @@ variants=$(for engine in native clblast; do
   DISGUISE=nvidia CLEAT_MATMUL=$engine build/gpu-tracer selftest
 done | sed -n 's/^variant \(.*[^ ]\) *$/\1/p' | sort -u)
 # For the cpu preset alone.
-unbuilt=(attention_tiled.cl batchnorm_pairs.cl conv_{channels_last,direct,indirect,interleaved,pointwise,winograd}.cl
+unbuilt=(attention_tiled.cl batchnorm_pairs.cl conv_{channels_last,direct,indirect,interleaved,phases,pointwise,winograd}.cl
   matmul_{cpu,thin}.cl recurrence_sweep.cl transpose_cpu.cl)
 missed=$(cd kernels/cl && grep -l '^KERNEL' -- *.cl | grep -vxFf <(cut -d' ' -f1 <<<"$variants" && printf '%s\n' "${unbuilt[@]}")) || true
 if [[ $missed ]]; then

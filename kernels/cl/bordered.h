@@ -2,7 +2,8 @@
 
 /* Planes of `area` floats, with rows `pitch` apart. Each ends in at least a vector of zeros. */
 typedef struct {
-  int channels, pitch, area;
+  int groups, channels; /* the second in each group */
+  int pitch, area;
   int top, left; /* where the image begins */
 } bordered;
 

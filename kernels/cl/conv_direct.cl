@@ -11,7 +11,7 @@ KERNEL add_border(IN(float, x), IN(int, lengths), int planes, int height, int wi
   SEEK(x), SEEK(lengths), SEEK(copy);
   FOR_SHARE(plane, planes) {
     global float *to = copy + plane * layout.area;
-    const int filled = HAS(lengths) ? lengths[plane / layout.channels] : width;
+    const int filled = HAS(lengths) ? lengths[plane / (layout.groups * layout.channels)] : width;
     int done = 0;
     for (int row = 0; row < height; row++) {
       const int start = (layout.top + row) * layout.pitch + layout.left;
@@ -34,19 +34,21 @@ INLINE int tap_distance(int p, window w, bordered layout) {
 
 /* Writes [terms, rows] for each tile of filters in turn. Going backward, channels and filters change roles and each
  * window is turned half round. */
-KERNEL pack_filters(IN(float, weight), int filters, int channels, int taps, int backward, OUT(float, packed)) {
+KERNEL pack_filters(IN(float, weight), int groups, int filters, int channels, int taps, int backward,
+                    OUT(float, packed)) {
   SEEK(weight), SEEK(packed);
   const int outputs = backward ? channels : filters;
   const int inputs = backward ? filters : channels;
-  for (int first = 0, rows; first < outputs; first += rows) {
-    rows = rows_for_tile(outputs - first);
-    FOR_SHARE(input, inputs)
-      for (int i = 0; i < rows; i++)
-        for (int tap = 0; tap < taps; tap++)
-          packed[first * inputs * taps + (input * taps + tap) * rows + i] =
-              weight[backward ? (input * channels + first + i) * taps + taps - 1 - tap
-                              : ((first + i) * channels + input) * taps + tap];
-  }
+  for (int group = 0; group < groups; group++, weight += filters * channels * taps, packed += filters * channels * taps)
+    for (int first = 0, rows; first < outputs; first += rows) {
+      rows = rows_for_tile(outputs - first);
+      FOR_SHARE(input, inputs)
+        for (int i = 0; i < rows; i++)
+          for (int tap = 0; tap < taps; tap++)
+            packed[first * inputs * taps + (input * taps + tap) * rows + i] =
+                weight[backward ? (input * channels + first + i) * taps + taps - 1 - tap
+                                : ((first + i) * channels + input) * taps + tap];
+    }
 }
 
 #define DEFINE_FILTER_TILE(name, rows)                                                                                 \
@@ -59,8 +61,8 @@ KERNEL pack_filters(IN(float, weight), int filters, int channels, int taps, int 
   }
 DEFINE_FOR_ROW_COUNTS(DEFINE_FILTER_TILE, filter_tile)
 
-/* Fills `y` [count, filters, height, width], with zeros beyond `lengths`. Going backward, the image is the output's
- * gradient. */
+/* Fills `y` [count, groups, filters, height, width], with zeros beyond `lengths`. Going backward, the image is the
+ * output's gradient. */
 KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float, bias), window w, int backward,
                  IN(int, lengths), int count, int filters, SINK(y), local int *distances) {
   SEEK(image), SEEK(packed), SEEK(bias), SEEK(lengths), SEEK(y);
@@ -73,10 +75,11 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float,
   const int row_vectors = divide_up(width, WIDTH);
   const int vectors = height * row_vectors;
   const int tiles = divide_up(vectors, TILE_VECTORS);
-  FOR_SHARE(place, count * tiles) {
-    const int example = place / tiles;
+  FOR_SHARE(place, count * layout.groups * tiles) {
+    const int image_index = place / tiles;
+    const int first_filter = image_index % layout.groups * filters;
     const int first = place % tiles * TILE_VECTORS;
-    const int filled = HAS(lengths) ? lengths[example] : width;
+    const int filled = HAS(lengths) ? lengths[image_index / layout.groups] : width;
     int corners[TILE_VECTORS], targets[TILE_VECTORS], columns[TILE_VECTORS];
     bool all_padding = true;
     for (int j = 0; j < TILE_VECTORS; j++) {
@@ -91,13 +94,14 @@ KERNEL correlate(IN(float, image), bordered layout, IN(float, packed), IN(float,
       floatv tile[TILE_ROWS * TILE_VECTORS];
       rows = rows_for_tile(filters - filter);
       CALL_FOR_ROW_COUNT(filter_tile, rows,
-                         (0.0f, tile, packed + filter * depth, image + example * layout.channels * layout.area, corners,
-                          distances, all_padding ? 0 : depth));
+                         (0.0f, tile, packed + (first_filter + filter) * depth,
+                          image + image_index * layout.channels * layout.area, corners, distances,
+                          all_padding ? 0 : depth));
       for (int j = 0; j < min(TILE_VECTORS, vectors - first); j++) {
-        global float *out = y + (example * filters + filter) * height * width + targets[j];
+        global float *out = y + (image_index * filters + filter) * height * width + targets[j];
         const int available = width - columns[j];
         for (int i = 0; i < rows; i++, out += height * width) {
-          const floatv sum = tile[i * TILE_VECTORS + j] + (HAS(bias) ? bias[filter + i] : 0.0f);
+          const floatv sum = tile[i * TILE_VECTORS + j] + (HAS(bias) ? bias[first_filter + filter + i] : 0.0f);
           look_ahead(out + PANEL + 16);
           store_or_add(keep_first(sum, filled - columns[j], 0.0f), out, available, y_adds);
         }
@@ -120,18 +124,19 @@ DEFINE_FOR_ROW_COUNTS(DEFINE_GRADIENT_TILE, gradient_tile)
 #define TILE_SIZE (TILE_ROWS * TILE_VECTORS)
 #define TERMS_AT_ONCE 32
 
-/* Each group writes the weights' and biases' gradients over its share of the examples' strips. Both copies have the
+/* Each work-item writes the weights' and biases' gradients over its share of the examples' strips. Both copies have the
  * same pitch, so positions can run straight across the borders, where dy is zero. */
 KERNEL weight_gradients(IN(float, image), bordered layout, IN(float, dy), bordered dy_layout, window w, int count,
                         OUT(float, dweight), OUT(float, dbias), local floatv *sums) {
   SEEK(image), SEEK(dy), SEEK(dweight), SEEK(dbias);
   const int depth = layout.channels * w.down.taps * w.across.taps;
-  const int filters = dy_layout.channels;
+  const int filters = dy_layout.groups * dy_layout.channels;
   const int positions = (w.down.output - 1) * layout.pitch + w.across.output;
   const int strips = divide_up(positions, STRIP);
   dy += dy_layout.top * dy_layout.pitch + dy_layout.left;
   for (int filter = 0, rows; filter < filters; filter += rows) {
-    rows = rows_for_tile(filters - filter);
+    const int group = filter / dy_layout.channels;
+    rows = rows_for_tile((group + 1) * dy_layout.channels - filter);
     floatv bias_sums[TILE_ROWS] = {0.0f};
     for (int first = 0; first < depth; first += TERMS_AT_ONCE) {
       const int terms = min(depth - first, TERMS_AT_ONCE);
@@ -148,8 +153,8 @@ KERNEL weight_gradients(IN(float, image), bordered layout, IN(float, dy), border
         for (int t = 0; t < tiles; t++)
           CALL_FOR_ROW_COUNT(gradient_tile, rows,
                              (0.0f, sums + t * TILE_SIZE, dy_strip, dy_layout.area,
-                              image + example * layout.channels * layout.area + start, distances + t * TILE_VECTORS,
-                              steps));
+                              image + (example * layout.groups + group) * layout.channels * layout.area + start,
+                              distances + t * TILE_VECTORS, steps));
         for (int i = 0; i < rows && first == 0; i++) {
           floatv strip_sum = 0.0f;
           for (int p = 0; p < steps; p++) strip_sum += load_whole(global, dy_strip + i * dy_layout.area + p * WIDTH);

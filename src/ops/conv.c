@@ -33,9 +33,10 @@ window conv2d_window(const cleat_conv2d_options *options) {
 }
 
 static const conv_algorithm *const algorithms[CONV_ALGORITHMS] = {
-    [CONV_POINTWISE] = &conv_pointwise,     [CONV_WINOGRAD] = &conv_winograd, [CONV_DIRECT] = &conv_direct,
-    [CONV_INTERLEAVED] = &conv_interleaved, [CONV_INDIRECT] = &conv_indirect, [CONV_SHALLOW] = &conv_shallow,
-    [CONV_IMPLICIT] = &conv_implicit,       [CONV_UNFOLDED] = &conv_unfolded, [CONV_DEPTHWISE] = &conv_depthwise};
+    [CONV_POINTWISE] = &conv_pointwise, [CONV_WINOGRAD] = &conv_winograd,       [CONV_DIRECT] = &conv_direct,
+    [CONV_PHASES] = &conv_phases,       [CONV_INTERLEAVED] = &conv_interleaved, [CONV_INDIRECT] = &conv_indirect,
+    [CONV_SHALLOW] = &conv_shallow,     [CONV_IMPLICIT] = &conv_implicit,       [CONV_UNFOLDED] = &conv_unfolded,
+    [CONV_DEPTHWISE] = &conv_depthwise};
 
 /* CONV_AUTO if none takes the node's groups together. */
 static conv_choice choose_algorithm(const cleat_context *ctx, const conv_node *node) {

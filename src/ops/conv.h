@@ -32,7 +32,7 @@ typedef struct {
 } conv_algorithm;
 
 /* For a CPU. */
-extern const conv_algorithm conv_pointwise, conv_winograd, conv_direct, conv_interleaved, conv_indirect;
+extern const conv_algorithm conv_pointwise, conv_winograd, conv_direct, conv_phases, conv_interleaved, conv_indirect;
 
 /* For a GPU. */
 extern const conv_algorithm conv_shallow, conv_implicit;
@@ -72,6 +72,8 @@ double conv_row_use(const conv_node *node);
 /* Roughly the share of a full tile's speed that an algorithm would reach on a CPU. */
 double indirect_tile_use(const conv_node *node);
 double depthwise_tile_use(const conv_node *node);
+double direct_tile_use(const conv_node *node, int channels_a_group);
+double best_use_besides_direct(const cleat_context *ctx, const conv_node *node);
 
 void conv_bias_gradient(const conv_node *node, const cleat_tensor *dy, sink dbias);
 

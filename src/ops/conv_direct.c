@@ -15,23 +15,37 @@ static int bordered_size(window_axis axis) { return axis.input + max_int(2 * axi
 static bool serves(const cleat_context *ctx, const conv_node *node) {
   const window *w = &node->w;
   const int terms = max_int(node->depth, node->weight->count / node->channels);
-  return uses_register_tiles(&ctx->preset) && node->groups == 1 && node->y->count > 0 && w->down.stride == 1 &&
-         w->across.stride == 1 && gradient_border(w->down) >= 0 && gradient_border(w->across) >= 0 &&
-         terms <= ctx->preset.scratch && (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
+  return uses_register_tiles(&ctx->preset) && node->y->count > 0 && w->down.stride == 1 && w->across.stride == 1 &&
+         gradient_border(w->down) >= 0 && gradient_border(w->across) >= 0 && terms <= ctx->preset.scratch &&
+         (int64_t)bordered_size(w->down) * bordered_size(w->across) < MAX_ELEMENTS;
 }
 
-/* Its vectors run along a row and are not aligned, so at best it reaches four fifths of a tile's speed. */
+/* Its vectors run along a row and are not aligned, so at best it reaches four fifths of a tile's speed. A narrow group
+ * also leaves rows of the tile empty. */
+double direct_tile_use(const conv_node *node, int channels_a_group) {
+  enum { ENOUGH_ROWS = 4 };
+  const int rows = node->groups > 1 ? min_int(channels_a_group, node->filters / node->groups) : ENOUGH_ROWS;
+  return 0.8 * conv_row_use(node) * min_int(rows, ENOUGH_ROWS) / ENOUGH_ROWS;
+}
+
+/* Interleaving keeps half as many sums as a tile. */
+double best_use_besides_direct(const cleat_context *ctx, const conv_node *node) {
+  const double interleaved = 0.5 * share_of_vectors(node->groups, geometry_for(ctx, FAMILY_CONV)->width);
+  const double best = fmax(indirect_tile_use(node), conv_interleaved.serves(ctx, node) ? interleaved : 0);
+  return node->channels == node->groups && conv_depthwise.serves(ctx, node) ? fmax(best, depthwise_tile_use(node))
+                                                                            : best;
+}
+
 static bool suits(const cleat_context *ctx, const conv_node *node) {
-  (void)ctx;
-  return 0.8 * conv_row_use(node) > indirect_tile_use(node);
+  return direct_tile_use(node, node->channels / node->groups) > best_use_besides_direct(ctx, node);
 }
 
 static bordered layout_for(const conv_node *node, int channels, int top, int left) {
   const int width = geometry_for(node->x->ctx, FAMILY_CONV)->width;
   const int pitch = bordered_size(node->w.across);
   /* An odd number of vectors keeps the planes from falling in the same cache sets. */
-  return (bordered){channels, pitch, ((divide_up(bordered_size(node->w.down) * pitch, width) + 1) | 1) * width, top,
-                    left};
+  const int area = ((divide_up(bordered_size(node->w.down) * pitch, width) + 1) | 1) * width;
+  return (bordered){node->groups, channels / node->groups, pitch, area, top, left};
 }
 
 static bordered input_layout(const conv_node *node) {
@@ -55,14 +69,15 @@ static void correlate(const conv_node *node, const cleat_tensor *image, bordered
   const cleat_tensor *like = for_gradient ? node->x : node->y;
   cleat_tensor *packed = tensor_new(ctx, CLEAT_FLOAT32, node->weight->shape);
   launch(ctx, KERNEL("conv_direct", "pack_filters"), over_rows(layout.channels, node->weight->count / layout.channels),
-         ARGS(tensor_arg(node->weight), int_arg(node->filters), int_arg(node->channels),
-              int_arg(node->depth / node->channels), int_arg(for_gradient), tensor_arg(packed)));
+         ARGS(tensor_arg(node->weight), int_arg(node->groups), int_arg(node->filters / node->groups),
+              int_arg(node->channels / node->groups), int_arg(node->w.down.taps * node->w.across.taps),
+              int_arg(for_gradient), tensor_arg(packed)));
   launch(ctx, KERNEL("conv_direct", "correlate"),
          in_groups(min_int(count_groups(geometry_for(ctx, FAMILY_CONV), over_elements(like->count)),
                            GROUPS_A_CORE * ctx->device.cores)),
          ARGS(tensor_arg(image), STRUCT_ARG(layout), tensor_arg(packed), tensor_arg(for_gradient ? NULL : node->bias),
               STRUCT_ARG(node->w), int_arg(for_gradient), tensor_arg(like->lengths), int_arg(node->count),
-              int_arg(like->shape.dims[1]), SINK_ARGS(out), scratch_arg(ctx)));
+              int_arg(like->shape.dims[1] / node->groups), SINK_ARGS(out), scratch_arg(ctx)));
   tensor_release(packed);
 }
 

@@ -5,8 +5,8 @@
 
 const char *const preset_names[] = {"cpu", "gpu", NULL};
 const char *const engine_names[] = {"native", "clblast", "auto", NULL};
-const char *const conv_algorithm_names[] = {"auto",    "pointwise", "winograd", "direct",    "interleaved", "indirect",
-                                            "shallow", "implicit",  "unfolded", "depthwise", NULL};
+const char *const conv_algorithm_names[] = {"auto",     "pointwise", "winograd", "direct",   "phases",    "interleaved",
+                                            "indirect", "shallow",   "implicit", "unfolded", "depthwise", NULL};
 const char *const recurrence_algorithm_names[] = {"auto", "sweep", "resident", "tiled", "stepwise", NULL};
 
 kernel_family family_of(const char *kernel_file) {

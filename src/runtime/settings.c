@@ -54,7 +54,7 @@ static void list_family(setting_list *list, preset_kind kind, int family) {
 static void list_algorithms(setting_list *list, preset_kind kind) {
   const bool on_gpu = kind == PRESET_GPU;
   const choice_list convolutions = on_gpu ? CHOICES(CONV_AUTO, CONV_SHALLOW, CONV_IMPLICIT, CONV_UNFOLDED)
-                                          : CHOICES(CONV_AUTO, CONV_POINTWISE, CONV_WINOGRAD, CONV_DIRECT,
+                                          : CHOICES(CONV_AUTO, CONV_POINTWISE, CONV_WINOGRAD, CONV_DIRECT, CONV_PHASES,
                                                     CONV_INTERLEAVED, CONV_INDIRECT, CONV_UNFOLDED);
   const choice_list recurrences =
       on_gpu ? CHOICES(RECURRENCE_AUTO, RECURRENCE_RESIDENT, RECURRENCE_TILED, RECURRENCE_STEPWISE)

@@ -64,9 +64,10 @@ static void compare_grus(cleat_tape *tape, int units, cleat_tensor *(*apply)(cle
 static void gru(cleat_tape *tape) { compare_grus(tape, 13, run_usual_gru); }
 static void tiled_gru(cleat_tape *tape) { compare_grus(tape, 20, run_tiled_gru); }
 
-static cleat_tensor *convolve_by(cleat_tape *tape, cleat_tensor **operands, conv_choice algorithm) {
+static cleat_tensor *convolve_by(cleat_tape *tape, cleat_tensor **operands, conv_choice algorithm, int stride) {
   cleat_conv2d_options options;
   cleat_conv2d_options_init(&options);
+  options.stride[0] = options.stride[1] = stride;
   options.padding[0] = options.padding[1] = 1;
   options.groups = operands[0]->shape.dims[1] / operands[1]->shape.dims[1];
   tape->ctx->preset.conv_algorithm = (int)algorithm;
@@ -74,16 +75,25 @@ static cleat_tensor *convolve_by(cleat_tape *tape, cleat_tensor **operands, conv
 }
 
 static cleat_tensor *convolve(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
-  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_AUTO);
+  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_AUTO, 1);
 }
 
 static cleat_tensor *convolve_by_winograd(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
-  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_WINOGRAD);
+  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_WINOGRAD, 1);
 }
 
 static void winograd(cleat_tape *tape) {
   const int32_t lengths[] = {19, 8};
   compare(tape, (comparison){{SHAPE(2, 5, 3, 19), SHAPE(7, 5, 3, 3), SHAPE(7)}, lengths, 3, convolve_by_winograd});
+}
+
+static cleat_tensor *convolve_by_phases(cleat_tape *tape, cleat_tensor **operands, bool plainly) {
+  return convolve_by(tape, operands, plainly ? CONV_UNFOLDED : CONV_PHASES, 2);
+}
+
+static void phases(cleat_tape *tape) {
+  const int32_t lengths[] = {37, 8};
+  compare(tape, (comparison){{SHAPE(2, 4, 3, 37), SHAPE(6, 2, 3, 3), SHAPE(6)}, lengths, 3, convolve_by_phases});
 }
 
 static void deep_filters(cleat_tape *tape) {
@@ -126,6 +136,7 @@ const host_case algorithm_cases[] = {{"tiled_lstm", tiled_lstm, false},
                                      {"depthwise_filters", depthwise_filters, false},
                                      {"deep_filters", deep_filters, false},
                                      {"winograd", winograd, false},
+                                     {"phases", phases, false},
                                      {"pooled_batchnorm", pooled_batchnorm, false},
                                      {"streamed_lstm", streamed_lstm, true},
                                      {"large_convolution", large_convolution, true},

@@ -122,6 +122,19 @@ Test(cores, winograds_convolution) {
   check_convolution(CONV_WINOGRAD, SHAPE(3, 17, 1, 1), SHAPE(5, 17, 3, 3), square_window(1, 1), false);
 }
 
+Test(cores, direct_convolution_in_groups_and_in_phases) {
+  for (int round = 0; round < 24; round++) {
+    const int groups = 1 + round % 3;
+    const int channels = awkward_size(5);
+    const shape x = SHAPE(awkward_size(3), groups * channels, 4 + awkward_size(9), 4 + awkward_size(71));
+    const shape weight = SHAPE(groups * awkward_size(9), channels, awkward_size(5), awkward_size(5));
+    cleat_conv2d_options options = square_window(1 + round / 2 % 3, round < 12 ? 0 : awkward_size(3));
+    if (round % 5 == 0) options.stride[0] = 1 + round % 4;
+    const bool is_strided = options.stride[0] * options.stride[1] > 1;
+    check_convolution(is_strided ? CONV_PHASES : CONV_DIRECT, x, weight, options, round % 2);
+  }
+}
+
 Test(cores, pointwise_convolution) {
   check_convolution(CONV_POINTWISE, SHAPE(3, 101, 19, 31), SHAPE(23, 101, 1, 1), square_window(1, 0), false);
   check_convolution(CONV_POINTWISE, SHAPE(67, 7, 3, 7), SHAPE(131, 7, 1, 1), square_window(1, 0), false);
