@@ -1,7 +1,7 @@
 # The commands, examples and tests.
 
-# What only the command needs: the self-test, the benchmarks and the tuner.
-file(GLOB tool_sources CONFIGURE_DEPENDS src/verify/*.c src/tune/*.c)
+# What only the command needs: the self-test, the benchmarks, the tuner and importing.
+file(GLOB tool_sources CONFIGURE_DEPENDS src/verify/*.c src/tune/*.c src/import/*.c)
 file(GLOB vectors CONFIGURE_DEPENDS vectors/*.safetensors)
 embed_files(builtin_vectors ${vectors})
 add_library(cleat_tools STATIC ${tool_sources} builtin_vectors.c)

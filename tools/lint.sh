@@ -35,7 +35,7 @@ fi
 
 echo "== each folder uses only those before it"
 earlier=cleat
-for folder in base runtime tensor autograd ops optim nn io data inputs losses store model job train verify tune mpi; do
+for folder in base runtime tensor autograd ops optim nn io pages data inputs losses store model job train verify tune import mpi; do
   earlier+="|$folder"
   if grep -rnE '#include "[a-z]+/' "src/$folder" | grep -vE "#include \"($earlier)/"; then
     exit 1

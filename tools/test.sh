@@ -15,7 +15,8 @@ if [[ $preset == sanitizers ]]; then
   export LSAN_OPTIONS="suppressions=$PWD/tests/driver-leaks.txt:print_suppressions=0"
 fi
 
-install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core bible-kjv locales libopenmpi-dev openmpi-bin zip
+install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core \
+  imagemagick bible-kjv locales libopenmpi-dev openmpi-bin zip
 build "$preset"
 log=$(mktemp)
 trap 'rm "$log"' EXIT

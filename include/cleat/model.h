@@ -44,6 +44,8 @@ typedef struct {
   const cleat_source *lengths;        /* of one array's sequences, or NULL */
   const cleat_source *target_lengths; /* the same of the targets, when evaluating */
   const char *encoding;               /* of text files, as iconv names it; NULL reads Unicode, or else as in training */
+  const char *out_folder;             /* where predicting writes each page again, and each line image's text, or NULL */
+  const char *report;                 /* an .html file in which evaluating shows the worst-read lines, or NULL */
 } cleat_predict_options;
 
 CLEAT_API void cleat_predict_options_init_sized(cleat_predict_options *options, size_t size);
@@ -60,7 +62,7 @@ typedef struct {
   int output_rank;
   const int *output_dims;
   int input;                          /* its position among the inputs */
-  const char *source;                 /* the input's name, or the file within it */
+  const char *source;                 /* the input's name, the file within it, or PAGE.xml#LINE */
   int index;                          /* of the example there; -1 if that is a whole file or image */
   const char *problem;                /* NULL, or why there is no answer. Then only the three above are set. */
   bool is_named;                      /* whether `text` is a class's name or a transcript, and not just the values */
@@ -103,6 +105,7 @@ typedef struct {
   int skipped;                       /* examples that could not be read, or have no target */
   int class_count;
   const cleat_class_figures *classes; /* those that were wanted or given, in the model's order; NULL but for classes */
+  double word_error_rate;             /* NaN but for text */
 } cleat_evaluation;
 
 /* As `cleat eval`. `targets` is NULL for a table or a folder of lines, which hold their own. The result lasts until the
@@ -110,10 +113,14 @@ typedef struct {
 CLEAT_API const cleat_evaluation *cleat_evaluate(cleat_model *model, const cleat_source *inputs,
                                                  const cleat_source *targets, const cleat_predict_options *options);
 
+/* The same over several files or folders of lines and pages, as one set. */
+CLEAT_API const cleat_evaluation *cleat_evaluate_all(cleat_model *model, const cleat_source *inputs, int count,
+                                                     const cleat_predict_options *options);
+
 /* Shorter forms of cleat_predict, for which any problem is an error.
  * Each of these answers some examples, in place of the last call's, and returns how many: 0 after an error. */
 
-/* A file of the kind that the model was trained on: a table, an array, a text line or a folder of them. */
+/* A file of the kind that the model was trained on: a table, an array, a text line, a page or a folder of them. */
 CLEAT_API int cleat_predict_file(cleat_model *model, const char *path);
 
 /* The UTF-8 text of a table, with a header if the training table had one. */

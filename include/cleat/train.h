@@ -49,7 +49,8 @@ CLEAT_API void cleat_train_options_init_sized(cleat_train_options *options, size
 
 typedef enum { CLEAT_RUN_FAILED, CLEAT_RUN_FINISHED, CLEAT_RUN_STOPPED } cleat_run_status;
 
-/* Writes a run's files into `folder`, and reseeds the context. After a failure on one rank of a team, the others wait
+/* `model_file` may also be a saved model, to be fine-tuned on data that the overrides name.
+ * Writes a run's files into `folder`, and reseeds the context. After a failure on one rank of a team, the others wait
  * for it, so the caller must end them. */
 CLEAT_API cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,
                                        const cleat_train_options *options);

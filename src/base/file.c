@@ -66,6 +66,11 @@ bool file_map(error_state *err, const char *path, bytes *contents) {
 
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
+bool is_plain_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool is_folder(const char *path) {
   struct stat status;
   return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -122,4 +127,11 @@ bool file_commit(error_state *err, file_writer *writer) {
   free(writer->real_path);
   free(writer->temporary_path);
   return !err->failed;
+}
+
+bool file_write(error_state *err, const char *path, const void *data, size_t size) {
+  file_writer writer;
+  if (!file_begin(err, &writer, path)) return false;
+  fwrite(data, 1, size, writer.stream);
+  return file_commit(err, &writer);
 }

@@ -26,6 +26,7 @@ uint64_t host_memory(void);
 
 bool file_exists(const char *path);
 bool is_folder(const char *path);
+bool is_plain_file(const char *path);
 
 /* Makes a folder and any that it lies in. */
 bool make_folders(error_state *err, const char *path);
@@ -41,3 +42,6 @@ bool file_begin(error_state *err, file_writer *writer, const char *path);
 
 /* Puts the file in place if every write succeeded and `err` is clear. Otherwise removes what was written. */
 bool file_commit(error_state *err, file_writer *writer);
+
+/* Both at once. */
+bool file_write(error_state *err, const char *path, const void *data, size_t size);

@@ -11,5 +11,12 @@
 #define LARGEST_JSON MIB(100) /* a safetensors header, or a tuning file */
 #define LARGEST_ARRAY_HEADER KIB(128)
 #define LARGEST_IMAGE_FILE MIB(1024)
+#define LARGEST_XML MIB(32)
 
 enum { DEEPEST_NESTING = 32, MOST_KEYS = 10000, MOST_COLUMNS = 100000, MOST_CATEGORIES = 10000 };
+enum {
+  MOST_PIXELS = 1 << 28,
+  MOST_LINES_A_PAGE = 20000,
+  MOST_POINTS = 4096,       /* of an outline or a baseline */
+  MOST_PAGES_OF_LINES = 32, /* the area of a page's lines over its own */
+};

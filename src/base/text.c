@@ -52,6 +52,13 @@ char *new_text(error_state *err, const char *format, ...) {
   return text;
 }
 
+void text_add(error_state *err, growing_text *text, const char *added) {
+  const size_t length = added ? strlen(added) : 0;
+  if (!RESERVE(err, *text, length + 1)) return;
+  memcpy(text->items + text->count, added ? added : "", length + 1);
+  text->count += (int)length;
+}
+
 bool parse_number(const char *text, double *value) {
   if (text[strspn(text, "0123456789+-.eE")] != '\0') return false;
   char *end;

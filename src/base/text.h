@@ -1,7 +1,7 @@
 /* Strings. Numbers are printed and parsed the same way in every locale. */
 #pragma once
 
-#include "base/error.h"
+#include "base/memory.h"
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -14,6 +14,10 @@ PRINTF_LIKE(3) void append_text(char *out, size_t capacity, const char *format, 
 
 /* A string that the caller frees. */
 PRINTF_LIKE(2) char *new_text(error_state *err, const char *format, ...);
+
+/* Text that grows. Its owner frees the items, which end with a NUL once anything has been added. NULL adds nothing. */
+typedef LIST(char) growing_text;
+void text_add(error_state *err, growing_text *text, const char *added);
 
 /* False unless the whole text is one finite decimal number. */
 bool parse_number(const char *text, double *value);

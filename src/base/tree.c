@@ -198,3 +198,11 @@ char *tree_path(error_state *err, const tree *scalar) {
   if (!scalar->folder || scalar->text[0] == '/') return new_text(err, "%s", scalar->text);
   return new_text(err, "%s/%s", scalar->folder, scalar->text);
 }
+
+bool tree_paths(error_state *err, const tree *node, path_list *paths) {
+  if (node->kind != TREE_LIST) return path_list_add(err, paths, tree_path(err, node));
+  if (node->children.count == 0) return FAIL_AT(err, node, "the list of %s is empty", node->key);
+  for (int i = 0; i < node->children.count; i++)
+    if (!path_list_add(err, paths, tree_path(err, node->children.items[i]))) return false;
+  return true;
+}

@@ -1,7 +1,7 @@
 /* A description as nested scalars, lists and mappings, each of which remembers where it was written. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/folder.h"
 
 typedef enum { TREE_SCALAR, TREE_LIST, TREE_MAPPING } tree_kind;
 
@@ -52,5 +52,8 @@ tree *tree_require(error_state *err, const tree *mapping, const char *key, tree_
 
 /* A scalar as a file's path, which the caller frees. */
 char *tree_path(error_state *err, const tree *scalar);
+
+/* The same for one path or a list of them, which are appended. */
+bool tree_paths(error_state *err, const tree *node, path_list *paths);
 
 #define FAIL_AT(err, node, ...) (error_set(err, __VA_ARGS__), FAIL_WITHIN(err, "%s", (node)->origin))

@@ -22,10 +22,37 @@ bool *choose_held_out(error_state *err, uint64_t seed, int total, double fractio
   return held_out;
 }
 
+static bool begins_group(const selection *data, int position) {
+  const int *groups = data->dataset->groups;
+  return !groups || position == 0 || groups[data->examples[position]] != groups[data->examples[position - 1]];
+}
+
+int selection_count_groups(const selection *data) {
+  int count = 0;
+  for (int i = 0; i < data->count; i++) count += begins_group(data, i);
+  return count;
+}
+
+static bool *choose_held_out_groups(const selection *data, double fraction) {
+  cleat_context *ctx = data->dataset->ctx;
+  const int groups = selection_count_groups(data);
+  const double whole_groups = (double)clamp_int((int)lround(fraction * groups), 1, groups - 1) / groups;
+  bool *of_groups = choose_held_out(&ctx->error, ctx->seed, groups, whole_groups);
+  bool *of_examples = of_groups ? NEW(&ctx->error, bool, data->count) : NULL;
+  for (int i = 0, group = -1; of_examples && i < data->count; i++) {
+    group += begins_group(data, i);
+    of_examples[i] = of_groups[group];
+  }
+  free(of_groups);
+  return of_examples;
+}
+
 bool selection_split(selection *from, double fraction, selection *part) {
   cleat_context *ctx = from->dataset->ctx;
   const int total = from->count;
-  bool *held_out = choose_held_out(&ctx->error, ctx->seed, total, fraction);
+  const bool by_groups = from->dataset->groups && selection_count_groups(from) > 1;
+  bool *held_out =
+      by_groups ? choose_held_out_groups(from, fraction) : choose_held_out(&ctx->error, ctx->seed, total, fraction);
   *part = (selection){from->dataset, NEW(&ctx->error, int, total), 0};
   from->count = 0;
   for (int i = 0; held_out && part->examples && i < total; i++) {

@@ -16,7 +16,9 @@ bool select_all(cleat_dataset *dataset, selection *all);
 /* Marks a random `fraction` of `total` examples, which follows from the seed alone. The caller frees the marks. */
 bool *choose_held_out(error_state *err, uint64_t seed, int total, double fraction);
 
-/* Moves that fraction of one selection into another. Both stay in order. */
+int selection_count_groups(const selection *data);
+
+/* Moves that fraction of one selection into another, in whole groups if it has several. Both stay in order. */
 bool selection_split(selection *from, double fraction, selection *part);
 
 /* A batch, or a run of its examples if it comes in pieces. */

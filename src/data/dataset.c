@@ -1,6 +1,7 @@
 #include "data/dataset.h"
 
 #include "base/text.h"
+#include "io/image.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,6 +34,7 @@ void dataset_release(cleat_dataset *dataset) {
   for (int i = 0; dataset->problems && i < dataset->count; i++) free(dataset->problems[i]);
   free(dataset->problems);
   free(dataset->skipped);
+  free(dataset->groups);
   free(dataset->least_lengths);
   free(dataset);
 }
@@ -55,6 +57,16 @@ bool dataset_set_problem(cleat_dataset *dataset, int example, const char *proble
 example_origin dataset_origin(const cleat_dataset *dataset, int example) {
   if (example < dataset->files.count) return (example_origin){dataset->files.items[example], -1};
   return (example_origin){dataset->inputs.source, example};
+}
+
+bool line_as_png(error_state *err, const cleat_dataset *lines, int example, bytes *png) {
+  const uint8_t *ink = (const uint8_t *)lines->inputs.values + lines->inputs.starts[example];
+  grey_image image;
+  if (!image_create(err, lines->inputs.lengths[example], lines->inputs.example.dims[1], &image)) return false;
+  for (int i = 0; i < image.width * image.height; i++) image.pixels[i] = (uint8_t)(WHITE - ink[i]);
+  image_encode_png(err, &image, png);
+  free(image.pixels);
+  return !err->failed;
 }
 
 uint32_t dataset_target_checksum(const cleat_dataset *dataset) {

@@ -39,6 +39,7 @@ struct cleat_dataset {
   path_list files;         /* one for each example, or none if they share the inputs' source */
   bool *skipped;           /* examples that cannot be used; may be NULL */
   char **problems;         /* why an example can get no answer, or NULL; may itself be NULL */
+  int *groups;             /* the first example of the page that each is from; may be NULL */
   int unreadable;          /* examples that were left out as the set was read */
   struct {
     int count, first;
@@ -68,6 +69,9 @@ example_origin dataset_origin(const cleat_dataset *dataset, int example);
 static inline const field *dataset_written_targets(const cleat_dataset *dataset) {
   return field_is_present(&dataset->texts) ? &dataset->texts : &dataset->targets;
 }
+
+/* An example of a set of line images, dark on light. The caller releases it. */
+bool line_as_png(error_state *err, const cleat_dataset *lines, int example, bytes *png);
 
 uint32_t dataset_target_checksum(const cleat_dataset *dataset);
 

@@ -13,15 +13,13 @@ enum {
   SECTION_ALIGNMENT = 16, /* in words, which lets kernels read vectors */
 };
 
-/* A CPU device already uses every core. -1 after an error. */
-static int count_threads(cleat_context *ctx) {
+int count_loading_threads(error_state *err, bool are_cores_free) {
   const char *given = getenv("CLEAT_LOAD_THREADS");
   if (!given || !*given)
-    return ctx->device.kind == DEVICE_CPU ? 0
-                                          : clamp_int((int)sysconf(_SC_NPROCESSORS_ONLN) - 1, 1, MOST_USUAL_THREADS);
+    return are_cores_free ? clamp_int((int)sysconf(_SC_NPROCESSORS_ONLN) - 1, 1, MOST_USUAL_THREADS) : 0;
   double value;
   if (parse_number(given, &value) && value >= 0 && value <= MOST_THREADS && value == (int)value) return (int)value;
-  error_set(&ctx->error, "CLEAT_LOAD_THREADS must be a whole number from 0 to %d, not \"%s\"", MOST_THREADS, given);
+  error_set(err, "CLEAT_LOAD_THREADS must be a whole number from 0 to %d, not \"%s\"", MOST_THREADS, given);
   return -1;
 }
 
@@ -117,7 +115,7 @@ static bool is_worth_threads(const loader *l) { return l->words.count >= WORDS_W
 static bool begin_batch(loader *l, batch_request request) {
   cleat_context *ctx = l->dataset->ctx;
   if (!plan_batch(l, request)) return false;
-  const int threads = l->pool ? 0 : count_threads(ctx);
+  const int threads = l->pool ? 0 : count_loading_threads(&ctx->error, ctx->device.kind != DEVICE_CPU);
   if (threads > 0 && is_worth_threads(l)) l->pool = workers_create(&ctx->error, threads);
   if (!healthy(ctx)) return false;
   if (l->pool && is_worth_threads(l))

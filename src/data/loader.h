@@ -33,6 +33,9 @@ typedef struct {
   int first_integer;
 } loader;
 
+/* Besides the caller's own. A CPU device that is at work leaves no core free. -1 after an error. */
+int count_loading_threads(error_state *err, bool are_cores_free);
+
 /* Starts on the batch that will probably be asked for next, if there are threads to do so. */
 void loader_prefetch(loader *l, batch_request request);
 

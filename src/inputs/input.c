@@ -9,11 +9,17 @@
 static const input_type *const input_types[] = {INPUT_TYPES(INPUT_TYPE_ROW)};
 enum { DEFAULT_TYPE = COUNT_OF(input_types) - 1 };
 
+static bool selects(const tree *entry, const input_type *type) {
+  return tree_get(entry, type->key) || (type->other_key && tree_get(entry, type->other_key));
+}
+
 static const input_type *type_selected(const tree *entry) {
   for (int i = 0; i < DEFAULT_TYPE; i++)
-    if (tree_get(entry, input_types[i]->key)) return input_types[i];
+    if (selects(entry, input_types[i])) return input_types[i];
   return input_types[DEFAULT_TYPE];
 }
+
+bool entry_names_data(const tree *entry) { return selects(entry, type_selected(entry)); }
 
 const input_type *input_type_described(const tree *description) {
   for (int i = 0; i < DEFAULT_TYPE; i++)
@@ -23,10 +29,13 @@ const input_type *input_type_described(const tree *description) {
 
 bool check_default_keys(error_state *err, const tree *entry, const char *const *own) {
   enum { MOST_OWN_KEYS = 8 };
-  const char *keys[MOST_OWN_KEYS + COUNT_OF(input_types)] = {0};
+  const char *keys[MOST_OWN_KEYS + 2 * COUNT_OF(input_types)] = {0};
   int count = 0;
   for (; own[count]; count++) keys[count] = own[count];
-  for (int i = 0; i < DEFAULT_TYPE; i++) keys[count++] = input_types[i]->key;
+  for (int i = 0; i < DEFAULT_TYPE; i++) {
+    keys[count++] = input_types[i]->key;
+    if (input_types[i]->other_key) keys[count++] = input_types[i]->other_key;
+  }
   return check_keys(err, entry, keys);
 }
 
@@ -63,14 +72,15 @@ cleat_dataset *input_reload(cleat_context *ctx, const fit_request *request, cons
     const char *key = input.type->learnt_key;
     tree_add(err, description, "input", tree_copy(err, tree_get(saved, "input")));
     if (key) tree_add(err, description, key, tree_copy(err, tree_get(saved, key)));
-    dataset = input_load(ctx, &input, (input_source){.entry = request->entry, .with_targets = true}, notices);
+    dataset = input_load(ctx, &input, (input_source){.entry = request->entry, .with_targets = true, .resumes = true},
+                         notices);
   }
   encoding_clear(&input);
   return dataset;
 }
 
 char *input_describe_options(error_state *err, const tree *entry) {
-  static const char *const of_the_files[] = {"targets", "lengths", "target_lengths", "encoding", "augment"};
+  static const char *const of_the_files[] = {"pages", "targets", "lengths", "target_lengths", "encoding", "augment"};
   tree *options = tree_copy(err, entry);
   if (!options) return NULL;
   tree_remove(options, type_selected(entry)->key);
@@ -96,6 +106,7 @@ bool encoding_read(error_state *err, const tree *description, input_needs needs,
       !read_optional_flag(err, entry, "channels_last", &input->channels_last) ||
       !read_optional_flag(err, entry, "dark", &input->is_dark))
     return false;
+  input->kept = entry;
   const tree *saved_as = tree_get(entry, "encoding");
   input->text_encoding = saved_as ? saved_as->text : NULL;
   return !type->read || type->read(err, tree_get(description, type->learnt_key), input);
@@ -136,7 +147,9 @@ void report_unused_lengths(const input_type *reader, const cleat_source *lengths
 
 cleat_dataset *input_load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
   const input_type *reader = reader_for(&ctx->error, input, source);
-  if (!reader) return NULL;
+  if (reader && source.more_inputs && !reader->takes_several)
+    error_set(&ctx->error, "%s: %s are measured one set at a time", source_name(&source.inputs[1]), reader->noun);
+  if (!reader || !healthy(ctx)) return NULL;
   report_unused_lengths(reader, source.lengths, notices);
   report_unused_lengths(reader, source.target_lengths, notices);
   return reader->load(ctx, input, source, notices);

@@ -6,6 +6,8 @@
 #include "data/batches.h"
 #include "tensor/input_layout.h"
 
+#include <cleat/model.h>
+
 typedef enum { TARGET_CLASSES, TARGET_PROBABILITIES, TARGET_QUANTITIES, TARGET_LABEL_SEQUENCES } target_form;
 
 /* What an input must know of the model that it feeds. */
@@ -31,6 +33,7 @@ typedef struct {
   bool names_classes;                   /* so that `describe` applies */
   int classes;                          /* how many it names, with any blank */
   double target_mean, target_deviation; /* that quantities are standardized by */
+  const tree *kept;                     /* the description's `input` */
   void *learnt;                         /* the type's own */
 } encoding;
 
@@ -50,15 +53,24 @@ typedef struct {
   const cleat_source *inputs, *targets, *lengths, *target_lengths;
   const char *encoding; /* of text files, or NULL */
   bool with_targets;
+  int more_inputs; /* that follow the first */
+  bool resumes;    /* a run, which must find the examples that it had */
 } input_source;
+
+/* Hears each answer to a batch that is no problem. `hear` may be NULL. */
+typedef struct {
+  void (*hear)(void *user, int example, const cleat_prediction *prediction);
+  void *user;
+} answer_listener;
 
 /* Where examples go a batch at a time, each with the position of its source. Both functions return whether to go on. */
 typedef struct {
   int batch_size;
-  bool (*take)(void *user, cleat_dataset *batch, const int *positions);
+  bool (*take)(void *user, cleat_dataset *batch, const int *positions, answer_listener also);
   bool (*miss)(void *user, int position, const char *name, const char *problem);
   void *user;
   const listener *notices;
+  const char *out_folder; /* for each file's result, or NULL */
 } example_stream;
 
 /* Where a fine-tuned model's classes and features lay before, or -1 for new ones. NULL leaves them where they are. */
@@ -73,10 +85,12 @@ typedef struct {
  * that names classes has `describe`. The two functions for symbols go together. */
 struct input_type {
   const char *key;            /* that selects it in a model file */
+  const char *other_key;      /* that does so too, or NULL */
   const char *noun;           /* for messages */
   const char *learnt_key;     /* under which a model's description keeps what was learnt */
   unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
   bool takes_lengths;         /* from sources of their own */
+  bool takes_several;         /* sources as one set */
   const input_type *stand_in; /* on which it can also be measured, as a reader of lines can on arrays */
 
   /* Loads the training data. The caller owns `*learnt`. */
@@ -101,6 +115,8 @@ struct input_type {
   int32_t (*symbol_of)(const encoding *input, int32_t label);
   char *(*describe_symbol)(error_state *err, int32_t symbol);
 
+  /* Adds the keys with which a model file's entry would go on reading as a saved model does. */
+  void (*continue_entry)(error_state *err, const encoding *input, tree *entry);
   /* For fine-tuning. It tells of what is new or gone. */
   bool (*plan_carry)(error_state *err, const encoding *before, const encoding *now, const char *path,
                      const listener *notices, carry_plan *plan);
@@ -114,6 +130,9 @@ INPUT_TYPES(DECLARE_INPUT_TYPE)
 
 /* For that last type. A misspelt key may have been meant to select another, so the error offers theirs too. */
 bool check_default_keys(error_state *err, const tree *entry, const char *const *own);
+
+/* Whether it has the key of any type. */
+bool entry_names_data(const tree *entry);
 
 /* Of an entry's `encoding`, if it has one. */
 bool check_entry_encoding(error_state *err, const tree *entry);

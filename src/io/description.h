@@ -9,7 +9,10 @@ tree *yaml_read(error_state *err, const char *path);
 /* From UTF-8 in memory, which `place` names. */
 tree *yaml_parse(error_state *err, const char *place, const char *text);
 
-/* yaml_read, and then applies each "dotted.key=value", whose value is YAML. The list ends with NULL, or is NULL. */
+/* Applies each "dotted.key=value", whose value is YAML. The list ends with NULL, or is NULL. */
+bool tree_override(error_state *err, tree *root, const char *const *assignments);
+
+/* yaml_read, and then that. */
 tree *yaml_read_overridden(error_state *err, const char *path, const char *const *assignments);
 
 /* The caller frees the text. Every scalar is written as a string, which loses nothing. */

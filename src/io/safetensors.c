@@ -210,3 +210,11 @@ bool safetensors_write(error_state *err, const char *path, const tensor_to_write
   free(header);
   return begun && file_commit(err, &writer);
 }
+
+bool is_safetensors_file(const char *path) {
+  bytes contents;
+  if (!is_plain_file(path) || !file_map(&(error_state){0}, path, &contents)) return false;
+  const bool is_one = is_safetensors(contents);
+  bytes_release(&contents);
+  return is_one;
+}

@@ -17,6 +17,9 @@ typedef struct {
 
 bool is_safetensors(bytes start);
 
+/* A pipe is not looked into, since that would empty it. */
+bool is_safetensors_file(const char *path);
+
 /* Close the file whether or not these succeed. `place` names it in errors; `data` must outlive it. */
 bool safetensors_read(error_state *err, const char *path, safetensors *file);
 bool safetensors_parse(error_state *err, const char *place, const uint8_t *data, size_t size, safetensors *file);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { BYTE_ORDER_MARK = 0xfeff, LONGEST_SEQUENCE = 4 };
+enum { LONGEST_SEQUENCE = 4 };
 
 bool decode_utf8(error_state *err, const char *utf8, size_t size, code_points *text) {
   for (size_t at = 0; at < size;) {
@@ -24,54 +24,43 @@ char *encode_utf8(error_state *err, const int32_t *text, int length) {
   return utf8;
 }
 
-static bool breaks_line(int32_t code) {
-  return (code >= '\n' && code <= '\r') || code == 0x85 || code == 0x2028 || code == 0x2029;
+char *normalize_utf8(error_state *err, const char *utf8, normal_form form) {
+  static utf8proc_uint8_t *(*const normalizers[])(const utf8proc_uint8_t *) = {utf8proc_NFC, utf8proc_NFD,
+                                                                               utf8proc_NFKC, utf8proc_NFKD};
+  char *normal = form == AS_WRITTEN ? strdup(utf8) : (char *)normalizers[form]((const uint8_t *)utf8);
+  if (!normal) error_set(err, "out of host memory");
+  return normal;
 }
 
-static bool is_blank(int32_t code) {
-  return code == '\t' || code == BYTE_ORDER_MARK || breaks_line(code) ||
-         utf8proc_category(code) == UTF8PROC_CATEGORY_ZS;
-}
-
-static bool trim(error_state *err, code_points *text) {
-  int first = 0;
-  while (text->count > 0 && is_blank(text->items[text->count - 1])) text->count--;
-  while (first < text->count && is_blank(text->items[first])) first++;
-  text->count -= first;
-  for (int i = 0; i < text->count; i++) {
-    const int32_t code = text->items[i] = text->items[first + i];
-    if (breaks_line(code)) return FAIL(err, "it holds more than one line of text");
-    if (code != '\t' && utf8proc_category(code) == UTF8PROC_CATEGORY_CC)
-      return FAIL(err, "it holds the control character U+%04X", (unsigned)code);
+static int count_letters(const int32_t *text, int length, bool right_to_left) {
+  int count = 0;
+  for (int i = 0; i < length; i++) {
+    const FriBidiCharType type = fribidi_get_bidi_type((FriBidiChar)text[i]);
+    count += FRIBIDI_IS_LETTER(type) && (FRIBIDI_IS_RTL(type) != 0) == right_to_left;
   }
-  return true;
+  return count;
 }
 
-bool transcription_read(error_state *err, const char *path, text_encoding encoding, code_points *text, bool *guessed) {
-  text_file file;
-  if (!text_file_read(err, path, LARGEST_DESCRIPTION, encoding, &file)) return false;
-  *guessed = file.guessed;
-  char *composed = (char *)utf8proc_NFC((const uint8_t *)file.utf8);
-  if (!composed) error_set(err, "out of host memory");
-  text->count = 0;
-  const bool read = composed && decode_utf8(err, composed, strlen(composed), text) && trim(err, text);
-  free(composed);
-  free(file.utf8);
-  return read || FAIL_WITHIN(err, "%s", path);
+/* Unicode goes by the first letter, which reordering moves. The majority is the same both ways. */
+bool reads_from_the_right(const int32_t *text, int length) {
+  const int right_to_left = count_letters(text, length, true);
+  return right_to_left > 0 && right_to_left >= count_letters(text, length, false);
+}
+
+int32_t mirror_image_of(int32_t character) {
+  FriBidiChar mirrored;
+  fribidi_get_mirror_char((FriBidiChar)character, &mirrored);
+  return (int32_t)mirrored;
 }
 
 bool swap_visual_order(error_state *err, int32_t *text, int length) {
-  FriBidiChar *characters = (FriBidiChar *)text;
-  int right_to_left = 0;
-  int left_to_right = 0;
-  for (int i = 0; i < length; i++) {
-    const FriBidiCharType type = fribidi_get_bidi_type(characters[i]);
-    if (FRIBIDI_IS_LETTER(type)) ++*(FRIBIDI_IS_RTL(type) ? &right_to_left : &left_to_right);
-  }
-  if (right_to_left == 0) return true;
+  return swap_visual_order_of(err, text, NULL, length);
+}
 
-  /* Unicode goes by the first letter, which reordering moves. The majority is the same both ways. */
-  FriBidiParType base = right_to_left >= left_to_right ? FRIBIDI_PAR_RTL : FRIBIDI_PAR_LTR;
+bool swap_visual_order_of(error_state *err, int32_t *text, int *followers, int length) {
+  FriBidiChar *characters = (FriBidiChar *)text;
+  if (count_letters(text, length, true) == 0) return true;
+  FriBidiParType base = reads_from_the_right(text, length) ? FRIBIDI_PAR_RTL : FRIBIDI_PAR_LTR;
   FriBidiCharType *types = NEW(err, FriBidiCharType, length);
   FriBidiBracketType *brackets = NEW(err, FriBidiBracketType, length);
   FriBidiLevel *levels = NEW(err, FriBidiLevel, length);
@@ -80,7 +69,7 @@ bool swap_visual_order(error_state *err, int32_t *text, int length) {
     fribidi_get_bracket_types(characters, length, types, brackets);
     const bool levelled = fribidi_get_par_embedding_levels_ex(types, brackets, length, &base, levels);
     if (levelled) fribidi_shape_mirroring(levels, length, characters);
-    if (!levelled || !fribidi_reorder_line(0, types, length, 0, base, levels, characters, NULL))
+    if (!levelled || !fribidi_reorder_line(0, types, length, 0, base, levels, characters, followers))
       error_set(err, "the text cannot be reordered");
   }
   free(types);

@@ -8,17 +8,26 @@
 
 typedef LIST(int32_t) code_points;
 
-/* Each appends to `text`, whose items the caller frees. */
+/* Appends to `text`, whose items the caller frees. */
 bool decode_utf8(error_state *err, const char *utf8, size_t size, code_points *text);
-
-/* One line, trimmed and normalised to NFC. `guessed` is as for a text_file. */
-bool transcription_read(error_state *err, const char *path, text_encoding encoding, code_points *text, bool *guessed);
 
 /* The caller frees the string. */
 char *encode_utf8(error_state *err, const int32_t *text, int length);
 
+/* NFC, NFD, NFKC and NFKD. The caller frees the string. */
+typedef enum { COMPOSED, DECOMPOSED, COMPATIBLY_COMPOSED, COMPATIBLY_DECOMPOSED, AS_WRITTEN } normal_form;
+char *normalize_utf8(error_state *err, const char *utf8, normal_form form);
+
+bool reads_from_the_right(const int32_t *text, int length);
+
+/* Such as ")" for "(", or else the character itself. */
+int32_t mirror_image_of(int32_t character);
+
 /* Turns reading order into the left-to-right order of the page, or back. Left-to-right text stays as it is. */
 bool swap_visual_order(error_state *err, int32_t *text, int length);
+
+/* The same, with a number for each character that moves with it. */
+bool swap_visual_order_of(error_state *err, int32_t *text, int *followers, int length);
 
 /* The bytes of a text's first characters. */
 int utf8_prefix_size(const char *utf8, int characters);

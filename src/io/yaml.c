@@ -176,10 +176,14 @@ static bool override(error_state *err, tree *root, const char *assignment) {
   return applied;
 }
 
+bool tree_override(error_state *err, tree *root, const char *const *assignments) {
+  for (; !err->failed && assignments && *assignments; assignments++) override(err, root, *assignments);
+  return !err->failed;
+}
+
 tree *yaml_read_overridden(error_state *err, const char *path, const char *const *assignments) {
   tree *root = yaml_read(err, path);
-  for (; !err->failed && assignments && *assignments; assignments++) override(err, root, *assignments);
-  if (!err->failed) return root;
+  if (tree_override(err, root, assignments)) return root;
   tree_destroy(root);
   return NULL;
 }

@@ -61,8 +61,8 @@ static bool load_training_set(job *j, fit_request request, const tree *resumed, 
          select_all(train, &j->train);
 }
 
-static bool load_validation_set(job *j, const tree *entry, const listener *notices) {
-  const input_source source = {.entry = entry, .with_targets = true};
+static bool load_validation_set(job *j, const tree *entry, bool resumes, const listener *notices) {
+  const input_source source = {.entry = entry, .with_targets = true, .resumes = resumes};
   cleat_dataset *valid = input_load(j->ctx, &j->model->input, source, notices);
   j->valid.dataset = valid;
   if (!valid) return false;
@@ -82,7 +82,9 @@ bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, cons
                                .layers = tree_get(j->file, "model"),
                                .loss = tree_get(j->file, "loss")};
   if (!load_training_set(j, request, resumed, notices)) return false;
-  if (valid && valid->kind != TREE_SCALAR) return load_validation_set(j, valid, notices);
+  if (valid && valid->kind != TREE_SCALAR) return load_validation_set(j, valid, resumed != NULL, notices);
   if (!valid || held_out == 0) return true;
+  if (j->train.dataset->groups && selection_count_groups(&j->train) == 1)
+    notify(notices, "there is only one page, so some of its own lines are held out for validation");
   return selection_split(&j->train, held_out, &j->valid) || FAIL_WITHIN(err, "%s", valid->origin);
 }

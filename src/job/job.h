@@ -32,6 +32,9 @@ typedef struct {
   bool replaces_head;  /* of `init` */
 } job_start;
 
+/* A model file that goes on training a saved model, whose data the overrides must name. */
+tree *model_file_from_saved(error_state *err, const char *path, const char *const *overrides);
+
 /* Close the job whether or not this succeeds. */
 bool job_open(cleat_context *ctx, tree *file, job_start start, const listener *notices, job *j);
 void job_close(job *j);

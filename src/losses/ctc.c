@@ -149,12 +149,10 @@ static bool add_score(const decoder *d, const cleat_dataset *dataset, const exam
   if (output_is_finite(output)) read_frames(d, output, &got);
   if (!d->err->failed) {
     for (int i = 0; i < got.length; i++) got.labels[i] = encoding_symbol_of(d->input, got.labels[i]);
-    find_edits(d->err, wanted, wanted_length, got.labels, got.length, &so_far->confusions);
+    score_transcript(d->err, so_far, wanted, wanted_length, got.labels, got.length, d->input->names_classes);
   }
   transcript_clear(&got);
   free(wanted);
-  so_far->sum = so_far->confusions.count;
-  so_far->count += wanted_length;
   return !d->err->failed;
 }
 

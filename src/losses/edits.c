@@ -2,8 +2,8 @@
 
 #include "base/numeric.h"
 
-bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
-                edit_list *edits) {
+bool align_symbols(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
+                   edit_list *steps) {
   const int64_t stride = (int64_t)got_length + 1;
   int *distances = NEW(err, int, (wanted_length + 1) * stride);
   if (!distances) return false;
@@ -14,15 +14,27 @@ bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, cons
                   ? i + j
                   : min_int(here[-stride - 1] + (wanted[i - 1] != got[j - 1]), min_int(here[-stride], here[-1]) + 1);
     }
+  steps->count = 0;
   for (int i = wanted_length, j = got_length; i > 0 || j > 0;) {
     const int *here = distances + i * stride + j;
     const bool paired = i > 0 && j > 0 && *here == here[-stride - 1] + (wanted[i - 1] != got[j - 1]);
     const bool deleted = !paired && i > 0 && (j == 0 || *here == here[-stride] + 1);
     const edit step = {paired || deleted ? wanted[--i] : NO_SYMBOL, deleted ? NO_SYMBOL : got[--j], 1};
-    if (step.wanted != step.got && !APPEND(err, *edits, step)) break;
+    if (!APPEND(err, *steps, step)) break;
+  }
+  for (int low = 0, high = steps->count - 1; low < high; low++, high--) {
+    const edit kept = steps->items[low];
+    steps->items[low] = steps->items[high];
+    steps->items[high] = kept;
   }
   free(distances);
   return !err->failed;
+}
+
+bool add_edits(error_state *err, const edit_list *steps, edit_list *edits) {
+  for (int i = 0; i < steps->count; i++)
+    if (steps->items[i].wanted != steps->items[i].got && !APPEND(err, *edits, steps->items[i])) return false;
+  return true;
 }
 
 static int by_symbols(const void *a, const void *b) {

@@ -14,9 +14,12 @@ typedef struct {
 
 typedef LIST(edit) edit_list;
 
-/* Appends the fewest edits that do it (Levenshtein). */
-bool find_edits(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
-                edit_list *edits);
+/* Pairs up all the symbols of both, in order and with the fewest edits (Levenshtein), in place of what `steps` held. */
+bool align_symbols(error_state *err, const int32_t *wanted, int wanted_length, const int32_t *got, int got_length,
+                   edit_list *steps);
+
+/* Appends the steps that change something. */
+bool add_edits(error_state *err, const edit_list *steps, edit_list *edits);
 
 /* Merges equal edits, and puts the commonest first. */
 void rank_edits(edit_list *edits);

@@ -6,6 +6,7 @@
 void score_clear(score *so_far) {
   free(so_far->confusions.items);
   free(so_far->classes.items);
+  free(so_far->alignment.items);
 }
 
 static bool begin_classes(error_state *err, score *so_far, int classes) {
@@ -47,6 +48,54 @@ bool score_label(error_state *err, score *so_far, int classes, int label, bool w
   tally->got += got;
   tally->right += wanted && got;
   return true;
+}
+
+typedef struct {
+  const int32_t *start;
+  size_t size;
+} word;
+
+typedef struct {
+  LIST(word) words;
+  LIST(int32_t) numbers; /* the same for words that are the same */
+} numbered_words;
+
+static void add_words(error_state *err, const int32_t *text, int length, numbered_words *all) {
+  for (int first = 0, end = 0; first < length; first = end + 1) {
+    for (end = first; end < length && text[end] != ' ';) end++;
+    const word found = {text + first, (size_t)(end - first) * sizeof *text};
+    if (found.size == 0 || !APPEND(err, all->words, found)) continue;
+    const word *same = all->words.items;
+    while (same->size != found.size || memcmp(same->start, found.start, found.size) != 0) same++;
+    (void)APPEND(err, all->numbers, (int32_t)(same - all->words.items));
+  }
+}
+
+static void score_words(error_state *err, score *so_far, const int32_t *wanted, int wanted_length, const int32_t *got,
+                        int got_length) {
+  numbered_words all = {0};
+  edit_list steps = {0};
+  add_words(err, wanted, wanted_length, &all);
+  const int count = all.numbers.count;
+  add_words(err, got, got_length, &all);
+  if (all.numbers.count > 0 && !err->failed)
+    align_symbols(err, all.numbers.items, count, all.numbers.items + count, all.numbers.count - count, &steps);
+  so_far->words += count;
+  for (int i = 0; i < steps.count; i++) so_far->word_errors += steps.items[i].wanted != steps.items[i].got;
+  free(steps.items);
+  free(all.words.items);
+  free(all.numbers.items);
+}
+
+bool score_transcript(error_state *err, score *so_far, const int32_t *wanted, int wanted_length, const int32_t *got,
+                      int got_length, bool is_text) {
+  if (!align_symbols(err, wanted, wanted_length, got, got_length, &so_far->alignment) ||
+      !add_edits(err, &so_far->alignment, &so_far->confusions))
+    return false;
+  so_far->sum = so_far->confusions.count;
+  so_far->count += wanted_length;
+  if (is_text) score_words(err, so_far, wanted, wanted_length, got, got_length);
+  return !err->failed;
 }
 
 const char *commonest_answer_if_as_good(const score *whole) {

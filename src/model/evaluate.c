@@ -9,17 +9,20 @@ typedef struct {
   decoder decoder;
   const cleat_dataset *dataset;
   score *so_far;
+  line_report *report; /* or NULL */
 } scorer;
 
 static bool score_example(void *user, const example_output *output) {
   const scorer *s = user;
-  return s->decoder.goal->type->add_score(&s->decoder, s->dataset, output, s->so_far);
+  if (!s->decoder.goal->type->add_score(&s->decoder, s->dataset, output, s->so_far)) return false;
+  return !s->report || report_add(s->decoder.err, s->report, output->example, &s->so_far->alignment);
 }
 
 bool evaluate_selection(const model *m, const selection *data, const cleat_predict_options *options,
                         evaluation_sums *sums) {
   *sums = (evaluation_sums){0};
-  scorer s = {model_decoder(m, options->beam_width), data->dataset, &sums->score};
+  scorer s = {model_decoder(m, options->beam_width), data->dataset, &sums->score,
+              options->report ? &sums->report : NULL};
   return infer(m, data, options->batch_size, (output_consumer){score_example, &sums->loss, &s});
 }
 
@@ -95,12 +98,13 @@ static void list_confusions(const model *m, edit_list *edits, cleat_evaluation *
 }
 
 /* An example that has no loss, as a line too dense for the model has none, still has errors. */
-static bool score_skipped(const model *m, cleat_dataset *dataset, const cleat_predict_options *options, score *so_far) {
+static bool score_skipped(const model *m, cleat_dataset *dataset, const cleat_predict_options *options,
+                          evaluation_sums *sums) {
   if (!dataset->skipped) return true;
   selection rest = {dataset, NEW(&m->ctx->error, int, dataset->count), 0};
   for (int i = 0; rest.examples && i < dataset->count; i++)
     if (dataset->skipped[i]) rest.examples[rest.count++] = i;
-  scorer s = {model_decoder(m, options->beam_width), dataset, so_far};
+  scorer s = {model_decoder(m, options->beam_width), dataset, &sums->score, options->report ? &sums->report : NULL};
   const bool is_scored =
       rest.examples && infer(m, &rest, options->batch_size, (output_consumer){score_example, NULL, &s});
   free(rest.examples);
@@ -113,11 +117,14 @@ static void evaluate_dataset(const model *m, cleat_dataset *dataset, const cleat
   evaluation_sums sums = {0};
   score *whole = &sums.score;
   if (select_all(dataset, &all) && evaluate_selection(m, &all, options, &sums) &&
-      score_skipped(m, dataset, options, whole)) {
+      score_skipped(m, dataset, options, &sums)) {
     result->examples = dataset->count;
     result->skipped = dataset->unreadable;
     result->loss = loss_of(&sums);
     result->metric = metric_of(m, &sums);
+    if (m->goal.type->transcribes && m->input.names_classes)
+      result->word_error_rate = (double)whole->word_errors / fmax((double)whole->words, 1);
+    if (options->report) report_write(&m->ctx->error, &sums.report, dataset, result, options->report);
     if (whole->classes.count) list_classes(m, whole, result);
     if (m->goal.type->transcribes || (whole->classes.count && !whole->is_multi_label))
       list_confusions(m, &whole->confusions, result);
@@ -125,12 +132,14 @@ static void evaluate_dataset(const model *m, cleat_dataset *dataset, const cleat
     report_unfound_class(m, whole, dataset->inputs.source, notices);
   }
   score_clear(whole);
+  report_clear(&sums.report);
   free(all.examples);
 }
 
 bool model_evaluate(const model *m, input_source source, const cleat_predict_options *options, const listener *notices,
                     cleat_evaluation *result) {
-  *result = (cleat_evaluation){.metric_name = m->goal.type->metric};
+  *result = (cleat_evaluation){.metric_name = m->goal.type->metric, .word_error_rate = NAN};
+  if (options->report && !report_check(&m->ctx->error, m, options->report)) return false;
   cleat_dataset *dataset = input_load(m->ctx, &m->input, source, notices);
   if (dataset && prepare_to_measure(m, dataset, notices)) evaluate_dataset(m, dataset, options, notices, result);
   cleat_dataset_destroy(dataset);

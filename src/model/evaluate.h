@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/inference.h"
+#include "model/report.h"
 
 #include <cleat/model.h>
 
@@ -9,6 +10,7 @@
 typedef struct {
   loss_sum loss;
   score score;
+  line_report report; /* if the options name one */
 } evaluation_sums;
 
 /* Of a prepared set. */

@@ -75,6 +75,8 @@ static bool adopt_options(const cleat_model *m, const cleat_predict_options *giv
   if (options->beam_width && !m->model->goal.type->transcribes)
     return FAIL_AT(err, m->model->description, "its loss, %s, has no beam search; leave out --beam, or beam_width",
                    m->model->goal.type->name);
+  if (options->out_folder && options->outputs_only) return FAIL(err, "out_folder and outputs_only exclude each other");
+  if (options->out_folder && !*options->out_folder) return FAIL(err, "the folder for the results has an empty name");
   if (options->encoding && !check_encoding(err, options->encoding)) return false;
   return check_optional_source(err, options->lengths) && check_optional_source(err, options->target_lengths);
 }
@@ -111,20 +113,35 @@ bool cleat_predict(cleat_model *m, const cleat_source *inputs, int count, const 
   return predict(m, inputs, count, options, (prediction_consumer){show_to_caller, &(caller){take, user}});
 }
 
-const cleat_evaluation *cleat_evaluate(cleat_model *m, const cleat_source *inputs, const cleat_source *targets,
-                                       const cleat_predict_options *options) {
-  if (!m || !check_given(m->ctx, __func__, inputs)) return NULL;
+static const cleat_evaluation *evaluate(cleat_model *m, const cleat_source *inputs, int count,
+                                        const cleat_source *targets, const cleat_predict_options *options) {
   error_state *err = &m->ctx->error;
   evaluation_clear(&m->evaluation);
   cleat_predict_options o;
-  if (!adopt_options(m, options, &o) || !source_check(err, inputs) || !check_optional_source(err, targets)) return NULL;
+  if (!adopt_options(m, options, &o) || !check_optional_source(err, targets)) return NULL;
+  for (int i = 0; i < count; i++)
+    if (!source_check(err, &inputs[i])) return NULL;
   const input_source source = {.inputs = inputs,
                                .targets = targets,
                                .lengths = o.lengths,
                                .target_lengths = o.target_lengths,
                                .encoding = o.encoding,
-                               .with_targets = true};
+                               .with_targets = true,
+                               .more_inputs = count - 1};
   return model_evaluate(m->model, source, &o, &m->notices, &m->evaluation) ? &m->evaluation : NULL;
+}
+
+const cleat_evaluation *cleat_evaluate(cleat_model *m, const cleat_source *inputs, const cleat_source *targets,
+                                       const cleat_predict_options *options) {
+  return m && check_given(m->ctx, __func__, inputs) ? evaluate(m, inputs, 1, targets, options) : NULL;
+}
+
+const cleat_evaluation *cleat_evaluate_all(cleat_model *m, const cleat_source *inputs, int count,
+                                           const cleat_predict_options *options) {
+  if (!m || !check_given(m->ctx, __func__, inputs)) return NULL;
+  if (count >= 1) return evaluate(m, inputs, count, NULL, options);
+  error_set(&m->ctx->error, "%s: there cannot be %d inputs", __func__, count);
+  return NULL;
 }
 
 static bool keep(void *user, prediction *made) {

@@ -11,11 +11,14 @@ bool read_described_loss(error_state *err, const tree *description, objective *g
 
 typedef struct {
   const objective *goal;
+  const encoding *input;
   const cleat_dataset *train;
 } sizing;
 
 static int units_for_targets(const void *user, int output_rank) {
   const sizing *by = user;
+  /* An alphabet may hold characters that the training data lacks. */
+  if (by->goal->type->transcribes && by->input->names_classes) return by->input->classes;
   return by->goal->type->units_for(by->goal, by->train, output_rank);
 }
 
@@ -26,7 +29,7 @@ static bool build(model *m, const cleat_dataset *train) {
   if (!layers || !expand_blocks(err, layers) || !graph_read_layout(err, layers, &layout)) return false;
   if (!read_described_loss(err, m->description, &m->goal)) return false;
   if (!encoding_read(err, m->description, objective_needs(&m->goal, layout), &m->input)) return false;
-  const output_units units = {units_for_targets, &(sizing){&m->goal, train}};
+  const output_units units = {units_for_targets, &(sizing){&m->goal, &m->input, train}};
   if (!graph_read(m->params, layers, m->input.example, train ? &units : NULL, &m->net)) return false;
   return train || model_complete_loss(m, NULL);
 }

@@ -12,6 +12,7 @@ typedef struct {
   const cleat_dataset *dataset; /* being answered */
   const int *positions;         /* of its examples' sources, or NULL if it has only one */
   int position;                 /* of that one */
+  answer_listener also;
 } predictor;
 
 /* Like all that follow, it returns whether to go on. */
@@ -41,9 +42,11 @@ static bool answer_example(void *user, const example_output *output) {
   const example_origin origin = dataset_origin(p->dataset, output->example);
   const int position = p->positions ? p->positions[output->example] : p->position;
   error_state problem = {0};
-  if (check_answerable(&problem, p->dataset, output))
-    return hand_over(p, position, prediction_create(p->model, p->options, origin, output));
-  return hand_over(p, position, prediction_of_problem(&p->model->ctx->error, origin, problem.message));
+  if (!check_answerable(&problem, p->dataset, output))
+    return hand_over(p, position, prediction_of_problem(&p->model->ctx->error, origin, problem.message));
+  prediction *made = prediction_create(p->model, p->options, origin, output);
+  if (made && p->also.hear) p->also.hear(p->also.user, output->example, &made->shown);
+  return hand_over(p, position, made);
 }
 
 static bool answer_prepared(predictor *p, cleat_dataset *dataset) {
@@ -55,8 +58,9 @@ static bool answer_prepared(predictor *p, cleat_dataset *dataset) {
   return goes_on;
 }
 
-static bool answer_batch(void *user, cleat_dataset *batch, const int *positions) {
+static bool answer_batch(void *user, cleat_dataset *batch, const int *positions, answer_listener also) {
   predictor *p = user;
+  p->also = also;
   p->positions = positions;
   return prepare_dataset(p->model, batch, p->notices) && answer_prepared(p, batch);
 }
@@ -84,12 +88,15 @@ bool model_predict(const model *m, const cleat_source *sources, int count, const
                    const listener *notices, prediction_consumer consumer) {
   for (int i = 0; i < count; i++)
     if (!check_source_form(&m->ctx->error, &m->input, &sources[i])) return false;
+  if (options->out_folder && !m->input.type->stream)
+    return FAIL_AT(&m->ctx->error, m->description,
+                   "results go to a folder for lines and pages, and this model reads %s", m->input.type->noun);
   predictor p = {.model = m, .options = options, .notices = notices, .consumer = consumer};
   if (m->input.type->stream) {
     report_unused_lengths(m->input.type, options->lengths, notices);
     notice_limit limit;
     notice_limit_begin(&limit, notices);
-    const example_stream to = {options->batch_size, answer_batch, miss_source, &p, &limit.heard};
+    const example_stream to = {options->batch_size, answer_batch, miss_source, &p, &limit.heard, options->out_folder};
     m->input.type->stream(m->ctx, &m->input, sources, count, &to);
     notice_limit_end(&limit, "predicting");
   } else {

@@ -5,6 +5,7 @@
 #include "base/numeric.h"
 #include "base/options.h"
 #include "io/description.h"
+#include "io/safetensors.h"
 #include "optim/optimizer.h"
 
 #include <inttypes.h>
@@ -67,11 +68,13 @@ static bool start(cleat_context *ctx, run *r, const char *model_file, const char
   ctx->replica = (uint32_t)team_rank(o->team);
   if (!run_folder_name(err, folder, &r->folder) || !check_folder(r, err, folder)) return false;
 
-  *file = yaml_read_overridden(err, model_file, o->overrides);
+  const bool is_saved = is_safetensors_file(model_file);
+  *file = is_saved ? model_file_from_saved(err, model_file, o->overrides)
+                   : yaml_read_overridden(err, model_file, o->overrides);
   if (!*file) return false;
   tree *resumed = run_find_resumed(ctx, r);
-  const bool is_open =
-      healthy(ctx) && job_open(ctx, *file, (job_start){o->init, resumed, o->replace_head}, &r->notices, &r->job);
+  const job_start from = {is_saved && !o->init ? model_file : o->init, resumed, o->replace_head};
+  const bool is_open = healthy(ctx) && job_open(ctx, *file, from, &r->notices, &r->job);
   tree_destroy(resumed);
   if (!is_open || !check_parts(r) || !run_identify(r)) return false;
 

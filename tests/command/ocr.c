@@ -1,47 +1,14 @@
+#include "support/ocr.h"
 #include "data/batches.h"
 #include "inputs/lines/lines.h"
 #include "io/safetensors.h"
-#include "support/files.h"
 
 enum { LINES = 48 };
 
-/* Renders lines of 2 to 7 of the given characters, each of `size` bytes. */
-static void render(const char *folder, const char *characters, int size, int lines) {
-  char text[4096] = "";
-  random_stream random = random_open(3, FOR_WEIGHTS, 0);
-  for (int line = 0; line < lines; line++) {
-    for (int left = 2 + line % 6; left > 0; left--)
-      append_text(text, sizeof text, "%.*s", size,
-                  characters + size * random_below(&random, (int)strlen(characters) / size));
-    append_text(text, sizeof text, "\n");
-  }
-  write_text("text", "%s", text);
-  succeeds("'%s'/examples/make-lines.sh %s text", SOURCE_FOLDER, folder);
-}
-
-static void set_up(void) {
-  enter_scratch_folder();
-  write_text("ocr.yaml", "data:\n"
-                         "  train: {lines: lines, height: 16}\n"
-                         "  valid: {lines: lines}\n"
-                         "model:\n"
-                         "  - {type: conv2d, filters: 8, kernel: 3, padding: 1}\n"
-                         "  - batchnorm\n"
-                         "  - relu\n"
-                         "  - maxpool\n"
-                         "  - columns\n"
-                         "  - {type: lstm, units: 24, direction: both}\n"
-                         "  - {type: dense, name: out}\n"
-                         "loss: ctc\n"
-                         "optimizer: {lr: 0.02, cosine_steps: all, clip_global_norm: 5}\n"
-                         "epochs: 40\n"
-                         "batch_size: 6\n");
-}
-
-TestSuite(ocr, .init = set_up, .fini = leave_scratch_folder);
+TestSuite(ocr, .init = enter_ocr_folder, .fini = leave_scratch_folder);
 
 Test(ocr, learns_to_read_and_reads_a_line_alike_in_any_batch) {
-  render("lines", "aeT5", 1, LINES);
+  render_lines("lines", "aeT5", 1, LINES);
   succeeds("cleat train ocr.yaml --out run --set data.train.augment=true && cp run/model.safetensors m");
   cr_assert_eq(json_field(succeeds("cat run/metrics.jsonl")->out, "valid_cer"), 0);
   succeeds("cleat predict m lines | cmp - text && cleat predict m lines --beam 8 | cmp - text");
@@ -64,24 +31,24 @@ Test(ocr, learns_to_read_and_reads_a_line_alike_in_any_batch) {
 }
 
 Test(ocr, right_to_left_text_comes_out_in_reading_order) {
-  render("lines", "\u05d0\u05dc\u05e9", 2, LINES);
+  render_lines("lines", "\u05d0\u05dc\u05e9", 2, LINES);
   succeeds(
       "cleat train ocr.yaml --out run --set loss.blank=last && cleat predict run/model.safetensors lines | cmp - text");
 }
 
 Test(ocr, bad_lines_are_named_skipped_and_counted) {
-  render("lines", "ab", 1, 8);
+  render_lines("lines", "ab", 1, 8);
   succeeds("cd lines && rm 0001.gt.txt && truncate -s 90 0002.png && printf 'caf\\201' >0003.gt.txt && seq -s '' 50 "
            ">0004.gt.txt && "
-           "printf 'II*\\0' >scan.tif && mkdir deep && mv 0005.png deep/x.bin.png && mv 0005.gt.txt deep/x.txt && "
+           "echo BM >scan.bmp && mkdir deep && mv 0005.png deep/x.bin.png && mv 0005.gt.txt deep/x.txt && "
            "cp deep/x.bin.png deep/x.nrm.png && : >0006.gt.txt");
   const outcome *run = succeeds("cleat train ocr.yaml --out run --set epochs=1 --set data.valid=0");
   const char *const notices[] = {"lines/0001.png: it has no transcription",
                                  "lines/0002.png: the PNG is broken: it is truncated",
                                  "lines/0003.gt.txt: line 1 (byte 3) is not WINDOWS-1252",
                                  "frames cannot hold its 91 characters",
-                                 "TIFF is not supported",
-                                 "mogrify -format png 'lines/scan.tif'",
+                                 "its format is not supported",
+                                 "mogrify -format png 'lines/scan.bmp'",
                                  "0006.png: it has ink, but its transcription is empty",
                                  "left out 1 images",
                                  "skipped 6 of 9 examples",
@@ -102,8 +69,8 @@ static double output_bias(const char *path, size_t label) {
 }
 
 Test(ocr, fine_tuning_keeps_the_rows_of_shared_characters) {
-  render("lines", "bcd", 1, 6);
-  render("other", "abd", 1, 6);
+  render_lines("lines", "bcd", 1, 6);
+  render_lines("other", "abd", 1, 6);
   succeeds("cleat train ocr.yaml --out first --set epochs=1");
   const outcome *run =
       succeeds("cleat train ocr.yaml --out second --set epochs=1 --set optimizer.lr=0 --set data.train.lines=other "
@@ -116,7 +83,7 @@ Test(ocr, fine_tuning_keeps_the_rows_of_shared_characters) {
 }
 
 Test(ocr, the_example_trains_to_the_same_bits_with_any_number_of_loading_threads) {
-  render("lines", "ab", 1, 20);
+  render_lines("lines", "ab", 1, 20);
   const char *train = "examples/ocr.yaml --set data.train.lines=lines --set epochs=2 --set batch_size=6";
   const int threads[] = {0, 1, 5};
   for (int i = 0; i < COUNT_OF(threads); i++)
@@ -128,9 +95,11 @@ Test(ocr, the_example_trains_to_the_same_bits_with_any_number_of_loading_threads
 }
 
 Test(ocr, shuffled_batches_hold_similar_widths_and_every_line) {
-  render("lines", "m", 1, 25);
+  render_lines("lines", "m", 1, 25);
   cleat_context *ctx = test_context(CPU_PRESET);
-  cleat_batches *batches = cleat_batches_create(lines_from_folder(ctx, "lines", 16, (text_encoding){0}, NULL), 4, true);
+  cleat_dataset *lines =
+      lines_gather(ctx, &(path_list){(char *[]){"lines"}, 1, 1}, &(line_settings){.height = 16}, NULL);
+  cleat_batches *batches = cleat_batches_create(lines, 4, true);
   int filled = 0;
   int padded = 0;
   unsigned visited = 0;
@@ -177,6 +146,21 @@ Test(ocr, a_very_long_line_gets_a_batch_of_its_own) {
   batches->spares_memory = true;
   cleat_tensor *x;
   for (int i = 0; i < 3; i++) cr_assert(cleat_batches_next(batches, &x, NULL) && cleat_dim(x, 0) == (i ? 1 : 2));
+}
+
+Test(ocr, a_line_in_several_formats_is_read_once) {
+  render_lines("lines", "ab", 1, 4);
+  succeeds("cd lines && echo broken >0001.jpg && convert 0002.png 0002.tif && echo broken >0002.webp && "
+           "convert 0003.png jpg:0003.bin.png && echo broken >0003.jpg && rm 000[23].png");
+  const outcome *run = succeeds("cleat lines lines --out-dir cut");
+  cr_assert(strstr(run->out, "wrote 4 lines, and skipped 0"), "%s", run->err);
+}
+
+Test(ocr, a_released_run_resumes_on_its_png_files_alone) {
+  succeeds("cp -r '%s'/tests/released/lines-run/* . && chmod -R u+w .", SOURCE_FOLDER);
+  const outcome *run = succeeds("cleat train model.yaml --out run --resume --set epochs=2");
+  cr_assert(strstr(run->err, "on 1 examples") && strstr(run->err, "resuming after 1 epochs"), "%s", run->err);
+  cr_assert_eq(json_field(succeeds("cleat eval run/model.safetensors lines --json")->out, "examples"), 3);
 }
 
 Test(ocr, a_model_of_each_released_format_still_reads_its_line) {

@@ -1,7 +1,7 @@
 #include "io/array_file.h"
-#include "io/image.h"
 #include "io/safetensors.h"
 #include "support/files.h"
+#include "support/pages.h"
 
 static void set_up(void) {
   enter_scratch_folder();
@@ -177,8 +177,7 @@ Test(train, a_program_predicts_from_floats_and_from_pixels) {
   cr_assert(cleat_prediction_at(model, 0)->values[0] == 2 && same_text(cleat_prediction_at(model, 1)->text, "0"));
 
   model = cleat_model_load(ctx, SOURCE_FOLDER "/tests/released/format-1.safetensors");
-  grey_image line;
-  cr_assert(image_read(&ctx->error, SOURCE_FOLDER "/tests/released/line.png", &line));
+  const grey_image line = read_upright(SOURCE_FOLDER "/tests/released/line.png");
   cr_assert_eq(cleat_predict_line(model, line.pixels, line.width, line.height), 1, "%s", cleat_error(ctx));
   free(line.pixels);
   const outcome *printed =

@@ -1,9 +1,9 @@
 /* libFuzzer's target: the first byte chooses a reader of users' files, and the rest is the file. */
 #include "base/text.h"
-#include "inputs/input.h"
+#include "import/kraken_meta.h"
+#include "inputs/lines/transcription.h"
+#include "inputs/lines/truth_pages.h"
 #include "io/description.h"
-#include "io/image.h"
-#include "io/unicode.h"
 #include "store/checkpoint.h"
 
 #include <sys/mman.h>
@@ -44,6 +44,54 @@ static void read_table(cleat_context *ctx, const char *path, const char *target,
   tree_destroy(entry);
 }
 
+static void read_image(error_state *err, const char *path) {
+  image_file file;
+  if (image_file_read(err, path, &file)) image_turn_upright(err, &file.image, file.orientation);
+  free(file.image.pixels);
+}
+
+static void cut_lines(const page *described, const line_settings *settings) {
+  enum { SIDE = 64 };
+  static uint8_t pixels[SIDE * SIDE] = {[SIDE * SIDE / 2 + 9] = WHITE};
+  page_scan scan = {
+      {pixels, SIDE, SIDE}, {1, 1}, .line_spacing = 9, .pixels_left = MOST_PAGES_OF_LINES * sizeof pixels};
+  for (int i = 0; i < described->lines.count; i++) {
+    cut_line cut;
+    grey_image scaled;
+    point corners[4];
+    if (cut_and_scale(&(error_state){0}, &scan, &described->lines.items[i], settings, &cut, &scaled))
+      cut_line_locate(&scan, &cut, 0, 1, corners);
+    cut_line_clear(&cut);
+    free(scaled.pixels);
+  }
+}
+
+static void read_page(error_state *err, const char *path, size_t variety) {
+  page described;
+  page_peek(path);
+  line_reading *readings = page_read(err, path, &described) ? NEW(err, line_reading, described.lines.count) : NULL;
+  if (readings) {
+    cut_lines(&described, &(line_settings){.height = 8, .scaling = variety % 3, .contrast = true});
+    page_word word = {"a", 1, (double[]){1}, 1, {{0, 0}}};
+    for (int i = 0; i < described.lines.count; i += 2) readings[i] = (line_reading){{&word, 1, 1}, 1};
+    page_write(err, &described, readings, "/dev/null");
+  }
+  free(readings);
+  page_clear(&described);
+}
+
+static void read_kraken(error_state *err, const char *path) {
+  bytes contents;
+  if (!file_read(err, path, LARGEST_JSON, &contents)) return;
+  const safetensors file = {.metadata = tree_create(err, TREE_MAPPING, NULL, path)};
+  tree_add_text(err, file.metadata, "kraken_meta", (const char *)contents.data);
+  kraken_meta meta;
+  kraken_meta_read(err, &file, &meta);
+  kraken_meta_clear(&meta);
+  tree_destroy(file.metadata);
+  bytes_release(&contents);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const int file = memfd_create("input", 0);
   if (size == 0 || write(file, data + 1, size - 1) < 0) return close(file);
@@ -52,17 +100,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   cleat_context hostside = {0}; /* none of these readers touches the device */
   error_state *err = &hostside.error;
   code_points text = {0};
-  grey_image image = {0};
-  switch (data[0] % 8) {
+  switch (data[0] % 16) {
   case 0: read_array(err, path); break;
   case 1: read_saved(err, path); break;
   case 2: read_table(&hostside, path, "kind", TARGET_CLASSES); break;
   case 3: read_table(&hostside, path, "1", TARGET_QUANTITIES); break;
   case 4: read_table(&hostside, path, "2", TARGET_PROBABILITIES); break;
   case 5: tree_destroy(yaml_read(err, path)); break;
-  case 6: transcription_read(err, path, (text_encoding){0}, &text, &(bool){0}); break;
-  default: image_read(err, path, &image);
+  case 6: transcription_read(err, path, &(line_settings){0}, &text, &(bool){0}); break;
+  case 8: read_page(err, path, size); break;
+  case 9: read_kraken(err, path); break;
+  default: read_image(err, path);
   }
-  free(text.items), free(image.pixels);
+  free(text.items);
   return close(file);
 }

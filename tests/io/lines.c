@@ -1,5 +1,6 @@
+#include "inputs/lines/transcription.h"
+#include "io/description.h"
 #include "io/image.h"
-#include "io/unicode.h"
 #include "support/files.h"
 
 #include <png.h>
@@ -23,8 +24,9 @@ static void expect_greys(int colour_type, int depth, int interlace, const char *
   fclose(stream);
 
   error_state err = {0};
-  grey_image image;
-  cr_assert(image_read(&err, "a.png", &image), "%s", err.message);
+  image_file file;
+  cr_assert(image_file_read(&err, "a.png", &file), "%s", err.message);
+  const grey_image image = file.image;
   cr_assert(image.width == 2 && image.height == 1 && image.pixels[0] == left && image.pixels[1] == right,
             "type %d, depth %d: %d and %d", colour_type, depth, image.pixels[0], image.pixels[1]);
   free(image.pixels);
@@ -64,23 +66,45 @@ Test(line_files, text_is_trimmed_and_composed) {
   code_points text = {0};
   bool guessed;
   write_text("t", "\ufeff \tcafe\u0301 au\u00a0\r\n\n");
-  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed), "%s", err.message);
+  cr_assert(transcription_read(&err, "t", &(line_settings){0}, &text, &guessed), "%s", err.message);
   expect_text(&text, "caf\u00e9 au");
   write_text("t", "caf\xe9");
-  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed) && guessed);
+  cr_assert(transcription_read(&err, "t", &(line_settings){0}, &text, &guessed) && guessed);
   expect_text(&text, "caf\u00e9");
   write_bytes("t", "\xff\xfe\x7f\1a\0\r\0\n\0", 10);
-  cr_assert(transcription_read(&err, "t", (text_encoding){0}, &text, &guessed) && !guessed);
+  cr_assert(transcription_read(&err, "t", &(line_settings){0}, &text, &guessed) && !guessed);
   expect_text(&text, "\u017fa");
   const char *const refused[][2] = {{"\u017f caf\xe9", "t: it is UTF-8 in part, but not on line 1 (byte 6)"},
                                     {"a\nb", "more than one line"},
                                     {"a\1", "U+0001"}};
   for (int i = 0; i < COUNT_OF(refused); i++) {
     write_text("t", "%s", refused[i][0]);
-    transcription_read(&err, "t", (text_encoding){0}, &text, &guessed);
+    transcription_read(&err, "t", &(line_settings){0}, &text, &guessed);
     expect_failure(&err, refused[i][1]);
   }
   free(text.items);
+}
+
+Test(line_files, text_follows_the_rules_that_were_chosen) {
+  const char *const cases[][3] = {{"normalization: NFD", "\u00e9", "e\u0301"},
+                                  {"normalization: NFKC", "\ufb01\u017f", "fis"},
+                                  {"normalization: none", "e\u0301 \u00e9", "e\u0301 \u00e9"},
+                                  {"whitespace: keep", " a  b", "a  b"},
+                                  {"whitespace: collapse", "a \u00a0\tb", "a b"},
+                                  {"whitespace: remove", "a b", "ab"},
+                                  {"replace: {a: b, b: a, ab: x, '#': ''}", "ab b a #", "x a b"},
+                                  {"replace: {e: x, e\u0301: y}", "e\u00e9", "xy"}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    error_state err = {0};
+    line_settings settings = {0};
+    code_points text = {0};
+    tree *entry = yaml_parse(&err, "entry", cases[i][0]);
+    cr_assert(settings_read(&err, entry, &settings) && transcription_clean(&err, cases[i][1], &settings, &text), "%s",
+              err.message);
+    expect_text(&text, cases[i][2]);
+    free(text.items);
+    tree_destroy(entry);
+  }
 }
 
 Test(line_files, right_to_left_text_goes_to_page_order_and_back) {

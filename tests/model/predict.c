@@ -1,6 +1,6 @@
 /* cleat_predict and cleat_evaluate, as a program uses them. */
-#include "io/image.h"
 #include "support/models.h"
+#include "support/pages.h"
 
 SUITE_WITH_FILES(predict);
 
@@ -118,8 +118,7 @@ Test(predict, lines_in_memory_and_in_files_read_alike) {
   const cleat_prediction *first = cleat_prediction_at(trained, 0);
   cr_assert(first->count > 0 && first->transcript->length == first->count &&
             starts_with(first->text, first->symbols[0]));
-  grey_image scan;
-  cr_assert(image_read(&ctx->error, "lines/1.png", &scan));
+  const grey_image scan = read_upright("lines/1.png");
   const cleat_source inputs[] = {{"scan", CLEAT_GREY_IMAGE, scan.pixels, 2, (int[]){scan.height, scan.width}},
                                  {.name = "absent.png"},
                                  {.name = "lines"},

@@ -26,11 +26,10 @@ static int conclude_on_rank(cleat_context *ctx) {
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  (void)count;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  const int status =
-      train_with(&(launcher){rank == 0, open_on_rank, train_on_rank, conclude_on_rank}, device, operands[0]);
+  const int status = train_with(&(launcher){rank == 0, open_on_rank, train_on_rank, conclude_on_rank}, device,
+                                count ? operands[0] : NULL);
   if (status == EXIT_USAGE) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
   return status;

@@ -2,32 +2,57 @@
 #include "evaluation.h"
 #include "inference.h"
 
+#include "io/image.h"
+
+#include <limits.h>
+
 static int as_json;
+static char *report;
 static cleat_source target_lengths;
+
+/* Two paths are otherwise the inputs and the targets. */
+static bool holds_own_targets(const char *path) {
+  return is_folder(path) || has_extension(path, ".xml") || image_extension_of(path) >= 0;
+}
+
+static const cleat_evaluation *evaluate(cleat_context *ctx, cleat_model *model, const char *const *paths, int count,
+                                        const cleat_predict_options *options) {
+  cleat_source *sources = NEW(&ctx->error, cleat_source, count);
+  if (!sources) return NULL;
+  for (int i = 0; i < count; i++) sources[i].name = paths[i];
+  const bool has_targets = count == 2 && !holds_own_targets(paths[1]);
+  const cleat_evaluation *result = count == 1 || has_targets
+                                       ? cleat_evaluate(model, sources, has_targets ? &sources[1] : NULL, options)
+                                       : cleat_evaluate_all(model, sources, count, options);
+  free(sources);
+  return result;
+}
 
 static int run(const char *device, const char *const *operands, int count) {
   cleat_predict_options options;
   if (!read_inference_options(&eval_command, &options)) return EXIT_USAGE;
+  if (count > 3 && !holds_own_targets(operands[1]))
+    return wrong_usage(&eval_command, "unexpected argument %s", operands[3]);
   if (target_lengths.name) options.target_lengths = &target_lengths;
-  const cleat_source inputs = {.name = operands[1]};
-  const cleat_source targets = {.name = count == 3 ? operands[2] : NULL};
+  options.report = report;
   cleat_context *ctx = open_device(device);
-  cleat_model *model = open_model(ctx, operands[0]);
-  const cleat_evaluation *result = cleat_evaluate(model, &inputs, targets.name ? &targets : NULL, &options);
+  const cleat_evaluation *result = evaluate(ctx, open_model(ctx, operands[0]), operands + 1, count - 1, &options);
   if (result) print_evaluation(result, as_json);
   return conclude(ctx);
 }
 
-static const struct poptOption options[] = {{"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON", NULL},
-                                            {"target-lengths", 0, POPT_ARG_STRING, &target_lengths.name, 0,
-                                             "an array of the target sequences' lengths", "FILE"},
-                                            {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = inference_option_table},
-                                            POPT_TABLEEND};
+static const struct poptOption options[] = {
+    {"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON", NULL},
+    {"report", 0, POPT_ARG_STRING, &report, 0, "write a page that shows the worst-read lines", "FILE.html"},
+    {"target-lengths", 0, POPT_ARG_STRING, &target_lengths.name, 0, "an array of the target sequences' lengths",
+     "FILE"},
+    {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = inference_option_table},
+    POPT_TABLEEND};
 
 const command eval_command = {"eval",
-                              "MODEL.safetensors {INPUTS TARGETS | TABLE | LINES_FOLDER} [OPTION...]",
+                              "MODEL.safetensors {INPUTS TARGETS | TABLE | LINES_OR_PAGES...} [OPTION...]",
                               "Measure a trained model on data with targets",
                               2,
-                              3,
+                              INT_MAX,
                               options,
                               run};

@@ -41,6 +41,7 @@ static void print_as_json(const cleat_evaluation *result) {
   print_json_number(result->loss);
   printf(", \"%s\": ", result->metric_name);
   print_json_number(result->metric);
+  if (!isnan(result->word_error_rate)) printf(", \"wer\": %.9g", result->word_error_rate);
   if (result->classes) print_classes_as_json(result);
   if (result->confusions) print_confusions_as_json(result);
   puts("}");
@@ -111,6 +112,7 @@ static void print_commonest_confusions(const cleat_evaluation *result) {
 static void print_as_text(const cleat_evaluation *result) {
   printf("examples  %d\nloss      %.6g\n%-8s  %.6g\n", result->examples, result->loss, result->metric_name,
          result->metric);
+  if (!isnan(result->word_error_rate)) printf("wer       %.6g\n", result->word_error_rate);
   if (result->skipped) printf("skipped   %d\n", result->skipped);
   if (result->classes) print_classes(result);
   if (!result->confusions) return;

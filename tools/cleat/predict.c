@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 static int as_json;
-static char *out_path;
+static char *out_path, *out_folder;
 
 typedef struct {
   float *values;
@@ -43,7 +43,7 @@ static bool take_prediction(void *user, const cleat_prediction *prediction) {
     p->failures++;
   }
   if (out_path) return prediction->problem || keep_output(p, prediction);
-  print_prediction(prediction, as_json);
+  if (!out_folder || as_json) print_prediction(prediction, as_json);
   return true;
 }
 
@@ -109,7 +109,9 @@ static int run(const char *device, const char *const *operands, int count) {
   cleat_predict_options options;
   if (!read_inference_options(&predict_command, &options)) return EXIT_USAGE;
   if (out_path && as_json) return wrong_usage(&predict_command, "--out and --json exclude each other");
+  if (out_path && out_folder) return wrong_usage(&predict_command, "--out and --out-dir exclude each other");
   if (options.lengths && count != 2) return wrong_usage(&predict_command, "--lengths goes with exactly one input");
+  options.out_folder = out_folder;
   options.outputs_only = out_path != NULL;
   cleat_context *ctx = open_device(device);
   if (out_path && cleat_ok(ctx)) check_out_path(&ctx->error, operands, count, options.lengths);
@@ -121,6 +123,8 @@ static int run(const char *device, const char *const *operands, int count) {
 static const struct poptOption options[] = {
     {"json", 0, POPT_ARG_NONE, &as_json, 0, "print a JSON object a line, with source and confidence", NULL},
     {"out", 0, POPT_ARG_STRING, &out_path, 0, "write the last layer's outputs instead", "FILE.npy"},
+    {"out-dir", 0, POPT_ARG_STRING, &out_folder, 0, "write each page again with its text, and X.pred.txt for each line",
+     "DIR"},
     {.argInfo = POPT_ARG_INCLUDE_TABLE, .arg = inference_option_table},
     POPT_TABLEEND};
 

@@ -105,20 +105,12 @@ static void summarize_written(cleat_context *ctx, const char *path) {
   tree_destroy(file);
 }
 
-static bool is_saved_model(error_state *err, const char *path) {
-  bytes contents;
-  if (!file_map(err, path, &contents)) return false;
-  const bool is_saved = is_safetensors(contents);
-  bytes_release(&contents);
-  return is_saved;
-}
-
 static int run(const char *device, const char *const *operands, int count) {
   (void)count;
   if (!overrides_are_pairs(&summary_command, overrides)) return EXIT_USAGE;
   cleat_context *ctx = open_device(device);
   if (!cleat_ok(ctx)) return conclude(ctx);
-  const bool is_saved = is_saved_model(&ctx->error, operands[0]);
+  const bool is_saved = is_safetensors_file(operands[0]);
   if (is_saved && overrides)
     error_set(&ctx->error, "%s: --set is for model files, and this is a saved model", operands[0]);
   if (cleat_ok(ctx) && is_saved) print_and_destroy(model_open(ctx, operands[0]));

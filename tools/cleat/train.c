@@ -70,6 +70,8 @@ static void print_outcome(cleat_context *ctx, const display *d, cleat_run_status
 }
 
 int train_with(const launcher *how, const char *device, const char *model_file) {
+  if (!model_file) model_file = init;
+  if (!model_file) return wrong_usage(&train_command, "an argument is missing");
   if (!folder) return wrong_usage(&train_command, "--out is missing");
   if (resume && overwrite) return wrong_usage(&train_command, "--resume and --overwrite exclude each other");
   if (replace_head && !init) return wrong_usage(&train_command, "--replace-head needs --init");
@@ -92,8 +94,7 @@ int train_with(const launcher *how, const char *device, const char *model_file) 
 }
 
 static int run(const char *device, const char *const *operands, int count) {
-  (void)count;
-  return train_with(&(launcher){true, open_device, cleat_train, conclude}, device, operands[0]);
+  return train_with(&(launcher){true, open_device, cleat_train, conclude}, device, count ? operands[0] : NULL);
 }
 
 static const struct poptOption options[] = {
@@ -106,5 +107,10 @@ static const struct poptOption options[] = {
     {"profile", 0, POPT_ARG_NONE, &profiles, 0, "print the time spent in each kernel at the end", NULL},
     POPT_TABLEEND};
 
-const command train_command = {
-    "train", "MODEL.yaml --out DIR [OPTION...]", "Train the model that a file describes", 1, 1, options, run};
+const command train_command = {"train",
+                               "{MODEL.yaml | MODEL.safetensors} --out DIR [OPTION...]",
+                               "Train the model that a file describes, or fine-tune a saved one",
+                               0,
+                               1,
+                               options,
+                               run};

@@ -4,7 +4,7 @@
 
 #include <utf8proc.h>
 
-bool alphabet_collect(const cleat_dataset *lines, code_points *characters) {
+bool alphabet_collect(const cleat_dataset *lines, const alphabet *kept, code_points *characters) {
   enum { CODE_POINTS = 0x110000 };
   error_state *err = &lines->ctx->error;
   const field *texts = &lines->texts;
@@ -12,6 +12,7 @@ bool alphabet_collect(const cleat_dataset *lines, code_points *characters) {
   if (!seen) return false;
   for (int line = 0; line < lines->count; line++)
     for (int i = 0; i < texts->lengths[line]; i++) seen[field_integers(texts, line)[i]] = true;
+  for (int i = 0; i < kept->characters.count; i++) seen[kept->characters.items[i]] = true;
   for (int32_t code = 0; code < CODE_POINTS; code++)
     if (seen[code] && !APPEND(err, *characters, code)) break;
   free(seen);
@@ -149,20 +150,24 @@ char *labels_to_text(error_state *err, const alphabet *known, const double *labe
   return text;
 }
 
+static void mark_labels(const field *targets, int line, bool *marks, bool value) {
+  for (int i = 0; i < targets->lengths[line]; i++) marks[field_integers(targets, line)[i]] = value;
+}
+
 bool report_untrained_characters(const alphabet *known, const selection *train, const listener *notices) {
   error_state *err = &train->dataset->ctx->error;
   const field *targets = &train->dataset->targets;
-  bool *is_trained = NEW(err, bool, known->characters.count + 1);
-  if (!is_trained) return false;
-  for (const int *line = train->examples; line < train->examples + train->count; line++)
-    for (int i = 0; i < targets->lengths[*line]; i++) is_trained[field_integers(targets, *line)[i]] = true;
+  bool *is_untrained = NEW(err, bool, known->characters.count + 1);
+  if (!is_untrained) return false;
+  for (int line = 0; line < train->dataset->count; line++) mark_labels(targets, line, is_untrained, true);
+  for (int i = 0; i < train->count; i++) mark_labels(targets, train->examples[i], is_untrained, false);
   code_points untrained = {0};
   for (int i = 0; i < known->characters.count; i++)
-    if (!is_trained[i + known->first_class] && !APPEND(err, untrained, known->characters.items[i])) break;
+    if (is_untrained[i + known->first_class] && !APPEND(err, untrained, known->characters.items[i])) break;
   if (untrained.count)
     notify(notices, "%s: these characters occur only in lines that are not trained on, and so count as errors:%s",
            targets->source, list_characters(&untrained).text);
-  free(is_trained);
+  free(is_untrained);
   free(untrained.items);
   return !err->failed;
 }

@@ -18,8 +18,8 @@ bool remove_inkless(const alphabet *known, cleat_dataset *lines, const listener 
 /* Whether a report must give its code point, since it would show as nothing or as a space. */
 bool is_invisible(int32_t character);
 
-/* The distinct code points of a set's texts. */
-bool alphabet_collect(const cleat_dataset *lines, code_points *characters);
+/* The distinct code points of a set's texts, and those of `kept`. */
+bool alphabet_collect(const cleat_dataset *lines, const alphabet *kept, code_points *characters);
 
 /* From a scalar that holds them in order. */
 bool alphabet_read(error_state *err, const tree *stored, code_points *characters);

@@ -3,4 +3,7 @@
 
 #include "data/dataset.h"
 
-extern const augmentation line_augmentation;
+extern const augmentation print_augmentation;
+
+/* Stronger ones, and also elastic ones and a thicker or thinner pen. */
+extern const augmentation handwriting_augmentation;

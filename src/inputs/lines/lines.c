@@ -1,12 +1,8 @@
 #include "inputs/lines/lines.h"
 
 #include "base/text.h"
-#include "io/image.h"
+#include "inputs/lines/scale.h"
 
-#include <math.h>
-
-/* In heights. Anything longer is a rule or a stray strip, and would take a batch's memory with it. */
-enum { LONGEST_LINE = 512 };
 /* In pixels, for an image under twice as wide as it is high. */
 enum { SHORTEST_PAGE = 1000, SHORTEST_LIKELY_PAGE = 300 };
 
@@ -25,34 +21,55 @@ cleat_dataset *lines_create(cleat_context *ctx, const char *source, int height, 
   return dataset_if_healthy(lines);
 }
 
-static bool scale_line(error_state *problem, const char *name, const grey_image *scan, int height, grey_image *scaled) {
-  const double width = fmax(nearbyint((double)scan->width * height / scan->height), 1);
-  if (scan->width / scan->height >= LONGEST_LINE)
-    return FAIL(problem, "%s: at %d by %d pixels it is too thin to be a line of text", name, scan->width, scan->height);
-  if (scan->height >= SHORTEST_PAGE && scan->width / 2 < scan->height)
-    return FAIL(problem, "%s: at %d by %d pixels it is a page; cut it into lines first", name, scan->width,
-                scan->height);
-  return image_resize(problem, scan, (int)width, height, scaled);
+bool lines_add_image(cleat_dataset *lines, const char *path, const line_settings *settings, error_state *problem) {
+  image_file file;
+  if (!image_file_read(problem, path, &file)) return false;
+  if (settings->only_png && !file.is_png) error_set(problem, "%s: the run began when only PNG was read", path);
+  /* Models have been trained on PNG files as they are stored. */
+  const bool is_added = !problem->failed &&
+                        image_turn_upright(problem, &file.image, file.is_png ? UPRIGHT : file.orientation) &&
+                        lines_add_scan(lines, path, &file.image, settings, problem);
+  free(file.image.pixels);
+  return is_added;
 }
 
-bool lines_add_image(cleat_dataset *lines, const char *path, error_state *problem) {
-  grey_image scan;
-  if (!image_read(problem, path, &scan)) return false;
-  const bool added = lines_add_scan(lines, path, &scan, problem);
-  free(scan.pixels);
-  return added;
-}
-
-bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *scan, error_state *problem) {
-  error_state *err = &lines->ctx->error;
+bool lines_add_scan(cleat_dataset *lines, const char *name, const grey_image *scan, const line_settings *settings,
+                    error_state *problem) {
+  const bool is_squat = scan->width / 2 < scan->height;
+  if (is_squat && scan->height >= SHORTEST_PAGE)
+    return FAIL(problem, "%s: at %d by %d pixels it is a page; cut it into lines first, or give its ALTO or PAGE file",
+                name, scan->width, scan->height);
   grey_image image;
-  if (!scale_line(problem, name, scan, lines->inputs.example.dims[1], &image)) return false;
-  uint8_t *ink = field_append(err, &lines->inputs, lines->count, image.width);
-  for (int i = 0; ink && i < image.width * image.height; i++) ink[i] = (uint8_t)(255 - image.pixels[i]);
+  if (scale_line(problem, scan, settings, &image)) {
+    if (is_squat && scan->height >= SHORTEST_LIKELY_PAGE && lines->oversized.count++ == 0)
+      lines->oversized.first = lines->count;
+    lines_add_scaled(lines, name, &image);
+  }
   free(image.pixels);
-  const bool seems_a_page = scan->height >= SHORTEST_LIKELY_PAGE && scan->width / 2 < scan->height;
-  if (seems_a_page && lines->oversized.count++ == 0) lines->oversized.first = lines->count;
+  return (!problem->failed || FAIL_WITHIN(problem, "%s", name)) && healthy(lines->ctx);
+}
+
+bool lines_add_scaled(cleat_dataset *lines, const char *name, const grey_image *image) {
+  error_state *err = &lines->ctx->error;
+  uint8_t *ink = field_append(err, &lines->inputs, lines->count, image->width);
+  for (int i = 0; ink && i < image->width * image->height; i++) ink[i] = (uint8_t)(WHITE - image->pixels[i]);
   lines->files.items[lines->files.count++] = new_text(err, "%s", name);
   lines->count++;
   return !err->failed;
+}
+
+void lines_add_text(cleat_dataset *lines, const code_points *text, const listener *notices) {
+  error_state *err = &lines->ctx->error;
+  const size_t size = size_of_elements(text->count);
+  int32_t *stored = field_append(err, &lines->texts, lines->count - 1, text->count);
+  int32_t *read_back = stored && size ? NEW(err, int32_t, text->count) : NULL;
+  if (!read_back) return;
+  memcpy(stored, text->items, size);
+  swap_visual_order(err, stored, text->count);
+  memcpy(read_back, stored, size);
+  swap_visual_order(err, read_back, text->count);
+  if (!err->failed && memcmp(read_back, text->items, size) != 0)
+    notify(notices, "%s: its page order fits more than one reading order, so a prediction may swap some words",
+           lines->files.items[lines->count - 1]);
+  free(read_back);
 }

@@ -1,41 +1,10 @@
 /* Text lines as a kind of input. What is learnt of them is their alphabet. */
 #include "inputs/lines/lines.h"
 
-#include "base/options.h"
 #include "base/text.h"
 #include "inputs/lines/alphabet.h"
-#include "inputs/lines/augment.h"
-
-typedef struct {
-  size_t size;
-  int height;
-  bool augment;
-} line_settings;
-
-static const option line_options[] = {
-    INT_OPTION(line_settings, height, 0, BETWEEN(1, TALLEST_LINE)),
-    FLAG_OPTION(line_settings, augment, false),
-};
-static const option_table line_option_table = OPTION_TABLE("lines", line_settings, line_options);
 
 static int height_of(const encoding *input) { return input->example.dims[1]; }
-
-/* `height`, and the encoding of `known`, which may be NULL, are for an entry that gives none. */
-static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, int height, const encoding *known,
-                                 const listener *notices) {
-  error_state *err = &ctx->error;
-  line_settings settings = {.height = height};
-  if (!options_read(err, &line_option_table, &settings, entry, (const char *[]){"lines", "encoding", NULL}))
-    return NULL;
-  if (!check_entry_encoding(err, entry)) return NULL;
-  const tree *given = tree_get(entry, "encoding");
-  const text_encoding saved_as = {given ? given->text : NULL, known ? known->text_encoding : NULL};
-  char *folder = tree_path(err, tree_get(entry, "lines"));
-  cleat_dataset *lines = folder ? lines_from_folder(ctx, folder, settings.height, saved_as, notices) : NULL;
-  if (lines && settings.augment) lines->augmentation = &line_augmentation;
-  free(folder);
-  return lines;
-}
 
 static bool check_loss(error_state *err, input_needs needs, const tree *place) {
   return needs.targets == TARGET_LABEL_SEQUENCES || FAIL_AT(err, place, "text lines need the loss ctc");
@@ -50,8 +19,12 @@ static bool check_layers(error_state *err, const fit_request *request) {
 static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
   error_state *err = &ctx->error;
   if (!check_layers(err, request) || !check_loss(err, request->needs, request->loss)) return NULL;
-  cleat_dataset *lines = read_entry(ctx, request->entry, DEFAULT_LINE_HEIGHT, request->before, notices);
+  const encoding *before = request->before;
+  line_settings settings = settings_for(request->entry);
+  settings.saved_as.fallback = before ? before->text_encoding : NULL;
+  cleat_dataset *lines = lines_read_entry(ctx, request->entry, &settings, notices);
   if (!lines) return NULL;
+  copy_kept_settings(err, request->entry, tree_add_branch(err, request->kept, "lines", TREE_MAPPING));
   const tree *given = tree_get(request->entry, "encoding");
   if (given) tree_add_text(err, request->kept, "encoding", given->text);
   const bool is_dark = lines_are_mostly_dark(lines);
@@ -60,8 +33,9 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
     notify(notices, "%s: most of its lines look like light text on a dark ground", lines->inputs.source);
   }
   report_unusual_lines(lines, is_dark, notices);
+  const alphabet *kept = before && settings.alphabet == ALPHABET_KEPT ? before->learnt : &(alphabet){0};
   alphabet known = {.first_class = request->needs.blank_first};
-  if (remove_inkless(&known, lines, notices) && alphabet_collect(lines, &known.characters) &&
+  if (remove_inkless(kept, lines, notices) && alphabet_collect(lines, kept, &known.characters) &&
       encode_texts(&known, lines, notices)) {
     char *characters = encode_utf8(err, known.characters.items, known.characters.count);
     if (characters) *learnt = tree_create(err, TREE_SCALAR, characters, request->entry->origin);
@@ -75,6 +49,7 @@ static bool read_learnt(error_state *err, const tree *learnt, encoding *input) {
   if (!check_loss(err, input->needs, learnt)) return false;
   if (input->example.rank != 3)
     return FAIL_AT(err, learnt, "a text line is [1, height, width], not %s", SHAPE_TEXT(input->example));
+  if (!settings_of_model(err, input, &(line_settings){0})) return false;
   alphabet *known = input->learnt = NEW(err, alphabet, 1);
   if (!known || !alphabet_read(err, learnt, &known->characters)) return false;
   known->first_class = input->needs.blank_first;
@@ -89,25 +64,33 @@ static void destroy(void *learnt) {
   free(known);
 }
 
+static cleat_dataset *read_sources(cleat_context *ctx, input_source source, line_settings *settings,
+                                   const listener *notices) {
+  error_state *err = &ctx->error;
+  path_list paths = {0};
+  for (const cleat_source *one = source.inputs; one <= source.inputs + source.more_inputs && !err->failed; one++) {
+    if (one->form == CLEAT_FILE)
+      path_list_add(err, &paths, new_text(err, "%s", one->name));
+    else
+      error_set(err, "%s: lines are measured from a folder that holds their transcriptions too", source_name(one));
+  }
+  settings->saved_as.given = source.encoding;
+  cleat_dataset *lines = err->failed ? NULL : lines_gather(ctx, &paths, settings, notices);
+  path_list_clear(&paths);
+  return lines;
+}
+
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
-  cleat_dataset *lines = NULL;
-  if (source.entry)
-    lines = read_entry(ctx, source.entry, height_of(input), input, notices);
-  else if (source.inputs->form == CLEAT_FILE)
-    lines = lines_from_folder(ctx, source.inputs->name, height_of(input),
-                              (text_encoding){source.encoding, input->text_encoding}, notices);
-  else
-    error_set(&ctx->error, "%s: lines are measured from a folder that holds their transcriptions too",
-              source_name(source.inputs));
+  line_settings settings;
+  if (!settings_of_model(&ctx->error, input, &settings)) return NULL;
+  /* A description without this key is from a release that passed over other formats. */
+  settings.only_png = source.resumes && !tree_get(input->kept, "lines");
+  cleat_dataset *lines = source.entry ? lines_read_entry(ctx, source.entry, &settings, notices)
+                                      : read_sources(ctx, source, &settings, notices);
   if (!lines) return NULL;
   report_unusual_lines(lines, input->is_dark, notices);
   if (remove_inkless(input->learnt, lines, notices)) encode_texts(input->learnt, lines, notices);
   return dataset_if_healthy(lines);
-}
-
-static void stream(cleat_context *ctx, const encoding *input, const cleat_source *sources, int count,
-                   const example_stream *to) {
-  lines_stream(ctx, height_of(input), input->is_dark, sources, count, to);
 }
 
 static bool check_output(error_state *err, const encoding *input, shape output) {
@@ -130,6 +113,13 @@ static int32_t symbol_of(const encoding *input, int32_t label) { return alphabet
 
 static char *describe_symbol(error_state *err, int32_t symbol) {
   return is_invisible(symbol) ? new_text(err, "U+%04X", (unsigned)symbol) : encode_utf8(err, &symbol, 1);
+}
+
+static void continue_entry(error_state *err, const encoding *input, tree *entry) {
+  copy_kept_settings(err, tree_get(input->kept, "lines"), entry);
+  tree_add_int(err, entry, "height", height_of(input));
+  tree_add_text(err, entry, "alphabet", "keep");
+  tree_add_text(err, entry, "augment", "true");
 }
 
 static int class_before(const encoding *before, const encoding *now, int label) {
@@ -162,19 +152,22 @@ static bool plan_carry(error_state *err, const encoding *before, const encoding 
 
 const input_type lines_input = {
     .key = "lines",
+    .other_key = "pages",
     .noun = "text lines",
     .learnt_key = "alphabet",
     .memory_forms = FORM_BIT(CLEAT_GREY_IMAGE),
+    .takes_several = true,
     .stand_in = &arrays_input,
     .fit = fit,
     .read = read_learnt,
     .destroy = destroy,
     .load = load,
-    .stream = stream,
+    .stream = lines_stream,
     .check_output = check_output,
     .review_training = review_training,
     .describe = describe,
     .symbol_of = symbol_of,
     .describe_symbol = describe_symbol,
+    .continue_entry = continue_entry,
     .plan_carry = plan_carry,
 };
