@@ -14,7 +14,7 @@ static void print_estimate(const char *name, const profile *timed) {
     on_all += row->busiest_core_seconds;
     if (row->busiest_core_seconds > slowest->busiest_core_seconds) slowest = row;
   }
-  printf("%-18s %4.0f times; %2.0f%% of the rest is %s, at %.0f times\n", name, on_one / on_all,
+  printf("%-18s %4.0f times; %2.0f%% of that time is in %s, which gains %.0f times\n", name, on_one / on_all,
          100 * slowest->busiest_core_seconds / on_all, slowest->name, slowest->seconds / slowest->busiest_core_seconds);
 }
 

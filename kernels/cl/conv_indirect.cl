@@ -241,7 +241,8 @@ KERNEL indirect_to_input(indirect_layout s, indirect_plan plan, IN(int, lengths)
         const block b = {block_from(first, readers), band, s.y_step, lengths, HAS(lengths)};
         cleared = (interval){cleared.end, clamp(rows_read_before(s, b.positions.end), cleared.end, band.end)};
         clear_input_rows(s, sums, cleared, channels);
-        for (int tap = 0; tap < taps; tap++) {
+        /* From the last tap, so that an input gains from its outputs in their order, wherever the blocks begin. */
+        for (int tap = taps - 1; tap >= 0; tap--) {
           pair_up(&pairs, s, b, tap);
           CALL_FOR_SPAN(add_products, channels.span,
                         (0.0f, sums, pairs.inputs, channels.count,

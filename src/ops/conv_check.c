@@ -70,8 +70,8 @@ bool conv_check(const conv_node *node, conv_choice choice, bool with_gradients) 
   const bool runs_along_channels = choice == CONV_INDIRECT || choice == CONV_WINOGRAD;
   const bool is_wide = runs_along_channels && min_int(node->channels, node->filters) / node->groups >= MANY_PLANES;
   char kernels[256];
-  format_text(kernels, sizeof kernels, "conv %d %d %d " WINDOW_DEFINES, choice, with_gradients, is_wide,
-              WINDOW_VALUES(node->w));
+  format_text(kernels, sizeof kernels, "conv %d %d %d %d %d " WINDOW_DEFINES, choice, with_gradients, is_wide,
+              node->groups > 1, node->x->lengths != NULL, WINDOW_VALUES(node->w));
   for (int pass = 0; pass < (with_gradients ? CONV_PASSES : 1); pass++)
     append_text(kernels, sizeof kernels, " %dx%d", node->tiles[pass].height, node->tiles[pass].width);
   if (!trust_begin_check(ctx, kernels)) return healthy(ctx);

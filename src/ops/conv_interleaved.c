@@ -45,14 +45,22 @@ static int64_t generous_size(window_axis axis) {
   return (int64_t)axis.input + 2 * axis.padding + reach_of(axis) + (axis.stride - 1) * INTERLEAVED_RUN;
 }
 
+/* Images with lengths are judged at one width, for the reason at conv_row_use, up to one that no line has. */
+static bool fits_workspace(const conv_node *node, int planes) {
+  enum { USUAL_WIDTH = 1024, ROOM_FOR_WIDER = 64 };
+  const int64_t column = generous_size(node->w.down) * planes;
+  const double vectors = (double)column * (double)generous_size(node->w.across);
+  if (!node->x->lengths) return vectors <= MOST_WORKSPACE;
+  return column <= MOST_WORKSPACE / USUAL_WIDTH && vectors <= ROOM_FOR_WIDER * MOST_WORKSPACE;
+}
+
 static bool serves(const cleat_context *ctx, const conv_node *node) {
   const window *w = &node->w;
   const int channels = node->channels / node->groups;
   const int filters = node->filters / node->groups;
   return uses_register_tiles(&ctx->preset) && conv_depthwise.serves(ctx, node) && node->x->count > 0 &&
          node->y->count > 0 && w->across.stride <= LONGEST_STRIDE && w->across.taps <= MOST_TAPS_ACROSS &&
-         max_int(reach_of(w->down), reach_of(w->across)) <= LONGEST_REACH &&
-         generous_size(w->down) * generous_size(w->across) <= MOST_WORKSPACE / (channels + filters);
+         max_int(reach_of(w->down), reach_of(w->across)) <= LONGEST_REACH && fits_workspace(node, channels + filters);
 }
 
 /* If the groups fill vectors better than a group's channels and filters would, or a row's positions. */

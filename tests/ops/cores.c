@@ -150,6 +150,44 @@ Test(cores, grouped_convolution) {
   check_convolution(CONV_AUTO, SHAPE(3, 6, 9, 21), SHAPE(9, 2, 3, 21), square_window(1, 0), false);
 }
 
+typedef cleat_tensor *convolution(cleat_tape *, cleat_tensor *, cleat_tensor *, cleat_tensor *,
+                                  const cleat_conv2d_options *);
+
+/* The last example, within its length, in a batch and then alone without its padding. */
+static void expect_same_bits_alone(convolution *op, shape batch, shape weights, cleat_conv2d_options options) {
+  enum { LENGTH = 21 };
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_tape *tape = cleat_tape_create(ctx);
+  cleat_tensor *x = tape_tensor(tape, batch);
+  cleat_tensor *weight = tape_tensor(tape, weights);
+  initialize_within(x, 1);
+  initialize_within(weight, 1);
+  const int32_t lengths[] = {batch.dims[WIDTH_AXIS], LENGTH};
+  cleat_tensor *alone = cleat_slice(tape, cleat_slice(tape, x, 0, 1, 1), WIDTH_AXIS, 0, LENGTH);
+  alone = cleat_with_lengths(tape, alone, integers(ctx, SHAPE(1), lengths + 1), WIDTH_AXIS);
+  x = cleat_with_lengths(tape, x, integers(ctx, SHAPE(2), lengths), WIDTH_AXIS);
+  const cleat_tensor *results[] = {op(tape, alone, weight, NULL, &options), op(tape, x, weight, NULL, &options)};
+  cr_assert(results[1], "%s", cleat_error(ctx));
+  float *expected = tensor_download(results[0]);
+  float *got = tensor_download(results[1]);
+  const int width = results[0]->shape.dims[WIDTH_AXIS];
+  const int rows = results[0]->count / width;
+  for (int row = 0; row < rows; row++)
+    cr_assert_arr_eq(got + (rows + row) * results[1]->shape.dims[WIDTH_AXIS], expected + row * width,
+                     size_of_elements(width), "%s", SHAPE_TEXT(weights));
+  free(expected);
+  free(got);
+}
+
+Test(cores, an_example_with_a_length_has_the_same_bits_in_any_batch) {
+  cleat_conv2d_options grouped = square_window(1, 1);
+  grouped.groups = 16;
+  expect_same_bits_alone(cleat_conv2d, SHAPE(2, 32, 32, 2000), SHAPE(32, 2, 3, 3), grouped);
+  expect_same_bits_alone(cleat_conv2d, SHAPE(2, 70, 5, 300), SHAPE(40, 70, 3, 3), square_window(1, 1));
+  expect_same_bits_alone(cleat_conv_transpose2d, SHAPE(2, 64, 9, 37), SHAPE(64, 64, 4, 4), square_window(2, 1));
+  expect_same_bits_alone(cleat_conv_transpose2d, SHAPE(2, 64, 9, 37), SHAPE(64, 12, 3, 3), square_window(2, 0));
+}
+
 static const char *first_convolving_kernel(shape x, shape weight) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_tape *tape = cleat_tape_create(ctx);
