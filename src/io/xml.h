@@ -20,8 +20,10 @@ xmlNode *xml_child(const xmlNode *parent, const char *name);
 /* The next element under `root`, in the document's order and at any depth. */
 xmlNode *xml_next_within(const xmlNode *root, xmlNode *node);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `child` */
 #define FOR_CHILDREN(child, parent)                                                                                    \
   for (xmlNode *child = xmlFirstElementChild(parent); child; child = xmlNextElementSibling(child))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* It belongs to the document, and is NULL if absent. */
 const char *xml_attribute(const xmlNode *node, const char *name);

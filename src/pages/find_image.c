@@ -169,5 +169,5 @@ void image_finder_clear(image_finder *finder) {
   }
   free(finder->images.items);
   free(finder->folder);
-  *finder = (image_finder){0};
+  memset(finder, 0, sizeof *finder);
 }

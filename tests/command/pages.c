@@ -89,6 +89,16 @@ Test(pages, a_saved_model_is_fine_tuned_with_its_alphabet_and_its_rules_for_text
   succeeds("grep -aq 'Baez\u0301' tuned/model.safetensors && grep -aq replace tuned/model.safetensors");
 }
 
+Test(pages, each_recipe_trains) {
+  render_lines("lines", "ab", 1, 2 * LINES_A_PAGE);
+  write_pages(2, 1);
+  succeeds("for recipe in print handwriting; do cleat train '%s'/examples/$recipe.yaml --out $recipe --set "
+           "data.train.pages=pages --set epochs=3 || exit; done",
+           SOURCE_FOLDER);
+  const double first = json_field(succeeds("head -1 handwriting/metrics.jsonl")->out, "loss");
+  cr_assert_lt(json_field(succeeds("cat handwriting/metrics.jsonl")->out, "loss"), first);
+}
+
 Test(pages, a_report_marks_the_differences_and_keeps_text_as_text) {
   const char model[] = SOURCE_FOLDER "/tests/released/format-1.safetensors";
   succeeds("mkdir v && cp '%s'/tests/released/line.png 'v/<b>.png' && echo 'cleat <i> x' >'v/<b>.gt.txt' && "
