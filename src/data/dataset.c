@@ -74,11 +74,11 @@ uint32_t dataset_target_checksum(const cleat_dataset *dataset) {
   return field_checksum(&dataset->ctx->error, &dataset->targets, dataset->count);
 }
 
-bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents) {
+bool dataset_read_field(cleat_dataset *dataset, field *f, source_list sources, field_contents contents) {
   error_state *err = &dataset->ctx->error;
-  const char *name = source_name(source);
+  const char *name = source_name(sources.items);
   array_file file;
-  if (!source_read_array(err, source, &file) || !field_from_array(err, f, name, file, contents)) return false;
+  if (!sources_read_array(err, sources, &file) || !field_from_array(err, f, name, file, contents)) return false;
   const int count = file.array.shape.dims[0];
   if (dataset->count == 0) dataset->count = count;
   return count == dataset->count ||
@@ -114,8 +114,8 @@ cleat_dataset *cleat_dataset_from_sources(cleat_context *ctx, const cleat_source
   const field_contents input_contents = input_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_PIXELS;
   const field_contents target_contents = target_type == CLEAT_INT32 ? HOLDS_INTEGERS : HOLDS_FLOATS;
   const bool is_read = source_check(&ctx->error, inputs) && source_check(&ctx->error, targets) &&
-                       dataset_read_field(dataset, &dataset->inputs, inputs, input_contents) &&
-                       dataset_read_field(dataset, &dataset->targets, targets, target_contents);
+                       dataset_read_field(dataset, &dataset->inputs, only_source(inputs), input_contents) &&
+                       dataset_read_field(dataset, &dataset->targets, only_source(targets), target_contents);
   /* Labels are often stored as a column. */
   if (is_read && target_type == CLEAT_INT32 && shape_count(dataset->targets.example) == 1)
     dataset->targets.example = SCALAR_SHAPE;

@@ -76,7 +76,7 @@ bool line_as_png(error_state *err, const cleat_dataset *lines, int example, byte
 uint32_t dataset_target_checksum(const cleat_dataset *dataset);
 
 /* Reads an array into one of the set's fields. The first one fixes the count of examples, and the rest must agree. */
-bool dataset_read_field(cleat_dataset *dataset, field *f, const cleat_source *source, field_contents contents);
+bool dataset_read_field(cleat_dataset *dataset, field *f, source_list sources, field_contents contents);
 
 /* Converts targets that were read as floats. Each must be a whole number. */
 bool dataset_make_labels(cleat_dataset *dataset);

@@ -25,7 +25,7 @@ bool source_check(error_state *err, const cleat_source *source) {
   return source->name || FAIL(err, "a source has neither a path nor data");
 }
 
-bool source_read_array(error_state *err, const cleat_source *source, array_file *file) {
+static bool read_array(error_state *err, const cleat_source *source, array_file *file) {
   if (source->form == CLEAT_FILE) return array_file_read(err, source->name, file);
   if (!is_array_form(source->form)) return FAIL(err, "%s: it must be an array", source_name(source));
   shape s;
@@ -34,4 +34,58 @@ bool source_read_array(error_state *err, const cleat_source *source, array_file 
   if (source->form == CLEAT_INTEGERS) file->array = array_over(ELEMENT_SIGNED, sizeof(int32_t), s, source->data);
   if (source->form == CLEAT_BYTES) file->array = array_over(ELEMENT_UNSIGNED, 1, s, source->data);
   return true;
+}
+
+static bool measure_joined(error_state *err, source_list sources, const array_file *parts, shape *whole) {
+  const array *first = &parts[0].array;
+  int64_t examples = 0;
+  for (int i = 0; i < sources.count; i++) {
+    const array *part = &parts[i].array;
+    const char *name = source_name(&sources.items[i]);
+    if (part->shape.rank == 0) return FAIL(err, "%s: it is a single value, with no axis of examples", name);
+    if (!same_shape(without_batch(part->shape), without_batch(first->shape)))
+      return FAIL(err, "%s: its examples are %s, and those of %s are %s", name, SHAPE_TEXT(without_batch(part->shape)),
+                  source_name(sources.items), SHAPE_TEXT(without_batch(first->shape)));
+    if (is_bytes(part->type) != is_bytes(first->type))
+      return FAIL(err, "%s and %s cannot be joined, since only one of them holds unsigned bytes",
+                  source_name(sources.items), name);
+    examples += part->shape.dims[0];
+    if (examples > MAX_ELEMENTS) return FAIL(err, "%s: with the arrays before it, there are too many examples", name);
+  }
+  *whole = with_dim(first->shape, 0, (int)examples);
+  return true;
+}
+
+static bool join_arrays(error_state *err, source_list sources, const array_file *parts, array_file *file) {
+  shape whole;
+  if (!measure_joined(err, sources, parts, &whole)) return false;
+  const bool holds_bytes = is_bytes(parts[0].array.type);
+  const size_t size = holds_bytes ? 1 : sizeof(float);
+  const size_t count = (size_t)shape_count(whole);
+  if (count > host_memory() / size)
+    return FAIL(err, "%s: a list of arrays must fit in memory; join them into one file", source_name(sources.items));
+  uint8_t *values = allocate(err, count, size);
+  if (!values) return false;
+  *file = (array_file){array_over(holds_bytes ? ELEMENT_UNSIGNED : ELEMENT_FLOAT, size, whole, values),
+                       .contents = {values, count * size}};
+  for (const array_file *part = parts; part < parts + sources.count; part++) {
+    if (holds_bytes)
+      for (size_t i = 0; i < part->array.count; i++) values[i] = (uint8_t)array_get(&part->array, i);
+    else
+      array_copy_floats(&part->array, 0, part->array.count, (float *)values);
+    values += part->array.count * size;
+  }
+  return true;
+}
+
+bool sources_read_array(error_state *err, source_list sources, array_file *file) {
+  if (sources.count == 1) return read_array(err, sources.items, file);
+  array_file *parts = NEW(err, array_file, sources.count);
+  if (!parts) return false;
+  int read = 0;
+  while (read < sources.count && read_array(err, &sources.items[read], &parts[read])) read++;
+  const bool is_joined = read == sources.count && join_arrays(err, sources, parts, file);
+  for (int i = 0; i < read; i++) bytes_release(&parts[i].contents);
+  free(parts);
+  return is_joined;
 }

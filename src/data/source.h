@@ -13,8 +13,17 @@ static inline bool is_array_form(cleat_source_form form) {
   return form == CLEAT_FLOATS || form == CLEAT_INTEGERS || form == CLEAT_BYTES;
 }
 
+/* Sources that are read as one, in order. There may be none. */
+typedef struct {
+  const cleat_source *items;
+  int count;
+} source_list;
+
+/* Accepts NULL. */
+static inline source_list only_source(const cleat_source *source) { return (source_list){source, source != NULL}; }
+
 /* Whether it has all that its form needs. */
 bool source_check(error_state *err, const cleat_source *source);
 
-/* Of a checked source. Memory is not copied. */
-bool source_read_array(error_state *err, const cleat_source *source, array_file *file);
+/* Of checked sources. A single one is not copied, and several are joined in memory along their first axis. */
+bool sources_read_array(error_state *err, source_list sources, array_file *file);

@@ -172,3 +172,25 @@ bool sheet_read(error_state *err, const char *path, text_encoding encoding, bool
   free(file.utf8);
   return parsed || FAIL_WITHIN(err, "%s", path);
 }
+
+bool sheet_append(error_state *err, sheet *s, const sheet *other, const sheet_row *first, const int *positions,
+                  int width) {
+  const size_t empty_cell = s->used + other->used;
+  if (empty_cell >= LARGEST_TABLE) return FAIL(err, "with the files before it, the table is over the limit of 1 GiB");
+  char *text = realloc(s->text, empty_cell + 1);
+  if (!text) return FAIL(err, "out of host memory");
+  s->text = text;
+  memcpy(text + s->used, other->text, other->used);
+  text[empty_cell] = '\0';
+  for (const sheet_row *row = first; row < other->rows.items + other->rows.count; row++) {
+    const sheet_row added = {.line = row->line, .first = s->cells.count, .count = width, .filled = row->filled};
+    if (!APPEND(err, s->rows, added) || !RESERVE(err, s->cells, width)) return false;
+    for (int i = 0; i < width; i++) {
+      const bool is_there = positions[i] < row->count;
+      const size_t start = is_there ? s->used + other->cells.items[row->first + positions[i]] : empty_cell;
+      s->cells.items[s->cells.count++] = (uint32_t)start;
+    }
+  }
+  s->used = empty_cell + 1;
+  return true;
+}

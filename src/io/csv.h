@@ -29,6 +29,10 @@ bool sheet_read(error_state *err, const char *path, text_encoding encoding, bool
 bool sheet_from_text(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s);
 void sheet_clear(sheet *s);
 
+/* Adds another sheet's rows from `first` on, each as its cells at `width` positions. */
+bool sheet_append(error_state *err, sheet *s, const sheet *other, const sheet_row *first, const int *positions,
+                  int width);
+
 /* "" beyond the row's end. */
 static inline const char *sheet_cell(const sheet *s, const sheet_row *row, int column) {
   return column < row->count ? s->text + s->cells.items[row->first + column] : "";

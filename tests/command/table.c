@@ -62,6 +62,22 @@ Test(table, every_way_of_saving_it_gives_the_same_result) {
            ROWS);
 }
 
+Test(table, a_list_of_files_is_one_table) {
+  succeeds("cp clean.csv t.csv && " TRAIN " && { " RESULTS "; } >expected && head -n 31 clean.csv >a.csv");
+  succeeds("sed -n '1p; 32,61p' clean.csv | awk -F, -v OFS=, '{ print $4, $1, $3, $2 }' | iconv -t UTF-16 >b.csv");
+  succeeds("{ echo More trees && sed -n '1s/kind/Kind/p; 62,$p' clean.csv; } >c.csv");
+#define TRAIN_ON_LIST TRAIN " --set 'data.train.table=[a.csv, b.csv, c.csv]'"
+  succeeds(TRAIN_ON_LIST " --set data.valid=0.2 && { " RESULTS "; } | cmp - expected");
+  succeeds(TRAIN " --set 'data.valid={table: [c.csv, b.csv]}' 2>&1 | grep 'validating on 60'");
+  const char *const cases[][2] = {{"sed '5s/,[0-9.]*,/,tall,/'", "c.csv:5: the column \"height_m\" holds numbers"},
+                                  {"sed '5s/$/,1/'", "c.csv:5: the row has 5 cells"},
+                                  {"sed 1s/bark/rind/", "c.csv: there is no column \"bark\""},
+                                  {"cut -d, -f2-", "c.csv has 3 columns, and a.csv has 4"},
+                                  {"tr ,. ';,'", "c.csv: its delimiter is not that of a.csv"}};
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    fails(1, cases[i][1], "%s <clean.csv >c.csv && " TRAIN_ON_LIST, cases[i][0]);
+}
+
 Test(table, what_is_wrong_or_ambiguous_is_named) {
   const char *const cases[][2] = {
       {"sed '20s/,[0-9.]*,/,tall,/'", "t.csv:20: the column \"height_m\" holds numbers, but \"tall\" is not one"},

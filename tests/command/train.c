@@ -43,6 +43,23 @@ Test(train, then_eval_and_predict_agree) {
   fails(1, "examples are [1], and the model was built for [4]", "cleat eval run/model.safetensors y.npy y.npy");
 }
 
+Test(train, a_list_of_arrays_is_their_concatenation) {
+  const float x[] = {1, 2, 3, 4, 8, 7, 6, 5, 0, 2, 0, 3};
+  const float y[] = {0, 1, 2};
+  write_npy("x.npy", SHAPE(3, 4), x);
+  write_npy("y.npy", SHAPE(3), y);
+  write_npy("x1.npy", SHAPE(1, 4), x);
+  write_npy("x2.npy", SHAPE(2, 4), x + 4);
+  write_npy("y1.npy", SHAPE(1), y);
+  write_npy("y2.npy", SHAPE(2), y + 1);
+  const char *train = "cleat train blobs.yaml --overwrite --set data.valid=0 --out";
+  succeeds("%s a && %s b --set 'data.train={inputs: [x1.npy, x2.npy], targets: [y1.npy, y2.npy]}'", train, train);
+  cr_assert(same_files("a/model.safetensors", "b/model.safetensors"));
+  fails(1, "y.npy: its examples are [], and those of x.npy are [4]", "%s b --set 'data.train.inputs=[x.npy, y.npy]'",
+        train);
+  fails(1, "absent.npy", "%s b --set 'data.train.inputs=[x.npy, absent.npy]'", train);
+}
+
 Test(train, a_seed_gives_the_same_bits_and_every_engine_the_same_loss) {
   const char *train = "cleat train blobs.yaml --set data.valid=0.2 --out";
   succeeds("%s a && %s b && %s c --set seed=1", train, train, train);

@@ -3,15 +3,19 @@
 
 #include "base/options.h"
 
-static bool read_lengths(cleat_dataset *dataset, field *f, const cleat_source *source, int axis) {
+typedef struct {
+  source_list inputs, targets, lengths, target_lengths;
+} array_sources;
+
+static bool read_lengths(cleat_dataset *dataset, field *f, source_list sources, int axis) {
   error_state *err = &dataset->ctx->error;
-  if (!source) return true;
-  const char *name = source_name(source);
+  if (sources.count == 0) return true;
+  const char *name = source_name(sources.items);
   if (axis >= f->example.rank) return FAIL(err, "%s: %s holds no sequences to give lengths to", name, f->source);
   field lengths = {0};
   int example;
   double value;
-  if (dataset_read_field(dataset, &lengths, source, HOLDS_INTEGERS)) {
+  if (dataset_read_field(dataset, &lengths, sources, HOLDS_INTEGERS)) {
     if (shape_count(lengths.example) != 1)
       error_set(err, "%s: an example has one length, not %s", name, SHAPE_TEXT(lengths.example));
     else if (field_find_outlier(&lengths, dataset->count, (value_range){0, f->example.dims[axis], 0}, &example, &value))
@@ -49,7 +53,7 @@ static bool move_channels_first(error_state *err, field *inputs) {
   return true;
 }
 
-static bool read_inputs(cleat_dataset *dataset, input_source source, array_layout layout) {
+static bool read_inputs(cleat_dataset *dataset, array_sources source, array_layout layout) {
   field *inputs = &dataset->inputs;
   const field_contents contents = layout.takes == TAKES_INDICES ? HOLDS_INTEGERS : HOLDS_PIXELS;
   if (!dataset_read_field(dataset, inputs, source.inputs, contents)) return false;
@@ -59,34 +63,52 @@ static bool read_inputs(cleat_dataset *dataset, input_source source, array_layou
 }
 
 /* They are floats until the loss says otherwise. */
-static bool read_targets(cleat_dataset *dataset, input_source source) {
+static bool read_targets(cleat_dataset *dataset, array_sources source) {
   return dataset_read_field(dataset, &dataset->targets, source.targets, HOLDS_FLOATS) &&
          read_lengths(dataset, &dataset->targets, source.target_lengths, 0);
 }
 
-static cleat_dataset *read_sources(cleat_context *ctx, input_source source, array_layout layout) {
+static cleat_dataset *read_sources(cleat_context *ctx, array_sources source, array_layout layout) {
   cleat_dataset *dataset = dataset_create(ctx);
-  if (dataset && read_inputs(dataset, source, layout) && source.targets) read_targets(dataset, source);
+  if (dataset && read_inputs(dataset, source, layout) && source.targets.count) read_targets(dataset, source);
   return dataset_if_healthy(dataset);
 }
 
-static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, array_layout layout) {
-  enum { INPUTS, TARGETS, LENGTHS, TARGET_LENGTHS, FILES };
+/* The caller frees the items, and clears the paths that they point to. */
+static source_list sources_under(error_state *err, const tree *entry, const char *key, path_list *paths) {
+  const tree *named = tree_get(entry, key);
+  const int first = paths->count;
+  if (!named || !tree_paths(err, named, paths)) return (source_list){0};
+  const int count = paths->count - first;
+  cleat_source *sources = NEW(err, cleat_source, count);
+  for (int i = 0; sources && i < count; i++) sources[i].name = paths->items[first + i];
+  return (source_list){sources, count};
+}
+
+static bool check_entry(error_state *err, const tree *entry) {
   static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "channels_last", NULL};
+  if (!check_default_keys(err, entry, keys)) return false;
+  if (!tree_get(entry, "inputs")) return FAIL_AT(err, entry, "the key \"inputs\" is missing");
+  return tree_get(entry, "targets") || FAIL_AT(err, entry, "the key \"targets\" is missing");
+}
+
+static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, array_layout layout) {
   error_state *err = &ctx->error;
-  if (!check_default_keys(err, entry, keys) || !tree_require(err, entry, keys[INPUTS], TREE_SCALAR) ||
-      !tree_require(err, entry, keys[TARGETS], TREE_SCALAR))
-    return NULL;
+  if (!check_entry(err, entry)) return NULL;
   const tree *channels_last = tree_get(entry, "channels_last");
   if (channels_last && !read_flag(err, channels_last, &layout.channels_last)) return NULL;
-  cleat_source files[FILES] = {0};
-  for (int i = 0; i < FILES; i++) files[i].name = tree_path(err, tree_get(entry, keys[i]));
-  const input_source source = {.inputs = &files[INPUTS],
-                               .targets = &files[TARGETS],
-                               .lengths = files[LENGTHS].name ? &files[LENGTHS] : NULL,
-                               .target_lengths = files[TARGET_LENGTHS].name ? &files[TARGET_LENGTHS] : NULL};
-  cleat_dataset *dataset = read_sources(ctx, source, layout);
-  for (int i = 0; i < FILES; i++) free((char *)files[i].name);
+  path_list paths = {0};
+  array_sources files;
+  files.inputs = sources_under(err, entry, "inputs", &paths);
+  files.targets = sources_under(err, entry, "targets", &paths);
+  files.lengths = sources_under(err, entry, "lengths", &paths);
+  files.target_lengths = sources_under(err, entry, "target_lengths", &paths);
+  cleat_dataset *dataset = read_sources(ctx, files, layout);
+  free((void *)files.inputs.items);
+  free((void *)files.targets.items);
+  free((void *)files.lengths.items);
+  free((void *)files.target_lengths.items);
+  path_list_clear(&paths);
   return dataset;
 }
 
@@ -127,7 +149,9 @@ static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_sour
     return NULL;
   }
   const array_layout layout = {input->needs.layout, input->channels_last};
-  cleat_dataset *dataset = source.entry ? read_entry(ctx, source.entry, layout) : read_sources(ctx, source, layout);
+  const array_sources given = {only_source(source.inputs), only_source(source.targets), only_source(source.lengths),
+                               only_source(source.target_lengths)};
+  cleat_dataset *dataset = source.entry ? read_entry(ctx, source.entry, layout) : read_sources(ctx, given, layout);
   if (dataset && input->has_lengths && !dataset->inputs.lengths)
     notify(notices, "%s: the model is trained with lengths, and without %s any padding here is read as data",
            dataset->inputs.source, source.entry ? "`lengths`" : "--lengths");

@@ -23,7 +23,8 @@ double dark_fraction(const cleat_dataset *lines, int line);
 bool lines_are_mostly_dark(const cleat_dataset *lines);
 
 /* Tells of lines whose ground is not that of the model's training, and of images that look like pages. */
-void report_unusual_lines(const cleat_dataset *lines, bool expects_dark, const listener *notices);
+void report_unusual_lines(const cleat_dataset *lines, const line_settings *settings, bool expects_dark,
+                          const listener *notices);
 
 static inline bool is_page_file(const char *path) { return has_extension(path, ".xml"); }
 

@@ -32,7 +32,7 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
     tree_add_text(err, request->kept, "dark", "true");
     notify(notices, "%s: most of its lines look like light text on a dark ground", lines->inputs.source);
   }
-  report_unusual_lines(lines, is_dark, notices);
+  report_unusual_lines(lines, &settings, is_dark, notices);
   const alphabet *kept = before && settings.alphabet == ALPHABET_KEPT ? before->learnt : &(alphabet){0};
   alphabet known = {.first_class = request->needs.blank_first};
   if (remove_inkless(kept, lines, notices) && alphabet_collect(lines, kept, &known.characters) &&
@@ -88,7 +88,7 @@ static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_sour
   cleat_dataset *lines = source.entry ? lines_read_entry(ctx, source.entry, &settings, notices)
                                       : read_sources(ctx, source, &settings, notices);
   if (!lines) return NULL;
-  report_unusual_lines(lines, input->is_dark, notices);
+  report_unusual_lines(lines, &settings, input->is_dark, notices);
   if (remove_inkless(input->learnt, lines, notices)) encode_texts(input->learnt, lines, notices);
   return dataset_if_healthy(lines);
 }

@@ -61,7 +61,7 @@ static bool answer_lines(open_page *p, int position, const char *result) {
   const example_stream *to = p->stream->to;
   error_state *err = &p->stream->ctx->error;
   if (!cut_lines(p, position)) return false;
-  report_unusual_lines(p->lines, p->stream->expects_dark, to->notices);
+  report_unusual_lines(p->lines, p->stream->settings, p->stream->expects_dark, to->notices);
   const answer_listener hears = {result ? keep_words : NULL, p};
   if (p->lines->count == 0) notify(to->notices, "%s: it has no lines; segment it first", p->described.path);
   if (p->lines->count > 0 && !to->take(to->user, p->lines, p->positions, hears)) return false;

@@ -18,7 +18,7 @@ bool lines_are_mostly_dark(const cleat_dataset *lines) {
   return 2 * dark > lines->count;
 }
 
-void report_unusual_lines(const cleat_dataset *lines, bool expects_dark, const listener *notices) {
+static void report_other_ground(const cleat_dataset *lines, bool expects_dark, const listener *notices) {
   int count = 0;
   const char *first = NULL;
   for (int line = 0; line < lines->count; line++)
@@ -27,6 +27,12 @@ void report_unusual_lines(const cleat_dataset *lines, bool expects_dark, const l
     notify(notices,
            "%s is the first of %d lines that look like %s, unlike those that the model is trained on; invert them",
            first, count, expects_dark ? "dark text on a light ground" : "light text on a dark ground");
+}
+
+void report_unusual_lines(const cleat_dataset *lines, const line_settings *settings, bool expects_dark,
+                          const listener *notices) {
+  /* Kraken's black beyond a line's outline would pass for a dark ground. */
+  if (settings->scaling != SCALED_AS_KRAKEN) report_other_ground(lines, expects_dark, notices);
   if (lines->oversized.count)
     notify(notices, "%s is the first of %d images that look like pages; cut them into lines first",
            lines->files.items[lines->oversized.first], lines->oversized.count);

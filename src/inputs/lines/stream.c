@@ -42,7 +42,7 @@ static bool hand_over_waiting(line_stream *stream) {
   const example_stream *to = stream->pages.to;
   bool goes_on = healthy(stream->pages.ctx);
   if (goes_on && stream->waiting && stream->waiting->count > 0) {
-    report_unusual_lines(stream->waiting, stream->pages.expects_dark, to->notices);
+    report_unusual_lines(stream->waiting, stream->pages.settings, stream->pages.expects_dark, to->notices);
     goes_on = to->take(to->user, stream->waiting, stream->positions, (answer_listener){write_text, stream});
   }
   cleat_dataset_destroy(stream->waiting);

@@ -142,7 +142,8 @@ static void encode_numbers(const encoder *e, column_pass pass) {
       note(&without_unit, row);
     const double standard = (value - column.mean) / column.deviation;
     if (!(fabs(standard) <= FLT_MAX))
-      error_set(&problem, "%s:%d: the number in the column \"%s\" is too large", t->source, row->line, column.name);
+      error_set(&problem, "%s:%d: the number in the column \"%s\" is too large", row_source(t, row), row->line,
+                column.name);
     if (problem.failed)
       blame_row(e, i, &problem);
     else
@@ -151,8 +152,8 @@ static void encode_numbers(const encoder *e, column_pass pass) {
   report_missing(e, &column, missing);
   if (without_unit.count)
     notify(t->notices, "%s:%d: \"%s\" is the first of %d values of \"%s\" that have no unit, and are taken to be in %s",
-           t->source, without_unit.first->line, cell_of(e, pass, without_unit.first), without_unit.count, column.name,
-           column.unit);
+           row_source(t, without_unit.first), without_unit.first->line, cell_of(e, pass, without_unit.first),
+           without_unit.count, column.name, column.unit);
 }
 
 /* A class that is a whole number matches with any zeros after its decimal mark. */
@@ -172,12 +173,14 @@ static void report_strangers(const encoder *e, column_pass pass, occurrences unk
   if (unknown.count)
     notify(t->notices,
            "%s:%d: \"%s\" is the first of %d values of \"%s\" that training never saw; they count as no category",
-           t->source, unknown.first->line, cell_of(e, pass, unknown.first), unknown.count, pass.column->name);
+           row_source(t, unknown.first), unknown.first->line, cell_of(e, pass, unknown.first), unknown.count,
+           pass.column->name);
   if (respelt.count)
     notify(t->notices,
            "%s:%d: \"%s\" is the first of %d values of \"%s\" that are taken for ones that training spelt "
            "otherwise",
-           t->source, respelt.first->line, cell_of(e, pass, respelt.first), respelt.count, pass.column->name);
+           row_source(t, respelt.first), respelt.first->line, cell_of(e, pass, respelt.first), respelt.count,
+           pass.column->name);
 }
 
 /* Each becomes its position among the column's values, or -1. */
@@ -204,8 +207,8 @@ static void encode_categories(const encoder *e, column_pass pass) {
   }
   lookup_clear(&values);
   if (unknown.count && pass.column == &e->schema->target)
-    error_set(t->err, "%s:%d: the class \"%s\" is not in the training table", t->source, unknown.first->line,
-              cell_of(e, pass, unknown.first));
+    error_set(t->err, "%s:%d: the class \"%s\" is not in the training table", row_source(t, unknown.first),
+              unknown.first->line, cell_of(e, pass, unknown.first));
   report_missing(e, pass.column, missing);
   report_strangers(e, pass, unknown, respelt);
 }

@@ -54,7 +54,7 @@ static bool number_classes(const column_fit *c, category_list *all) {
       return FAIL(t->err,
                   "%s:%d: the target %s is no class; for quantities, use the loss mse, and for codes, list the "
                   "column under `categorical`",
-                  t->source, fitted_row(c, i)->line, one->text);
+                  row_source(t, fitted_row(c, i)), fitted_row(c, i)->line, one->text);
   }
   return true;
 }

@@ -85,7 +85,7 @@ static void explain_stray(const column_fit *c, int row, const char *kind) {
   notify(
       c->table->notices,
       "%s:%d: the column \"%s\" is read as categories, because \"%s\" is no %s; correct it, or list it under `missing`",
-      c->table->source, fitted_row(c, row)->line, c->name, fitted_cell(c, row), kind);
+      row_source(c->table, fitted_row(c, row)), fitted_row(c, row)->line, c->name, fitted_cell(c, row), kind);
 }
 
 void explain_text(const column_fit *c) {
@@ -105,8 +105,8 @@ void explain_text(const column_fit *c) {
         t->notices,
         "%s:%d: the column \"%s\" is read as categories, because \"%s\" and \"%s\" differ in their units; give it one, "
         "or list it under `categorical`",
-        t->source, fitted_row(c, census.other_unit)->line, c->name, fitted_cell(c, census.first_quantity),
-        fitted_cell(c, census.other_unit));
+        row_source(t, fitted_row(c, census.other_unit)), fitted_row(c, census.other_unit)->line, c->name,
+        fitted_cell(c, census.first_quantity), fitted_cell(c, census.other_unit));
   else if (mostly_quantities && census.no_quantity >= 0)
     explain_stray(c, census.no_quantity, "number");
   else if (census.numeric)

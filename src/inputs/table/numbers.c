@@ -85,8 +85,8 @@ bool table_value(const table *t, const sheet_row *row, int position, const table
   const char *cell = sheet_cell(&t->cells, row, position);
   if (column->holds_dates) {
     *value = date_in_order(cell_date(cell), column->dates);
-    return !isnan(*value) || FAIL(problem, "%s:%d: the column \"%s\" holds dates, but \"%s\" is not one; %s", t->source,
-                                  row->line, column->name, cell, date_advice(cell));
+    return !isnan(*value) || FAIL(problem, "%s:%d: the column \"%s\" holds dates, but \"%s\" is not one; %s",
+                                  row_source(t, row), row->line, column->name, cell, date_advice(cell));
   }
   quantity read;
   const bool may_read = !t->reads_only_plain_numbers || cell_number(cell, t->decimal, value);
@@ -94,6 +94,6 @@ bool table_value(const table *t, const sheet_row *row, int position, const table
     *value = read.value;
     return true;
   }
-  return FAIL(problem, "%s:%d: the column \"%s\" holds numbers%s%s, but \"%s\" is not one; %s", t->source, row->line,
-              column->name, *column->unit ? " in " : "", column->unit, cell, number_advice(t, cell));
+  return FAIL(problem, "%s:%d: the column \"%s\" holds numbers%s%s, but \"%s\" is not one; %s", row_source(t, row),
+              row->line, column->name, *column->unit ? " in " : "", column->unit, cell, number_advice(t, cell));
 }

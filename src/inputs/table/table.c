@@ -9,8 +9,12 @@ enum { MOST_TITLE_ROWS = 100 };
 bool table_open(table *t, error_state *err, const cleat_source *source, text_encoding encoding,
                 bool spaces_may_separate, const listener *notices) {
   const char *name = source_name(source);
-  *t = (table){
-      .err = err, .source = name, .notices = &t->limit.heard, .names.fold = fold_name, .decimal = DECIMAL_POINT};
+  *t = (table){.err = err,
+               .source = name,
+               .saved_as = encoding,
+               .notices = &t->limit.heard,
+               .names.fold = fold_name,
+               .decimal = DECIMAL_POINT};
   notice_limit_begin(&t->limit, notices);
   if (source->form == CLEAT_FILE) {
     if (!sheet_read(err, name, encoding, spaces_may_separate, &t->cells)) return false;
@@ -27,6 +31,7 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
 
 void table_close(table *t) {
   notice_limit_end(&t->limit, t->source);
+  free(t->parts.items);
   lookup_clear(&t->names);
   sheet_clear(&t->cells);
 }
@@ -78,7 +83,8 @@ bool table_take_rows(table *t, const sheet_row *header) {
   for (int i = 0; header && i < t->width; i++)
     if (!lookup_add(t->err, &t->names, sheet_cell(&t->cells, header, i))) return false;
   lookup_sort(&t->names);
-  return t->count > 0 || FAIL(t->err, "%s: it has a header but no rows", t->source);
+  if (t->count == 0) return FAIL(t->err, "%s: it has a header but no rows", t->source);
+  return t->parts.count == 0 || table_add_parts(t);
 }
 
 bool table_check_row(const table *t, const sheet_row *row, error_state *problem) {

@@ -1,4 +1,5 @@
-/* A sheet as a table: its header, rows and columns (table.c), and the numbers in its cells (numbers.c). */
+/* A sheet as a table: its header, rows and columns (table.c), its further files (parts.c), and the numbers in its cells
+ * (numbers.c). */
 #pragma once
 
 #include "base/notice.h"
@@ -7,9 +8,17 @@
 
 #include <cleat/data.h>
 
+/* A further file, whose rows follow those of the table's first. */
+typedef struct {
+  cleat_source source;
+  int first_row; /* of the sheet */
+} table_part;
+
 typedef struct {
   error_state *err;
   const char *source;
+  LIST(table_part) parts;
+  text_encoding saved_as;
   notice_limit limit;
   const listener *notices; /* within that limit */
   table_conventions conventions;
@@ -27,8 +36,14 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
                 bool spaces_may_separate, const listener *notices);
 void table_close(table *t);
 
-/* Takes the rows after `header`, or all but titles if it is NULL. */
+/* Takes the rows after `header`, or all but titles if it is NULL, and then the rows of any parts. */
 bool table_take_rows(table *t, const sheet_row *header);
+
+/* That last step, after which earlier pointers to rows are void. */
+bool table_add_parts(table *t);
+
+/* The file that a row is from. */
+const char *row_source(const table *t, const sheet_row *row);
 
 /* Whether a row has as many cells as the table has columns. */
 bool table_check_row(const table *t, const sheet_row *row, error_state *problem);

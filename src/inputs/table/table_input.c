@@ -11,17 +11,20 @@ static table_conventions lasting_conventions(const table_schema *schema) {
   return (table_conventions){.missing = schema->conventions.missing, .not_missing = schema->conventions.not_missing};
 }
 
-/* Opens the table that a model file names. `known` may be NULL. The caller frees the path, after closing the table. */
-static bool open_entry(table *t, error_state *err, const tree *entry, const table_schema *known, char **path,
+/* Opens the table that a model file names. `known` may be NULL. The caller clears the paths, after closing the table.
+ */
+static bool open_entry(table *t, error_state *err, const tree *entry, const table_schema *known, path_list *paths,
                        const listener *notices) {
   static const char *const keys[] = {"table",  "target",   "ignore",  "categorical", "missing", "not_missing",
                                      "header", "encoding", "decimal", "dates",       NULL};
   table_conventions conventions = lasting_conventions(known);
   if (!check_keys(err, entry, keys) || !conventions_read(err, entry, &conventions)) return false;
   if (!check_entry_encoding(err, entry)) return false;
-  *path = tree_path(err, tree_require(err, entry, "table", TREE_SCALAR));
+  if (!tree_paths(err, tree_get(entry, "table"), paths)) return false;
   const text_encoding saved_as = {conventions.encoding, known ? known->conventions.encoding : NULL};
-  if (!*path || !table_open(t, err, &(cleat_source){.name = *path}, saved_as, true, notices)) return false;
+  if (!table_open(t, err, &(cleat_source){.name = paths->items[0]}, saved_as, true, notices)) return false;
+  for (int i = 1; i < paths->count; i++)
+    if (!APPEND(err, t->parts, (table_part){.source.name = paths->items[i]})) return false;
   t->conventions = conventions;
   if (!conventions.encoding) t->conventions.encoding = saved_as.fallback;
   return true;
@@ -31,14 +34,14 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
   error_state *err = &ctx->error;
   const table_schema *before = request->before ? request->before->learnt : NULL;
   table t = {0};
-  char *path = NULL;
-  if (open_entry(&t, err, request->entry, before, &path, notices)) *learnt = table_fit(&t, request, ctx->seed, before);
+  path_list paths = {0};
+  if (open_entry(&t, err, request->entry, before, &paths, notices)) *learnt = table_fit(&t, request, ctx->seed, before);
   table_schema schema = {0};
   cleat_dataset *dataset = NULL;
   if (*learnt && schema_read(err, *learnt, &schema)) dataset = table_encode(ctx, &t, &schema, FOR_TRAINING);
   schema_clear(&schema);
   table_close(&t);
-  free(path);
+  path_list_clear(&paths);
   return dataset;
 }
 
@@ -66,12 +69,12 @@ static cleat_dataset *load_entry(cleat_context *ctx, table_schema schema, const 
   const tree *target = tree_get(entry, "target");
   if (target && tree_expect(&ctx->error, target, TREE_SCALAR)) schema.target.name = target->text;
   table t = {0};
-  char *path = NULL;
+  path_list paths = {0};
   cleat_dataset *dataset = NULL;
-  if (open_entry(&t, &ctx->error, entry, &schema, &path, notices) && table_locate(&t, &schema, true))
+  if (open_entry(&t, &ctx->error, entry, &schema, &paths, notices) && table_locate(&t, &schema, true))
     dataset = table_encode(ctx, &t, &schema, FOR_MEASURING);
   table_close(&t);
-  free(path);
+  path_list_clear(&paths);
   return dataset;
 }
 

@@ -34,6 +34,6 @@ void report_row_of_totals(const table *t) {
     totals += sums_the_rest(t, column, last);
   }
   if (totals > 0 && 2 * totals >= numbers)
-    notify(t->notices, "%s:%d: this row seems to hold the totals of the others; if so, remove it", t->source,
-           t->rows[t->count - 1].line);
+    notify(t->notices, "%s:%d: this row seems to hold the totals of the others; if so, remove it",
+           row_source(t, &t->rows[t->count - 1]), t->rows[t->count - 1].line);
 }
