@@ -35,7 +35,8 @@ static void keep_worst(line_report *report) {
 
 bool report_add(error_state *err, line_report *report, int example, const edit_list *steps) {
   reported_line line = {.example = example};
-  for (const edit *step = steps->items; step < steps->items + steps->count; step++) {
+  for (int i = 0; i < steps->count; i++) {
+    const edit *step = &steps->items[i];
     line.errors += step->wanted != step->got;
     line.length += step->wanted != NO_SYMBOL;
   }

@@ -5,9 +5,10 @@
 
 box box_around(const point *points, int count) {
   box around = {INFINITY, INFINITY, -INFINITY, -INFINITY};
-  for (const point *p = points; p < points + count; p++)
-    around =
-        (box){fmin(around.left, p->x), fmin(around.top, p->y), fmax(around.right, p->x), fmax(around.bottom, p->y)};
+  for (int i = 0; i < count; i++) {
+    const point p = points[i];
+    around = (box){fmin(around.left, p.x), fmin(around.top, p.y), fmax(around.right, p.x), fmax(around.bottom, p.y)};
+  }
   return around;
 }
 
