@@ -16,10 +16,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $<$<BOOL:${CLEAT_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
-find_package(OpenCL REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CLBLAST REQUIRED IMPORTED_TARGET clblast)
+include(cmake/dependencies.cmake)
 
 function(embed_files name)
   cmake_parse_arguments(EMBED "EXPAND_INCLUDES" "" "" ${ARGN})
@@ -36,11 +33,7 @@ endfunction()
 set(folders base runtime tensor autograd ops optim nn)
 set(libraries OpenCL::OpenCL PkgConfig::CLBLAST Threads::Threads m)
 if(NOT CLEAT_CORE_ONLY)
-  pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET fribidi jansson libexif libjpeg libpng libtiff-4>=4.5 libutf8proc
-                    libwebp libwebpdemux libxml-2.0 libzip yaml-0.1 zlib)
-  find_library(CSV_LIBRARY csv REQUIRED)
-  list(APPEND FORMATS_LIBRARIES csv)
-  list(APPEND folders io pages data inputs losses store model job train)
+  list(APPEND folders io pages data inputs losses store model onnx job train)
   list(APPEND libraries PkgConfig::FORMATS ${CSV_LIBRARY})
 endif()
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
@@ -58,6 +51,17 @@ target_compile_definitions(cleat_internal PUBLIC _GNU_SOURCE CLBLAST_VERSION="${
                            PRIVATE CLEAT_VERSION="${PROJECT_VERSION}" CORE_ONLY=$<BOOL:${CLEAT_CORE_ONLY}>)
 target_compile_options(cleat_internal PRIVATE -fno-lto) # objcopy, below, cannot hide names in such objects
 target_link_libraries(cleat_internal PUBLIC ${libraries})
+
+if(NOT CLEAT_CORE_ONLY)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+  add_custom_command(
+    OUTPUT generated/onnx.pb-c.c generated/onnx.pb-c.h
+    COMMAND ${PROTOC_C} --proto_path=${PROJECT_SOURCE_DIR}/src/onnx --c_out=generated onnx.proto
+    DEPENDS src/onnx/onnx.proto
+    VERBATIM)
+  target_sources(cleat_internal PRIVATE ${PROJECT_BINARY_DIR}/generated/onnx.pb-c.c)
+  target_include_directories(cleat_internal SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endif()
 
 function(publish_library target name)
   add_library(cleat::${name} ALIAS ${target})

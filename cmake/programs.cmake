@@ -7,7 +7,6 @@ embed_files(builtin_vectors ${vectors})
 add_library(cleat_tools STATIC ${tool_sources} builtin_vectors.c)
 target_link_libraries(cleat_tools PUBLIC cleat_internal)
 
-pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 file(GLOB command_sources CONFIGURE_DEPENDS tools/cleat/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main.c$")
 add_library(cleat_subcommands STATIC ${command_sources})

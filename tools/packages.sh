@@ -2,8 +2,8 @@
 # Sourced by the other scripts: installs what is missing, and builds.
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev libclblast-dev pocl-opencl-icd libjansson-dev
-  libcsv-dev libexif-dev libfribidi-dev libjpeg-dev libpng-dev libpopt-dev libtiff-dev libutf8proc-dev libwebp-dev
-  libxml2-dev libyaml-dev libzip-dev zlib1g-dev)
+  libcsv-dev libexif-dev libfribidi-dev libjpeg-dev libpng-dev libpopt-dev libprotobuf-c-dev libtiff-dev
+  libutf8proc-dev libwebp-dev libxml2-dev libyaml-dev libzip-dev protobuf-c-compiler zlib1g-dev)
 
 # Downloaded tools, and records of checks that have passed, which every checkout shares. It is safe to delete.
 export CLEAT_DEV_CACHE=${CLEAT_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cleat-dev}
@@ -51,6 +51,17 @@ install_from_conda() {
   echo "Installing with micromamba: ${*:2}" >&2
   micromamba create --yes --quiet --channel conda-forge --prefix "$@" >/dev/null
   touch "$1/.complete"
+}
+
+# python_environment REQUIREMENT... prints the bin folder of a virtual environment that has them
+python_environment() {
+  local folder
+  folder=$CLEAT_DEV_CACHE/python-$(echo "$*" | sha256sum | cut -c1-12)
+  if [[ ! -f $folder/.complete ]]; then
+    install_packages python3-venv && python3 -m venv --clear "$folder" && "$folder/bin/pip" install --quiet "$@" >&2 &&
+      touch "$folder/.complete" || return
+  fi
+  echo "$folder/bin"
 }
 
 # unless_passed COMMAND..., with all else that its verdict depends on as standard input

@@ -21,6 +21,9 @@ CLEAT_API cleat_model *cleat_model_create(cleat_context *ctx, const char *descri
 
 CLEAT_API void cleat_model_destroy(cleat_model *model);
 
+/* The JSON that a saved model keeps as `cleat_model`. It belongs to the model. */
+CLEAT_API const char *cleat_model_description(cleat_model *model);
+
 /* Both belong to the model. An unknown name is an error. */
 CLEAT_API cleat_params *cleat_model_params(cleat_model *model);
 CLEAT_API cleat_layer *cleat_model_layer(cleat_model *model, const char *name);
@@ -32,6 +35,9 @@ CLEAT_API cleat_tensor *cleat_model_loss(cleat_tape *tape, cleat_model *model, c
 
 /* A file that cleat_model_load and the command open. It is written as by cleat_save. */
 CLEAT_API bool cleat_model_save(cleat_model *model, const char *path);
+
+/* As `cleat export --onnx`. */
+CLEAT_API bool cleat_model_export_onnx(cleat_model *model, const char *path);
 
 /* `notice` hears of what is worked around in the input, such as missing values or unseen categories. It may be NULL. */
 CLEAT_API void cleat_model_listen(cleat_model *model, void (*notice)(void *user, const char *message), void *user);

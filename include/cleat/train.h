@@ -42,6 +42,11 @@ typedef struct {
   void *user;
   const cleat_team *team;
   bool replace_head; /* with `init`: the last layer with weights starts afresh, whatever its size there */
+  /* Arrays and tables in memory, each of which stands for the file whose path is its name. They are not copied. */
+  const cleat_source *sources;
+  int source_count;
+  /* Takes those of the notices that only tell what the run is doing, such as its count of examples. */
+  void (*news)(void *user, const char *message);
 } cleat_train_options;
 
 CLEAT_API void cleat_train_options_init_sized(cleat_train_options *options, size_t size);
@@ -54,6 +59,10 @@ typedef enum { CLEAT_RUN_FAILED, CLEAT_RUN_FINISHED, CLEAT_RUN_STOPPED } cleat_r
  * for it, so the caller must end them. */
 CLEAT_API cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,
                                        const cleat_train_options *options);
+
+/* The same from the text of a model file, as YAML or JSON. Messages call it "the description". */
+CLEAT_API cleat_run_status cleat_train_text(cleat_context *ctx, const char *description, const char *folder,
+                                            const cleat_train_options *options);
 
 /* Saves the optimizer's parameters and state, the context's random state, and the position of `batches`, which may be
  * NULL. Call it between steps. The `count` numbers in `extra` are the caller's own, such as a best score. */

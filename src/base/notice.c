@@ -2,14 +2,25 @@
 
 #include "base/text.h"
 
-void notify(const listener *to, const char *format, ...) {
-  if (!to || !to->hear) return;
+static void say(void (*hear)(void *user, const char *message), void *user, const char *format, va_list arguments) {
+  if (!hear) return;
   char message[ERROR_CAPACITY];
+  format_list(message, sizeof message, format, arguments);
+  hear(user, message);
+}
+
+void notify(const listener *to, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  format_list(message, sizeof message, format, arguments);
+  if (to) say(to->hear, to->user, format, arguments);
   va_end(arguments);
-  to->hear(to->user, message);
+}
+
+void inform(const listener *to, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  if (to) say(to->hear_news ? to->hear_news : to->hear, to->user, format, arguments);
+  va_end(arguments);
 }
 
 enum { MOST_NOTICES = 10 };
@@ -20,7 +31,7 @@ static void hear_first_few(void *user, const char *message) {
 }
 
 void notice_limit_begin(notice_limit *limit, const listener *to) {
-  *limit = (notice_limit){.heard = {hear_first_few, limit}, .to = to};
+  *limit = (notice_limit){.heard = {hear_first_few, .user = limit}, .to = to};
 }
 
 void notice_limit_end(const notice_limit *limit, const char *source) {

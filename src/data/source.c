@@ -1,5 +1,6 @@
 #include "data/source.h"
 
+#include "base/text.h"
 #include "tensor/tensor.h"
 
 static bool check_image(error_state *err, shape s) {
@@ -23,6 +24,22 @@ bool source_check(error_state *err, const cleat_source *source) {
   if (source->form != CLEAT_FILE) return check_memory(err, source) || FAIL_WITHIN(err, "%s", source_name(source));
   if (source->data) return FAIL(err, "%s: a source with data needs a form, such as CLEAT_FLOATS", source_name(source));
   return source->name || FAIL(err, "a source has neither a path nor data");
+}
+
+bool check_named_sources(error_state *err, source_list in_memory) {
+  if (in_memory.count < 0 || (in_memory.count > 0 && !in_memory.items))
+    return FAIL(err, "`sources` cannot be %d long, or NULL with a count", in_memory.count);
+  for (int i = 0; i < in_memory.count; i++) {
+    if (!in_memory.items[i].name) return FAIL(err, "source %d needs a name, for the model file to call it by", i);
+    if (!source_check(err, &in_memory.items[i])) return false;
+  }
+  return true;
+}
+
+cleat_source source_at(source_list in_memory, const char *path) {
+  for (int i = 0; i < in_memory.count; i++)
+    if (same_text(in_memory.items[i].name, path)) return in_memory.items[i];
+  return (cleat_source){.name = path};
 }
 
 static bool read_array(error_state *err, const cleat_source *source, array_file *file) {

@@ -25,5 +25,11 @@ static inline source_list only_source(const cleat_source *source) { return (sour
 /* Whether it has all that its form needs. */
 bool source_check(error_state *err, const cleat_source *source);
 
+/* For those in memory that stand for files. */
+bool check_named_sources(error_state *err, source_list in_memory);
+
+/* The one of those that has the path for its name, or else the file. */
+cleat_source source_at(source_list in_memory, const char *path);
+
 /* Of checked sources. A single one is not copied, and several are joined in memory along their first axis. */
 bool sources_read_array(error_state *err, source_list sources, array_file *file);

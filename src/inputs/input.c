@@ -72,8 +72,10 @@ cleat_dataset *input_reload(cleat_context *ctx, const fit_request *request, cons
     const char *key = input.type->learnt_key;
     tree_add(err, description, "input", tree_copy(err, tree_get(saved, "input")));
     if (key) tree_add(err, description, key, tree_copy(err, tree_get(saved, key)));
-    dataset = input_load(ctx, &input, (input_source){.entry = request->entry, .with_targets = true, .resumes = true},
-                         notices);
+    dataset = input_load(
+        ctx, &input,
+        (input_source){.entry = request->entry, .in_memory = request->in_memory, .with_targets = true, .resumes = true},
+        notices);
   }
   encoding_clear(&input);
   return dataset;
@@ -109,7 +111,7 @@ bool encoding_read(error_state *err, const tree *description, input_needs needs,
   input->kept = entry;
   const tree *saved_as = tree_get(entry, "encoding");
   input->text_encoding = saved_as ? saved_as->text : NULL;
-  return !type->read || type->read(err, tree_get(description, type->learnt_key), input);
+  return type->read(err, type->learnt_key ? tree_get(description, type->learnt_key) : NULL, input);
 }
 
 void encoding_clear(encoding *input) {

@@ -45,6 +45,7 @@ typedef struct {
   const encoding *before;    /* of a model of the same type that is to be fine-tuned, or NULL */
   tree *kept;                /* the description's `input`, to which a type may add the keys that encoding_read knows */
   const tree *layers, *loss; /* for the places of errors */
+  source_list in_memory;     /* which stand for files that the entry names */
 } fit_request;
 
 /* Later data: a model file's entry, or else a caller's sources, of which only `inputs` is needed. */
@@ -53,8 +54,9 @@ typedef struct {
   const cleat_source *inputs, *targets, *lengths, *target_lengths;
   const char *encoding; /* of text files, or NULL */
   bool with_targets;
-  int more_inputs; /* that follow the first */
-  bool resumes;    /* a run, which must find the examples that it had */
+  int more_inputs;       /* that follow the first */
+  bool resumes;          /* a run, which must find the examples that it had */
+  source_list in_memory; /* which stand for files that the entry names */
 } input_source;
 
 /* Hears each answer to a batch that is no problem. `hear` may be NULL. */
@@ -81,7 +83,7 @@ typedef struct {
 
 #define FORM_BIT(form) (1U << (form))
 
-/* Every type has `key`, `noun`, `fit` and `load`, and all but the last have `learnt_key`, `read` and `destroy`. One
+/* Every type has `key`, `noun`, `fit`, `read` and `load`, and all but the last have `learnt_key` and `destroy`. One
  * that names classes has `describe`. The two functions for symbols go together. */
 struct input_type {
   const char *key;            /* that selects it in a model file */
@@ -89,13 +91,14 @@ struct input_type {
   const char *noun;           /* for messages */
   const char *learnt_key;     /* under which a model's description keeps what was learnt */
   unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
+  bool has_lengths;           /* in every set */
   bool takes_lengths;         /* from sources of their own */
   bool takes_several;         /* sources as one set */
   const input_type *stand_in; /* on which it can also be measured, as a reader of lines can on arrays */
 
   /* Loads the training data. The caller owns `*learnt`. */
   cleat_dataset *(*fit)(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices);
-  /* Completes an encoding from what was learnt, which outlives it. */
+  /* Completes an encoding from what was learnt, which outlives it, and is NULL without a `learnt_key`. */
   bool (*read)(error_state *err, const tree *learnt, encoding *input);
   void (*destroy)(void *learnt);
 

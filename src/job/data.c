@@ -62,7 +62,7 @@ static bool load_training_set(job *j, fit_request request, const tree *resumed, 
 }
 
 static bool load_validation_set(job *j, const tree *entry, bool resumes, const listener *notices) {
-  const input_source source = {.entry = entry, .with_targets = true, .resumes = resumes};
+  const input_source source = {.entry = entry, .in_memory = j->in_memory, .with_targets = true, .resumes = resumes};
   cleat_dataset *valid = input_load(j->ctx, &j->model->input, source, notices);
   j->valid.dataset = valid;
   if (!valid) return false;
@@ -77,6 +77,7 @@ bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, cons
   double held_out;
   if (!read_held_out(err, valid, &held_out)) return false;
   const fit_request request = {.entry = data_entry(j, "train"),
+                               .in_memory = j->in_memory,
                                .held_out = held_out,
                                .before = fine_tuned,
                                .layers = tree_get(j->file, "model"),

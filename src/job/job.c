@@ -61,7 +61,7 @@ static bool build_model_from(job *j, job_start given, const listener *notices) {
 }
 
 bool job_open(cleat_context *ctx, tree *file, job_start start, const listener *notices, job *j) {
-  *j = (job){.ctx = ctx, .file = file};
+  *j = (job){.ctx = ctx, .file = file, .in_memory = start.in_memory};
   if (!read_settings(&ctx->error, file, &j->settings) || !expand_blocks(&ctx->error, tree_get(file, "model")))
     return false;
   cleat_seed(ctx, (uint64_t)j->settings.seed);

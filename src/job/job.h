@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
   cleat_context *ctx;
-  const tree *file; /* the caller's, with its blocks expanded */
+  const tree *file;      /* the caller's, with its blocks expanded */
+  source_list in_memory; /* which stand for files that it names */
   job_settings settings;
   selection train, valid; /* `valid.count` is 0 without validation data */
   model *model;
@@ -30,6 +31,7 @@ typedef struct {
   const char *init;    /* a safetensors file to start from */
   const tree *resumed; /* the description of the run that goes on, which then needs no `init` */
   bool replaces_head;  /* of `init` */
+  source_list in_memory;
 } job_start;
 
 /* A model file that goes on training a saved model, whose data the overrides must name. */

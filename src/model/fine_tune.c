@@ -189,7 +189,7 @@ static void carry_last_layers(carrier *c, const listener *notices) {
 
 /* The file's tensors give way to the model's own initial values. */
 static void start_afresh(carrier *c, const graph_node *node) {
-  if (node->layer->frozen && layer_mixes_features(node->layer))
+  if (layer_mixes_features(node->layer) && !wants_gradient(layer_param(node->layer, 0)->tensor))
     FAIL_AT(&c->model->ctx->error, node->entry, "--replace-head starts this layer afresh, so it cannot be frozen");
   for (int k = 0; k < node->layer->param_count; k++) {
     const parameter *p = layer_param(node->layer, k);

@@ -1,5 +1,6 @@
 #include "model/handle.h"
 
+#include "io/description.h"
 #include "io/text_file.h"
 #include "model/evaluate.h"
 #include "model/predict.h"
@@ -27,6 +28,7 @@ void cleat_model_destroy(cleat_model *m) {
   forget_predictions(m);
   free(m->kept.items);
   evaluation_clear(&m->evaluation);
+  free(m->description);
   model_destroy(m->model);
   free(m);
 }
@@ -61,8 +63,14 @@ cleat_model *cleat_model_load_memory(cleat_context *ctx, const void *data, size_
   return handle_adopt(ctx, opened);
 }
 
+const char *cleat_model_description(cleat_model *m) {
+  if (!m || !healthy(m->ctx)) return NULL;
+  if (!m->description) m->description = tree_to_json(&m->ctx->error, m->model->description);
+  return m->description;
+}
+
 void cleat_model_listen(cleat_model *m, void (*notice)(void *user, const char *message), void *user) {
-  if (m) m->notices = (listener){notice, user};
+  if (m) m->notices = (listener){notice, .user = user};
 }
 
 static bool check_optional_source(error_state *err, const cleat_source *source) {

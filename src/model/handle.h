@@ -13,6 +13,7 @@ struct cleat_model {
   listener notices;
   LIST(prediction *) kept; /* by the shorter forms of cleat_predict */
   cleat_evaluation evaluation;
+  char *description; /* as JSON, once it has been asked for */
 };
 
 /* Takes the model. Accepts NULL. */

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/numeric.h"
 #include "base/text.h"
 
 bool read_described_loss(error_state *err, const tree *description, objective *goal) {
@@ -19,7 +20,8 @@ static int units_for_targets(const void *user, int output_rank) {
   const sizing *by = user;
   /* An alphabet may hold characters that the training data lacks. */
   if (by->goal->type->transcribes && by->input->names_classes) return by->input->classes;
-  return by->goal->type->units_for(by->goal, by->train, output_rank);
+  const int units = by->goal->type->units_for(by->goal, by->train, output_rank);
+  return by->goal->type->targets == TARGET_CLASSES ? max_int(units, by->input->classes) : units;
 }
 
 static bool build(model *m, const cleat_dataset *train) {

@@ -67,7 +67,22 @@ static bool apply_init(error_state *err, const cleat_layer *layer, const tree *e
   return true;
 }
 
+static bool freeze_tensor(error_state *err, const cleat_layer *layer, const tree *suffix) {
+  if (!tree_expect(err, suffix, TREE_SCALAR)) return false;
+  for (int i = 0; i < layer->param_count; i++) {
+    const parameter *p = layer_param(layer, i);
+    if (p->role != CLEAT_ROLE_STATISTIC && same_text(layer_param_suffix(layer, i), suffix->text))
+      return cleat_freeze(p->tensor, true);
+  }
+  return FAIL_AT(err, suffix, "%s \"%s\" trains no tensor \"%s\"", layer->type->name, layer->name, suffix->text);
+}
+
+/* A list names some of the layer's tensors. */
 static bool apply_frozen(error_state *err, cleat_layer *layer, const tree *entry) {
+  if (entry->kind == TREE_LIST) {
+    for (int i = 0; i < entry->children.count; i++) freeze_tensor(err, layer, entry->children.items[i]);
+    return !err->failed;
+  }
   bool frozen;
   return read_flag(err, entry, &frozen) && cleat_layer_freeze(layer, frozen);
 }

@@ -77,6 +77,10 @@ cleat_tensor *layer_add(cleat_layer *layer, const char *suffix, cleat_role role,
   return tensor;
 }
 
+const char *layer_param_suffix(const cleat_layer *layer, int index) {
+  return layer_param(layer, index)->name + strlen(layer->name) + 1;
+}
+
 bool layer_add_affine(cleat_layer *layer, shape weight, bool has_bias, affine_params *added) {
   const double bound = 1 / sqrt((double)shape_product(weight, 1, weight.rank));
   added->weight = layer_add(layer, "weight", CLEAT_ROLE_WEIGHT, weight);

@@ -42,7 +42,7 @@ typedef struct {
   X(dense) X(batchnorm) X(dropout) X(relu) X(sigmoid) X(tanh) X(softmax) X(flatten) X(reshape) X(permute) X(conv2d) \
   X(maxpool) X(columns) X(embedding) X(lstm) X(gru) X(add) X(multiply) X(concat) X(conv1d) X(conv_transpose2d) \
   X(upsample) X(avgpool) X(global_avgpool) X(global_maxpool) X(layernorm) X(groupnorm) X(frame) X(attention) \
-  X(positions) X(gelu) X(silu) X(leaky_relu) X(relu6) X(hardswish) X(hardsigmoid)
+  X(positions) X(gelu) X(silu) X(leaky_relu) X(relu6) X(hardswish) X(hardsigmoid) X(scale) X(slice)
 /* clang-format on */
 
 #define DECLARE_LAYER_TYPE(name) extern const layer_type name##_layer;
@@ -93,6 +93,9 @@ cleat_tensor *layer_result(const cleat_layer *layer, cleat_tensor *y);
 static inline const parameter *layer_param(const cleat_layer *layer, int index) {
   return &layer->params->all.items[layer->first_param + index];
 }
+
+/* Its name after the layer's, such as "weight". */
+const char *layer_param_suffix(const cleat_layer *layer, int index);
 
 static inline bool layer_learns_statistics(const cleat_layer *layer) {
   return layer->type->statistics && layer->type->statistics->learns(layer);

@@ -1,6 +1,6 @@
-/* The layers that normalize each example by its own statistics. */
+#include "nn/norm.h"
+
 #include "ops/norm.h"
-#include "nn/layer.h"
 
 typedef struct {
   cleat_norm_options options;
@@ -46,6 +46,8 @@ static bool read_groupnorm(cleat_layer *layer, const tree *entry, tensor_list in
   layer->fan_in = layer->units = input.rank == 4 ? input.dims[1] : last_dim(input);
   return layer_read_size(layer, entry, "groups", &state->groups);
 }
+
+int groupnorm_layer_groups(const cleat_layer *layer) { return ((const norm_state *)layer->state)->groups; }
 
 static cleat_tensor *apply_groupnorm(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
   const norm_state *state = layer->state;

@@ -1,15 +1,12 @@
-/* The LSTM and GRU layers, each a stack of one or more. */
+#include "nn/recurrent.h"
+
 #include "base/text.h"
-#include "nn/layer.h"
 #include "ops/recurrence.h"
 #include "tensor/initialize.h"
 
 #include <math.h>
 
-enum { W_IH, W_HH, BIAS_IH, BIAS_HH, W_PEEP, H0, C0, KINDS_OF_TENSOR };
-
-/* A GRU's are some of an LSTM's. */
-static cleat_lstm_options options_of(const cleat_layer *layer) {
+cleat_lstm_options recurrent_layer_options(const cleat_layer *layer) {
   if (layer->type == &lstm_layer) return *(const cleat_lstm_options *)layer->state;
   const cleat_gru_options *gru = layer->state;
   return (cleat_lstm_options){.direction = gru->direction, .output = gru->output, .layers = gru->layers};
@@ -36,7 +33,7 @@ static void add_tensor(cleat_layer *layer, int depth, int direction, int kind, s
 }
 
 static bool create_params(cleat_layer *layer) {
-  const cleat_lstm_options o = options_of(layer);
+  const cleat_lstm_options o = recurrent_layer_options(layer);
   const int units = layer->units;
   const int directions = count_directions(o.direction);
   if (!check_size(&layer->params->ctx->error, SHAPE(LSTM_GATES, units, units))) return false;
@@ -56,15 +53,10 @@ static bool create_params(cleat_layer *layer) {
   return params_ready(layer->params);
 }
 
-typedef struct {
-  cleat_tensor *of[KINDS_OF_TENSOR];
-} pass_tensors;
-
-/* Passes are counted through the directions of each of the stack in turn. */
-static pass_tensors tensors_of(const cleat_layer *layer, int pass) {
-  const cleat_lstm_options o = options_of(layer);
+recurrent_pass recurrent_layer_pass(const cleat_layer *layer, int pass) {
+  const cleat_lstm_options o = recurrent_layer_options(layer);
   int position = pass * layer->param_count / (o.layers * count_directions(o.direction));
-  pass_tensors found = {0};
+  recurrent_pass found = {0};
   for (int kind = 0; kind < KINDS_OF_TENSOR; kind++)
     if (has_tensor(&o, kind)) found.of[kind] = layer_param(layer, position++)->tensor;
   return found;
@@ -78,7 +70,7 @@ static cleat_tensor *run_lstms(cleat_tape *tape, const cleat_layer *layer, cleat
     cleat_lstm_state *own = states ? states + depth * directions : unkept;
     cleat_lstm_weights weights[2];
     for (int i = 0; i < directions; i++) {
-      const pass_tensors t = tensors_of(layer, depth * directions + i);
+      const recurrent_pass t = recurrent_layer_pass(layer, depth * directions + i);
       cleat_tensor *bias = cleat_add(tape, t.of[BIAS_IH], t.of[BIAS_HH]);
       weights[i] = (cleat_lstm_weights){t.of[W_IH], t.of[W_HH], bias, t.of[W_PEEP]};
       if (!own[i].h) own[i].h = t.of[H0];
@@ -97,7 +89,7 @@ static cleat_tensor *run_grus(cleat_tape *tape, const cleat_layer *layer, cleat_
   for (int depth = 0; depth < given->layers; depth++) {
     cleat_gru_weights weights[2];
     for (int i = 0; i < directions; i++) {
-      const pass_tensors t = tensors_of(layer, depth * directions + i);
+      const recurrent_pass t = recurrent_layer_pass(layer, depth * directions + i);
       weights[i] = (cleat_gru_weights){t.of[W_IH], t.of[W_HH], t.of[BIAS_IH], t.of[BIAS_HH]};
     }
     cleat_gru_options options = *given;
@@ -116,7 +108,7 @@ static cleat_tensor *apply_gru(cleat_tape *tape, const cleat_layer *layer, tenso
 }
 
 static int map_length(const cleat_layer *layer, int length) {
-  return options_of(layer).output == CLEAT_OUTPUT_ALL ? length : NO_LENGTH;
+  return recurrent_layer_options(layer).output == CLEAT_OUTPUT_ALL ? length : NO_LENGTH;
 }
 
 static const char *const keys[] = {"units", NULL};

@@ -1,4 +1,4 @@
-/* The layers that only rearrange an example: columns, flatten, reshape and permute. */
+/* The layers that only rearrange an example, or take a part of it: columns, flatten, reshape, permute and slice. */
 #include "nn/layer.h"
 
 #include <cleat/axes.h>
@@ -90,4 +90,37 @@ const layer_type permute_layer = {
     .state_size = sizeof(shape),
     .read = read_permute,
     .apply = apply_permute,
+};
+
+typedef struct {
+  size_t size;
+  int axis;        /* of an example */
+  int start, stop; /* as in Python, except that a stop of 0 is the end */
+} slice_options;
+
+static const option slice_rows[] = {INT_OPTION(slice_options, axis, -1, BETWEEN(-MAX_RANK, MAX_RANK)),
+                                    INT_OPTION(slice_options, start, 0, ANY_NUMBER),
+                                    INT_OPTION(slice_options, stop, 0, ANY_NUMBER)};
+static const option_table slice_option_table = OPTION_TABLE("slice", slice_options, slice_rows);
+
+static cleat_tensor *apply_slice(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
+  const slice_options *options = layer->state;
+  const shape example = without_batch(inputs.items[0]->shape);
+  int axis = options->axis;
+  if (!resolve_axis(&tape->ctx->error, example, &axis)) return NULL;
+  const int size = example.dims[axis];
+  const int start = options->start < 0 ? size + options->start : options->start;
+  const int stop = options->stop <= 0 ? size + options->stop : options->stop;
+  if (start < 0 || stop > size || start >= stop)
+    return FAIL_OP(tape, "slice: axis %d of an example %s has no part from %d up to %d", axis, SHAPE_TEXT(example),
+                   start, stop);
+  return cleat_slice(tape, inputs.items[0], axis + 1, start, stop - start);
+}
+
+const layer_type slice_layer = {
+    .name = "slice",
+    .keeps_values = true,
+    .options = &slice_option_table,
+    .state_size = sizeof(slice_options),
+    .apply = apply_slice,
 };

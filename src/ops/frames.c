@@ -1,5 +1,6 @@
 /* Places in a sequence: picking one frame, and the vectors that tell frames apart. */
 #include "ops/lengths.h"
+#include "ops/sequence.h"
 
 #include <cleat/sequence.h>
 #include <math.h>
@@ -39,11 +40,10 @@ cleat_tensor *cleat_frame(cleat_tape *tape, cleat_tensor *x, int index) {
 }
 
 cleat_tensor *cleat_sinusoids(cleat_tape *tape, int frames, int channels) {
-  const double frequency_range = 10000;
   if (!tape_ready(tape)) return NULL;
   if (frames < 0 || channels < 1) return FAIL_OP(tape, "sinusoids: there cannot be %d frames of %d", frames, channels);
   cleat_tensor *y = tape_tensor(tape, SHAPE(frames, channels));
   launch(tape->ctx, KERNEL("frames", "make_sinusoids"), over_split_rows(frames, channels),
-         ARGS(int_arg(frames), int_arg(channels), float_arg(-2 * log(frequency_range) / channels), tensor_arg(y)));
+         ARGS(int_arg(frames), int_arg(channels), float_arg(-2 * log(SINUSOID_RANGE) / channels), tensor_arg(y)));
   return tape_ready(tape) ? y : NULL;
 }

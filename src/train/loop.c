@@ -213,7 +213,7 @@ cleat_run_status run_epochs(run *r) {
                           .examples = j->train.count};
     goes_on = run_batches(r, &now) && end_epoch(r, &now) && report(r, &now);
     if (healthy(j->ctx) && out_of_patience(r))
-      notify(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
+      inform(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
   }
   if (healthy(j->ctx) && is_finished(r) && r->history.epochs.count > epochs_before) review_run(r);
   if (!healthy(j->ctx)) return CLEAT_RUN_FAILED;

@@ -85,7 +85,7 @@ static void restore_state(run *r, const safetensors *file, const tree *state) {
   r->job.optimizer->options.lr = lr;
   if (!restore_history(r, own) || !restore_tally(r, own)) return;
   r->has_checkpoint = true;
-  notify(&r->notices, "resuming after %d epochs and %d examples", r->history.epochs.count, r->batches->position);
+  inform(&r->notices, "resuming after %d epochs and %d examples", r->history.epochs.count, r->batches->position);
   report_changed_identity(r, identity);
 }
 
@@ -142,7 +142,7 @@ bool run_resume(run *r) {
   if (team_broadcast(ctx, r->options.team, &size, sizeof size) && !leads(r))
     contents = (bytes){.data = allocate(&ctx->error, size, 1), .size = size};
   if (size == 0 && healthy(ctx))
-    notify(&r->notices, "there is no checkpoint yet, so the run starts from the beginning");
+    inform(&r->notices, "there is no checkpoint yet, so the run starts from the beginning");
   if (size > 0 && team_broadcast(ctx, r->options.team, contents.data, size)) restore(r, contents);
   bytes_release(&contents);
   return healthy(ctx);

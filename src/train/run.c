@@ -26,8 +26,8 @@ static bool adopt_options(error_state *err, run *r, const cleat_train_options *g
                team->rank >= team->ranks || !team->add_floats || !team->add_doubles || !team->broadcast))
     return FAIL(err, "cleat_train: the team is incomplete");
   if (team_size(team) == 1) o->team = NULL;
-  r->notices = (listener){leads(r) ? o->notice : NULL, o->user};
-  return true;
+  if (leads(r)) r->notices = (listener){o->notice, o->user, o->news};
+  return check_named_sources(err, (source_list){o->sources, o->source_count});
 }
 
 static bool check_parts(const run *r) {
@@ -52,7 +52,7 @@ static bool prepare(run *r) {
   r->batches->augment = j->train.dataset->augmentation != NULL;
   r->batches->part = team_rank(r->options.team);
   r->batches->parts = team_size(r->options.team);
-  notify(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),
+  inform(&r->notices, "training %" PRId64 " weights on %d examples%s%.0d", model_count_trained(j->model),
          j->train.count, j->valid.count ? ", validating on " : "", j->valid.count);
   return replicas_open(&r->replicas, j, r->options.team);
 }
@@ -61,19 +61,33 @@ static bool check_folder(run *r, error_state *err, const char *folder) {
   return !leads(r) || run_folder_check(err, folder, &r->folder, r->options.resume, r->options.overwrite);
 }
 
+/* One of the two is NULL. */
+typedef struct {
+  const char *path, *text;
+} path_or_text;
+
+static tree *read_model_file(error_state *err, path_or_text given, bool is_saved, const char *const *overrides) {
+  if (is_saved) return model_file_from_saved(err, given.path, overrides);
+  if (given.path) return yaml_read_overridden(err, given.path, overrides);
+  tree *file = yaml_parse(err, "the description", given.text);
+  if (tree_override(err, file, overrides)) return file;
+  tree_destroy(file);
+  return NULL;
+}
+
 /* The folder is checked before the data is loaded, which can be slow, and again once it is locked. */
-static bool start(cleat_context *ctx, run *r, const char *model_file, const char *folder, tree **file) {
+static bool start(cleat_context *ctx, run *r, path_or_text given, const char *folder, tree **file) {
   error_state *err = &ctx->error;
   const cleat_train_options *o = &r->options;
   ctx->replica = (uint32_t)team_rank(o->team);
   if (!run_folder_name(err, folder, &r->folder) || !check_folder(r, err, folder)) return false;
 
-  const bool is_saved = is_safetensors_file(model_file);
-  *file = is_saved ? model_file_from_saved(err, model_file, o->overrides)
-                   : yaml_read_overridden(err, model_file, o->overrides);
+  const bool is_saved = given.path && is_safetensors_file(given.path);
+  *file = read_model_file(err, given, is_saved, o->overrides);
   if (!*file) return false;
   tree *resumed = run_find_resumed(ctx, r);
-  const job_start from = {is_saved && !o->init ? model_file : o->init, resumed, o->replace_head};
+  const job_start from = {
+      is_saved && !o->init ? given.path : o->init, resumed, o->replace_head, {o->sources, o->source_count}};
   const bool is_open = healthy(ctx) && job_open(ctx, *file, from, &r->notices, &r->job);
   tree_destroy(resumed);
   if (!is_open || !check_parts(r) || !run_identify(r)) return false;
@@ -86,13 +100,12 @@ static bool start(cleat_context *ctx, run *r, const char *model_file, const char
   return replicas_align(&r->replicas);
 }
 
-cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,
-                             const cleat_train_options *options) {
-  if (healthy(ctx) && (!model_file || !folder)) error_set(&ctx->error, "cleat_train: a path is NULL");
+static cleat_run_status train(cleat_context *ctx, path_or_text given, const char *folder,
+                              const cleat_train_options *options) {
   run r = {0};
   if (!healthy(ctx) || !adopt_options(&ctx->error, &r, options)) return CLEAT_RUN_FAILED;
   tree *file = NULL;
-  const cleat_run_status status = start(ctx, &r, model_file, folder, &file) ? run_epochs(&r) : CLEAT_RUN_FAILED;
+  const cleat_run_status status = start(ctx, &r, given, folder, &file) ? run_epochs(&r) : CLEAT_RUN_FAILED;
   replicas_close(&r.replicas);
   free(r.history.epochs.items);
   tensor_release(r.tally);
@@ -104,4 +117,16 @@ cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const c
   run_folder_close(&r.folder);
   ctx->replica = 0;
   return status;
+}
+
+cleat_run_status cleat_train(cleat_context *ctx, const char *model_file, const char *folder,
+                             const cleat_train_options *options) {
+  if (healthy(ctx) && (!model_file || !folder)) error_set(&ctx->error, "cleat_train: a path is NULL");
+  return train(ctx, (path_or_text){.path = model_file}, folder, options);
+}
+
+cleat_run_status cleat_train_text(cleat_context *ctx, const char *description, const char *folder,
+                                  const cleat_train_options *options) {
+  if (healthy(ctx) && (!description || !folder)) error_set(&ctx->error, "cleat_train_text: an argument is NULL");
+  return train(ctx, (path_or_text){.text = description}, folder, options);
 }

@@ -58,25 +58,49 @@ Test(faults, each_allocation_and_opencl_call_in_turn) {
   succeeds("! ls run | grep tmp");
 }
 
-Test(faults, each_allocation_in_reading_blocks) {
-  const char *description = "input: {shape: [2]}\nloss: {type: cross_entropy, class_weights: {1: 2}}\nmodel:\n"
-                            "- {type: block, name: b, repeat: 2, frozen: true, with: {s: 0.1}, 0: {a: {slope: 1}}, "
-                            "layers: [{type: leaky_relu, name: a, slope: $s}, {type: add, from: [a, input]}]}";
-  cleat_context *ctx = cleat_open(NULL);
-  cleat_model_destroy(cleat_model_create(ctx, description));
-  EXPECT_OK(ctx);
+/* Returns how many calls it could fail. */
+static long fail_each_call(cleat_context *ctx, bool (*attempt)(cleat_context *ctx, void *subject), void *subject) {
+  cr_assert(attempt(ctx, subject), "%s", cleat_error(ctx));
   long which = 1;
   for (const char *call = ""; call; which++) {
     long blocks;
     long objects;
     inject_fault(which);
-    cleat_model *model = cleat_model_create(ctx, description);
-    const bool is_reported = (model != NULL) == cleat_ok(ctx);
-    cleat_model_destroy(model);
+    const bool has_succeeded = attempt(ctx, subject);
     call = end_injection(&blocks, &objects);
-    cr_assert(is_reported && blocks == 0, "call %ld, %s: %ld blocks leaked", which, call ? call : "none", blocks);
+    cr_assert(has_succeeded == cleat_ok(ctx) && blocks == 0, "call %ld, %s: %ld blocks leaked", which,
+              call ? call : "none", blocks);
     cleat_clear_error(ctx);
   }
-  cr_assert_gt(which, 200);
+  return which;
+}
+
+static bool create_model(cleat_context *ctx, void *description) {
+  cleat_model *model = cleat_model_create(ctx, description);
+  const bool is_made = model != NULL;
+  cleat_model_destroy(model);
+  return is_made;
+}
+
+Test(faults, each_allocation_in_reading_blocks) {
+  char description[] = "input: {shape: [2]}\nloss: {type: cross_entropy, class_weights: {1: 2}}\nmodel:\n"
+                       "- {type: block, name: b, repeat: 2, frozen: true, with: {s: 0.1}, 0: {a: {slope: 1}}, "
+                       "layers: [{type: leaky_relu, name: a, slope: $s}, {type: add, from: [a, input]}]}";
+  cleat_context *ctx = cleat_open(NULL);
+  cr_assert_gt(fail_each_call(ctx, create_model, description), 200);
+  cleat_close(ctx);
+}
+
+static bool export_model(cleat_context *ctx, void *model) {
+  (void)ctx;
+  return cleat_model_export_onnx(model, "model.onnx");
+}
+
+Test(faults, each_allocation_in_exporting) {
+  cleat_context *ctx = cleat_open(NULL);
+  cleat_model *model = cleat_model_create(ctx, "input: {shape: [1, 2, 4], lengths: true}\nloss: mse\n"
+                                               "model: [maxpool, batchnorm, columns, attention, {type: "
+                                               "lstm, units: 1, learn_init: true, output: last}]");
+  cr_assert_gt(fail_each_call(ctx, export_model, model), 500);
   cleat_close(ctx);
 }

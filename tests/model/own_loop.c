@@ -57,6 +57,41 @@ Test(own_loop, a_frozen_batch_norm_keeps_its_statistics) {
   cr_assert(cleat_read(variance, values, 8) && values[0] < 1);
 }
 
+Test(own_loop, a_padding_row_and_listed_tensors_stay_as_they_are) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_model *model =
+      cleat_model_create(ctx, "input: {shape: [2]}\nloss: cross_entropy\nmodel:\n"
+                              "- {type: embedding, name: words, rows: 4, units: 1, padding_index: 1}\n- flatten\n"
+                              "- {type: batchnorm, name: norm, frozen: [weight]}");
+  cleat_params *params = cleat_model_params(model);
+  float before[4];
+  float after[4];
+  cleat_read(cleat_param(params, "words.weight"), before, 4);
+  train(ctx, model, 3);
+  cr_assert(cleat_read(cleat_param(params, "words.weight"), after, 4));
+  cr_assert(before[1] == 0 && after[1] == 0 && after[0] != before[0]);
+  EXPECT_VALUES(cleat_param(params, "norm.weight"), 0, 1, 1);
+  EXPECT_VALUES(cleat_param(params, "norm.num_batches_tracked"), 0, 3);
+}
+
+Test(own_loop, sources_in_memory_stand_for_the_files_of_a_description) {
+  const float x[] = {1, 0, 0, 1};
+  const int32_t y[] = {1, 0};
+  const cleat_source sources[] = {{"x", CLEAT_FLOATS, x, 2, (int[]){2, 2}}, {"y", CLEAT_INTEGERS, y, 1, (int[]){2}}};
+  const char *text = "data: {train: {inputs: x, targets: y, classes: [off, on]}}\n"
+                     "model: [dense]\nloss: cross_entropy\noptimizer: {lr: 0.5}";
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_train_options options = {.size = sizeof options, .sources = sources, .source_count = 2};
+  cr_assert_eq(cleat_train_text(ctx, text, "run", &options), CLEAT_RUN_FINISHED, "%s", cleat_error(ctx));
+  cleat_model *model = cleat_model_load(ctx, "run/model.safetensors");
+  cr_assert_eq(cleat_predict_floats(model, x, 2, (int[]){2, 2}), 2);
+  cr_assert_str_eq(cleat_prediction_at(model, 0)->text, "on");
+  cr_assert(strstr(cleat_model_description(model), "\"off\""));
+  options.sources = NULL;
+  cleat_train_text(ctx, text, "other", &options);
+  expect_error(ctx, "`sources` cannot be");
+}
+
 Test(own_loop, part_of_a_file_loads) {
   cleat_context *ctx = test_context(CPU_PRESET);
   cleat_params *saved = cleat_model_params(cleat_model_create(ctx, description));

@@ -32,6 +32,10 @@ Test(wiring, errors_name_the_line_and_the_shapes) {
       {"- {type: block, layers: [{type: relu, name: down}, {type: tanh, from: dwon}]}", "did you mean \"down\""},
       {"- {type: block, name: b, layers: [relu], up: {bias: false}}", "\"b.up.bias\" is no key of a layer"},
       {"- {type: permute, axes: [1, 0]}", ":4: axes must list all 3 axes of an example [2, 6, 6]"},
+      {"- {type: slice, axis: 0, start: 2}", "axis 0 of an example [2, 6, 6] has no part from 2 up to 2"},
+      {"- {type: slice, start: -7}", "axis 2 of an example [2, 6, 6] has no part from -1 up to 6"},
+      {"- {type: batchnorm, frozen: [running_var]}", ":4: batchnorm \"0\" trains no tensor \"running_var\""},
+      {"- {type: embedding, rows: 3, units: 1, padding_index: 3}", "padding_index is 3, and the rows are 0 to 2"},
       {"- {type: block, layers: []}", ":4: the block has no layers"},
       {"- {type: block, repeat: 2000000000, layers: [relu]}", "more than 4096 layers"},
       {"- {type: block, name: a, layers: [relu]}\n- {type: relu, name: a}", ":5: the name \"a\" is taken"},
@@ -49,6 +53,15 @@ Test(wiring, from_takes_the_nearest_earlier_layer_of_a_name) {
                           "- {type: add, name: a, from: [input, input]}\n- {type: add, name: a, from: [a, input]}\n"
                           "- {type: multiply, name: input, from: [a, a]}\n- {type: add, from: [input, a]}");
   EXPECT_VALUES(cleat_model_apply(cleat_tape_create(ctx), m, floats(ctx, SHAPE(1, 1), (float[]){1})), 0, 12);
+}
+
+Test(wiring, a_slice_is_scaled_and_offset) {
+  cleat_context *ctx = test_context(CPU_PRESET);
+  cleat_model *m = create(ctx, "[2, 3]",
+                          "- {type: slice, start: -2}\n- {type: slice, axis: 0, stop: -1}\n"
+                          "- {type: scale, factor: 2, offset: 0.5}");
+  cleat_tensor *x = floats(ctx, SHAPE(1, 2, 3), (float[]){1, 2, 3, 4, 5, 6});
+  EXPECT_VALUES(cleat_model_apply(cleat_tape_create(ctx), m, x), 0, 4.5, 6.5);
 }
 
 static uint64_t memory_to_predict(cleat_context *ctx, int blocks) {

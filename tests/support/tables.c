@@ -24,7 +24,7 @@ fitted_table *fit_table(const char *keys, target_form targets) {
   const fit_request request = {.entry = entry,
                                .needs = {.targets = targets, .loss_name = "the loss"},
                                .kept = tree_add_branch(err, latest.description, "input", TREE_MAPPING)};
-  latest.train = input_fit(&latest.host, &request, latest.description, &(listener){hear_into, latest.heard});
+  latest.train = input_fit(&latest.host, &request, latest.description, &(listener){hear_into, .user = latest.heard});
   if (latest.train) encoding_read(err, latest.description, request.needs, &latest.input);
   tree_destroy(entry);
   return &latest;
@@ -34,7 +34,7 @@ cleat_dataset *load_table(fitted_table *fitted, const char *text) {
   *fitted->heard = '\0';
   const cleat_source source = {.name = "later", .form = CLEAT_TABLE_TEXT, .data = text};
   cleat_dataset *loaded = input_load(&fitted->host, &fitted->input, (input_source){.inputs = &source},
-                                     &(listener){hear_into, fitted->heard});
+                                     &(listener){hear_into, .user = fitted->heard});
   cr_assert(loaded, "%s", fitted->host.error.message);
   return loaded;
 }

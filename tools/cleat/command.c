@@ -17,7 +17,7 @@ static void print_notice(void *user, const char *message) {
   fputc('\n', stderr);
 }
 
-const listener console = {print_notice, NULL};
+const listener console = {.hear = print_notice};
 
 /* PoCL's threads run faster pinned. It pins thread i to CPU i, so that is safe only if all the CPUs are ours. */
 static void pin_pocl_threads(void) {

@@ -19,7 +19,7 @@ typedef struct {
 } command;
 
 extern const command train_command, eval_command, predict_command, summary_command, lines_command, import_command,
-    devices_command, selftest_command, bench_command, tune_command;
+    export_command, devices_command, selftest_command, bench_command, tune_command;
 
 extern const char *program_name;
 

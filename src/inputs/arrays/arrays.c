@@ -1,5 +1,5 @@
 /* Examples as arrays of numbers, with their targets and any lengths in arrays beside them. */
-#include "inputs/input.h"
+#include "inputs/arrays/classes.h"
 
 #include "base/options.h"
 
@@ -75,34 +75,36 @@ static cleat_dataset *read_sources(cleat_context *ctx, array_sources source, arr
 }
 
 /* The caller frees the items, and clears the paths that they point to. */
-static source_list sources_under(error_state *err, const tree *entry, const char *key, path_list *paths) {
+static source_list sources_under(error_state *err, const tree *entry, const char *key, source_list in_memory,
+                                 path_list *paths) {
   const tree *named = tree_get(entry, key);
   const int first = paths->count;
   if (!named || !tree_paths(err, named, paths)) return (source_list){0};
   const int count = paths->count - first;
   cleat_source *sources = NEW(err, cleat_source, count);
-  for (int i = 0; sources && i < count; i++) sources[i].name = paths->items[first + i];
+  for (int i = 0; sources && i < count; i++) sources[i] = source_at(in_memory, paths->items[first + i]);
   return (source_list){sources, count};
 }
 
 static bool check_entry(error_state *err, const tree *entry) {
-  static const char *const keys[] = {"inputs", "targets", "lengths", "target_lengths", "channels_last", NULL};
+  static const char *const keys[] = {"inputs",        "targets", "lengths", "target_lengths",
+                                     "channels_last", "classes", NULL};
   if (!check_default_keys(err, entry, keys)) return false;
   if (!tree_get(entry, "inputs")) return FAIL_AT(err, entry, "the key \"inputs\" is missing");
   return tree_get(entry, "targets") || FAIL_AT(err, entry, "the key \"targets\" is missing");
 }
 
-static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, array_layout layout) {
+static cleat_dataset *read_entry(cleat_context *ctx, const tree *entry, source_list in_memory, array_layout layout) {
   error_state *err = &ctx->error;
   if (!check_entry(err, entry)) return NULL;
   const tree *channels_last = tree_get(entry, "channels_last");
   if (channels_last && !read_flag(err, channels_last, &layout.channels_last)) return NULL;
   path_list paths = {0};
   array_sources files;
-  files.inputs = sources_under(err, entry, "inputs", &paths);
-  files.targets = sources_under(err, entry, "targets", &paths);
-  files.lengths = sources_under(err, entry, "lengths", &paths);
-  files.target_lengths = sources_under(err, entry, "target_lengths", &paths);
+  files.inputs = sources_under(err, entry, "inputs", in_memory, &paths);
+  files.targets = sources_under(err, entry, "targets", in_memory, &paths);
+  files.lengths = sources_under(err, entry, "lengths", in_memory, &paths);
+  files.target_lengths = sources_under(err, entry, "target_lengths", in_memory, &paths);
   cleat_dataset *dataset = read_sources(ctx, files, layout);
   free((void *)files.inputs.items);
   free((void *)files.targets.items);
@@ -132,13 +134,15 @@ static bool has_padding(const cleat_dataset *dataset) {
 static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree **learnt, const listener *notices) {
   (void)learnt;
   const array_layout layout = {request->needs.layout, request->before && request->before->channels_last};
-  cleat_dataset *dataset = read_entry(ctx, request->entry, layout);
+  cleat_dataset *dataset = read_entry(ctx, request->entry, request->in_memory, layout);
   if (!dataset) return NULL;
   if (dataset->inputs.channels_last)
     tree_add_text(&ctx->error, request->kept, "channels_last", "true");
   else if (layout.takes == TAKES_IMAGES && !tree_get(request->entry, "channels_last"))
     report_if_channels_seem_last(&dataset->inputs, notices);
   if (has_padding(dataset)) tree_add_text(&ctx->error, request->kept, "lengths", "true");
+  const tree *classes = tree_get(request->entry, "classes");
+  if (classes) tree_add(&ctx->error, request->kept, "classes", tree_copy(&ctx->error, classes));
   return dataset;
 }
 
@@ -148,25 +152,30 @@ static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_sour
               source_name(source.inputs));
     return NULL;
   }
+  if (!check_same_classes(&ctx->error, input, source.entry)) return NULL;
   const array_layout layout = {input->needs.layout, input->channels_last};
   const array_sources given = {only_source(source.inputs), only_source(source.targets), only_source(source.lengths),
                                only_source(source.target_lengths)};
-  cleat_dataset *dataset = source.entry ? read_entry(ctx, source.entry, layout) : read_sources(ctx, given, layout);
+  cleat_dataset *dataset =
+      source.entry ? read_entry(ctx, source.entry, source.in_memory, layout) : read_sources(ctx, given, layout);
   if (dataset && input->has_lengths && !dataset->inputs.lengths)
     notify(notices, "%s: the model is trained with lengths, and without %s any padding here is read as data",
            dataset->inputs.source, source.entry ? "`lengths`" : "--lengths");
   return dataset;
 }
 
+static void continue_entry(error_state *err, const encoding *input, tree *entry) {
+  if (input->names_classes) tree_add(err, entry, "classes", tree_copy(err, tree_get(input->kept, "classes")));
+}
+
 static bool plan_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
                        const listener *notices, carry_plan *plan) {
-  (void)plan;
   if (before->from_bytes != now->from_bytes)
     notify(notices, "%s was trained on %s, and these inputs are %s; check that their scales agree", path,
            before->from_bytes ? "bytes divided by 255" : "floats", now->from_bytes ? "bytes divided by 255" : "floats");
   if (before->has_lengths && !now->has_lengths)
     notify(notices, "%s was trained with lengths, and without `lengths` any padding here is read as data", path);
-  return !err->failed;
+  return plan_named_classes(err, before, now, plan);
 }
 
 const input_type arrays_input = {
@@ -175,6 +184,10 @@ const input_type arrays_input = {
     .memory_forms = FORM_BIT(CLEAT_FLOATS) | FORM_BIT(CLEAT_INTEGERS) | FORM_BIT(CLEAT_BYTES),
     .takes_lengths = true,
     .fit = fit,
+    .read = read_classes,
     .load = load,
+    .check_output = check_named_outputs,
+    .describe = describe_classes,
+    .continue_entry = continue_entry,
     .plan_carry = plan_carry,
 };

@@ -156,6 +156,7 @@ const input_type lines_input = {
     .noun = "text lines",
     .learnt_key = "alphabet",
     .memory_forms = FORM_BIT(CLEAT_GREY_IMAGE),
+    .has_lengths = true,
     .takes_several = true,
     .stand_in = &arrays_input,
     .fit = fit,

@@ -38,14 +38,14 @@ void summary_show(const table_summary *summary, const table *t) {
   const int shown = summary->count;
   int widest = 0;
   for (int i = 0; i < shown; i++) widest = max_int(widest, display_width(summary->rows[i].name));
-  notify(notices, "%s: %d rows, whose columns became", t->source, t->count);
+  inform(notices, "%s: %d rows, whose columns became", t->source, t->count);
   for (int i = 0; i < shown; i++) {
     const char *name = summary->rows[i].name;
-    notify(notices, "  %s%*s  %s", name, widest - display_width(name), "", summary->rows[i].became);
+    inform(notices, "  %s%*s  %s", name, widest - display_width(name), "", summary->rows[i].became);
   }
   if (summary->notable_left_out)
-    notify(notices, "  and %d more, of which %d have missing values, units, dates or many categories",
+    inform(notices, "  and %d more, of which %d have missing values, units, dates or many categories",
            summary->left_out, summary->notable_left_out);
   else if (summary->left_out)
-    notify(notices, "  and %d more", summary->left_out);
+    inform(notices, "  and %d more", summary->left_out);
 }

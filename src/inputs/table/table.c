@@ -18,6 +18,10 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
   notice_limit_begin(&t->limit, notices);
   if (source->form == CLEAT_FILE) {
     if (!sheet_read(err, name, encoding, spaces_may_separate, &t->cells)) return false;
+  } else if (source->form != CLEAT_TABLE_TEXT) {
+    return FAIL(err, "%s: it must be a table, with names for its columns", name);
+  } else if (strlen(source->data) > LARGEST_TABLE) {
+    return FAIL(err, "%s: as text it is over the limit of 1 GiB", name);
   } else if (!sheet_from_text(err, source->data, strlen(source->data), spaces_may_separate, &t->cells)) {
     return FAIL_WITHIN(err, "%s", name);
   }

@@ -13,8 +13,8 @@ static table_conventions lasting_conventions(const table_schema *schema) {
 
 /* Opens the table that a model file names. `known` may be NULL. The caller clears the paths, after closing the table.
  */
-static bool open_entry(table *t, error_state *err, const tree *entry, const table_schema *known, path_list *paths,
-                       const listener *notices) {
+static bool open_entry(table *t, error_state *err, const tree *entry, source_list in_memory, const table_schema *known,
+                       path_list *paths, const listener *notices) {
   static const char *const keys[] = {"table",  "target",   "ignore",  "categorical", "missing", "not_missing",
                                      "header", "encoding", "decimal", "dates",       NULL};
   table_conventions conventions = lasting_conventions(known);
@@ -22,9 +22,10 @@ static bool open_entry(table *t, error_state *err, const tree *entry, const tabl
   if (!check_entry_encoding(err, entry)) return false;
   if (!tree_paths(err, tree_get(entry, "table"), paths)) return false;
   const text_encoding saved_as = {conventions.encoding, known ? known->conventions.encoding : NULL};
-  if (!table_open(t, err, &(cleat_source){.name = paths->items[0]}, saved_as, true, notices)) return false;
+  const cleat_source first = source_at(in_memory, paths->items[0]);
+  if (!table_open(t, err, &first, saved_as, true, notices)) return false;
   for (int i = 1; i < paths->count; i++)
-    if (!APPEND(err, t->parts, (table_part){.source.name = paths->items[i]})) return false;
+    if (!APPEND(err, t->parts, (table_part){.source = source_at(in_memory, paths->items[i])})) return false;
   t->conventions = conventions;
   if (!conventions.encoding) t->conventions.encoding = saved_as.fallback;
   return true;
@@ -35,7 +36,8 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
   const table_schema *before = request->before ? request->before->learnt : NULL;
   table t = {0};
   path_list paths = {0};
-  if (open_entry(&t, err, request->entry, before, &paths, notices)) *learnt = table_fit(&t, request, ctx->seed, before);
+  if (open_entry(&t, err, request->entry, request->in_memory, before, &paths, notices))
+    *learnt = table_fit(&t, request, ctx->seed, before);
   table_schema schema = {0};
   cleat_dataset *dataset = NULL;
   if (*learnt && schema_read(err, *learnt, &schema)) dataset = table_encode(ctx, &t, &schema, FOR_TRAINING);
@@ -65,13 +67,15 @@ static void destroy(void *learnt) {
 }
 
 /* Validation data may have its own name for the target. */
-static cleat_dataset *load_entry(cleat_context *ctx, table_schema schema, const tree *entry, const listener *notices) {
-  const tree *target = tree_get(entry, "target");
+static cleat_dataset *load_entry(cleat_context *ctx, table_schema schema, input_source source,
+                                 const listener *notices) {
+  const tree *target = tree_get(source.entry, "target");
   if (target && tree_expect(&ctx->error, target, TREE_SCALAR)) schema.target.name = target->text;
   table t = {0};
   path_list paths = {0};
   cleat_dataset *dataset = NULL;
-  if (open_entry(&t, &ctx->error, entry, &schema, &paths, notices) && table_locate(&t, &schema, true))
+  if (open_entry(&t, &ctx->error, source.entry, source.in_memory, &schema, &paths, notices) &&
+      table_locate(&t, &schema, true))
     dataset = table_encode(ctx, &t, &schema, FOR_MEASURING);
   table_close(&t);
   path_list_clear(&paths);
@@ -87,7 +91,7 @@ static bool may_be_one_column_with_spaces(const table_schema *schema, bool with_
 
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
   const table_schema *schema = input->learnt;
-  if (source.entry) return load_entry(ctx, *schema, source.entry, notices);
+  if (source.entry) return load_entry(ctx, *schema, source, notices);
   if (source.targets) {
     error_set(&ctx->error, "%s: the model was trained on a table; give it one table, with the targets in it",
               source_name(source.targets));
