@@ -18,9 +18,10 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from graph_cases import Graph, graph_cases
 from safetensors.torch import load_file, save_file
 from torch import nn
+
+from graph_cases import Graph, graph_cases
 
 STEPS = 20
 TOLERANCE = 1e-4

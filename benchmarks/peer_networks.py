@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
-from peer_workloads import Object
 from torch import nn
+
+from peer_workloads import Object
 
 
 def perceptron(norm: bool) -> Object:

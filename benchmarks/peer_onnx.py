@@ -8,6 +8,7 @@ from functools import partial
 
 import onnxruntime
 import torch
+
 from peer_networks import PREDICTORS
 from peer_workloads import Object, Step, Workloads
 

@@ -6,6 +6,8 @@ from functools import partial
 
 import torch
 import torch.nn.functional as F
+from torch import nn
+
 from peer_networks import (
     PREDICTORS,
     Recogniser,
@@ -18,7 +20,6 @@ from peer_networks import (
     resnet,
 )
 from peer_workloads import LSTMS, Object, Step, Workloads
-from torch import nn
 
 torch.set_flush_denormal(True)
 torch.set_num_threads(len(os.sched_getaffinity(0)))

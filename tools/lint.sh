@@ -4,12 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages libopenmpi-dev libcriterion-dev g++ git clang-format clang-tidy shellcheck python3-venv
-python_tools=$CLEAT_DEV_CACHE/ruff-0.14.0-mypy-1.18.2/bin
-if [[ ! -x $python_tools/mypy ]]; then
-  python3 -m venv "$(dirname "$python_tools")"
-  "$python_tools/pip" install --quiet ruff==0.14.0 mypy==1.18.2
-fi
+install_packages libopenmpi-dev libcriterion-dev g++ git clang-format clang-tidy shellcheck
+python_tools=$(python_environment ruff==0.14.0 mypy==1.18.2 numpy==2.2.6)
 
 tracked() {
   git ls-files --cached --others --exclude-standard "$@"
@@ -35,7 +31,7 @@ fi
 
 echo "== each folder uses only those before it"
 earlier=cleat
-for folder in base runtime tensor autograd ops optim nn io pages data inputs losses store model job train verify tune import mpi; do
+for folder in base runtime tensor autograd ops optim nn io pages data inputs losses store model onnx job train verify tune import mpi; do
   earlier+="|$folder"
   if grep -rnE '#include "[a-z]+/' "src/$folder" | grep -vE "#include \"($earlier)/"; then
     exit 1

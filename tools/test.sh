@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs the tests. Arguments go to Criterion, as in --filter 'matmul/*'.
+# Installs what is missing, builds, and runs the tests of the library and of the Python package.
+# With arguments it runs only the first, and they go to Criterion, as in --filter 'matmul/*'.
 # PRESET=sanitizers runs them under AddressSanitizer and UndefinedBehaviorSanitizer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -23,4 +24,9 @@ trap 'rm "$log"' EXIT
 # One test at a time, since processes that build into PoCL's cache together can corrupt it.
 "$folder/tests/cleat_tests" --jobs 1 "$@" 2>&1 | tee "$log"
 # Criterion only warns of a crash or a leak that comes after a test's last assertion.
-! grep -qE 'crashed during|Sanitizer' "$log"
+if grep -qE 'crashed during|Sanitizer' "$log"; then
+  exit 1
+fi
+if (($# == 0)) && [[ $preset == release ]]; then
+  tools/test-python.sh
+fi

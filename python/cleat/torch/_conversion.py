@@ -1,0 +1,140 @@
+"""A module as a cleat model: its layers, its weights both ways, and the check that the two agree."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from cleat._description import Description
+from cleat._library import lib
+from cleat._messages import Error
+from cleat._model import Model
+from cleat.torch._listing import list_layers
+from cleat.torch._tracer import first_output, trace
+from cleat.torch._values import Shape, Value
+
+# More than one, so that the batch cannot be squeezed away.
+_SAMPLE_SIZE = 3
+_TOLERANCE = 1e-3
+
+# By a module's last layer, the losses that apply it themselves, and how.
+_ENDINGS: dict[str, tuple[tuple[str | None, ...], Callable[[Tensor], Tensor]]] = {
+    "log_softmax": (("cross_entropy", "ctc", None), lambda logits: logits.log_softmax(-1)),
+    "sigmoid": (("binary_cross_entropy",), torch.sigmoid),
+}
+
+
+def to_numpy(tensor: Tensor) -> NDArray[Any]:
+    tensor = tensor.detach().cpu()
+    return np.asarray((tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy())
+
+
+@contextmanager
+def _undisturbed(module: nn.Module) -> Iterator[None]:
+    """Puts back the modes, statistics and random state."""
+    modes = {part: part.training for part in module.modules()}
+    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        for part, training in modes.items():
+            part.training = training
+        for buffer, before in buffers:
+            buffer.data.copy_(before)
+
+
+def _sample_for(module: nn.Module, examples: NDArray[Any]) -> Tensor:
+    sample = torch.tensor(examples[np.arange(_SAMPLE_SIZE) % len(examples)])
+    like = next(module.parameters(), torch.zeros(()))
+    return sample.to(like) if sample.is_floating_point() else sample.to(like.device)
+
+
+def _class_axis(output: Value, target: Shape) -> int:
+    """PyTorch's losses take the first axis after the batch, but a module often leaves the classes last."""
+    axes = sorted(output.order[1:])
+    sizes = tuple(output.shape[axis] for axis in axes)
+    if (target == sizes[1:]) != (target == sizes[:-1]):
+        return axes[0] if target == sizes[1:] else axes[-1]
+    are_images = output.rank == 4 and output.layer.type != "dense"
+    return output.order[1] if are_images else output.order[-1]
+
+
+class Conversion:
+    """`examples` has them on its first axis, wherever the module takes them."""
+
+    def __init__(self, module: nn.Module, examples: NDArray[Any], batch_axis: int, loss: str | None) -> None:
+        if not isinstance(module, nn.Module):
+            raise Error(f"module: it must be a torch.nn.Module, not a {type(module).__name__}")
+        self._module = module
+        self._batch_axis = batch_axis
+        self._sample = _sample_for(module, examples)
+        with _undisturbed(module):
+            if not module.training:
+                module.train()
+            self.output = trace(module, self._sample.movedim(0, batch_axis), batch_axis)
+        losses, ending = _ENDINGS.get(self.output.layer.type, ((), None))
+        self._ending = ending if loss in losses else None
+        self._classes_are_last = self.output.layer.type == "log_softmax"
+        if self._ending:
+            self.output = replace(self.output, layer=self.output.layer.sources[0])
+
+    def finish(self, class_target: Shape | None = None) -> None:
+        """Lists the layers. Given the shape of an example's target, it moves the classes last."""
+        order = [self.output.batch_axis, *sorted(self.output.order[1:])]
+        if self._classes_are_last or (class_target is not None and self.output.rank > 2):
+            classes = self.output.order[-1] if self._classes_are_last else _class_axis(self.output, class_target or ())
+            order.append(order.pop(order.index(classes)))
+        self.output = self.output.arranged(order)
+        self.listing = list_layers(self.output.layer)
+
+    def open_model(self, device: str | int | None) -> Model:
+        """With the module's weights."""
+        description = Description(self.listing.places)
+        shape = list(self._sample.shape[1:]) or [1]
+        text = description.text({"input": {"shape": shape}, "model": self.listing.entries, "loss": "mse"})
+        try:
+            model = Model(device, lambda context: lib.cleat_model_create(context.handle, text))
+        except Error as error:
+            raise Error(description.explain(str(error))) from None
+        model._assign({name: to_numpy(tensor) for name, tensor in self.listing.tensors.items()})
+        return model
+
+    def check(self, model: Model) -> None:
+        with _undisturbed(self._module), torch.no_grad():
+            self._module.eval()
+            given = first_output(self._module(self._sample.movedim(0, self._batch_axis).clone()))
+        expected = given.permute(self.output.order).cpu().double()
+        if not expected.isfinite().all():
+            raise Error(f"{type(self._module).__name__}: its own outputs for the first examples are not finite")
+        got = torch.from_numpy(model.outputs(without_bytes(to_numpy(self._sample)))).double()
+        if self._ending:
+            got = self._ending(got)
+        tolerance = max(_TOLERANCE, 10 * torch.finfo(given.dtype).eps) * float(expected.abs().max())
+        if got.numel() != expected.numel():
+            problem = f"have the shape {list(got.shape)}, not {list(expected.shape)}"
+        elif (difference := float((got.view(expected.shape) - expected).abs().max())) > tolerance:
+            problem = f"differ from the module's by {difference:.3g}"
+        else:
+            return
+        raise Error(
+            f"{type(self._module).__name__}: the converted model's outputs {problem}. The module may have a hook, "
+            "change a view in place, or do more than dropout and batch norm only when training"
+        )
+
+    def put_back(self, model: Model) -> None:
+        weights = model.weights()
+        with torch.no_grad():
+            for name in self.listing.changing:
+                tensor = self.listing.tensors[name]
+                tensor.copy_(torch.from_numpy(weights[name]).view(tensor.shape))
+
+
+def without_bytes(inputs: NDArray[Any]) -> NDArray[Any]:
+    """cleat would divide them by 255, which is the module's own business."""
+    return inputs.astype(np.float32) if inputs.dtype == np.uint8 else inputs
