@@ -44,6 +44,8 @@ if(TARGET cleat_command)
 endif()
 if(TARGET cleat_command)
   # The Python package's own copies. A wheel cannot hold the library's links.
+  add_custom_target(cleat_python)
+  add_dependencies(cleat_python cleat cleat_command)
   set(for_python COMPONENT python EXCLUDE_FROM_ALL)
   install(PROGRAMS $<TARGET_FILE:cleat> DESTINATION cleat/lib RENAME libcleat.so ${for_python})
   install(TARGETS cleat_command DESTINATION cleat/bin ${for_python})

@@ -32,7 +32,7 @@ def is_frame(value: object) -> bool:
 def as_array(name: str, value: object) -> NDArray[Any]:
     try:
         if isinstance(value, np.ma.MaskedArray):
-            return np.where(np.ma.getmaskarray(value), np.nan, value.data)
+            return np.where(value.mask, np.nan, value.data)
         return np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as cause:
         raise Error(f"{name}: it is no array; pad sequences to one length, and give `lengths` ({cause})") from cause

@@ -1,4 +1,5 @@
 #include "faults/injection.h"
+#include "runtime/context.h"
 #include "support/files.h"
 
 SUITE_WITH_FILES(faults);
@@ -92,14 +93,15 @@ Test(faults, each_allocation_in_reading_blocks) {
 }
 
 static bool export_model(cleat_context *ctx, void *model) {
-  (void)ctx;
-  return cleat_model_export_onnx(model, "model.onnx");
+  const bool is_written = cleat_model_export_onnx(model, "model.onnx");
+  pool_drain(ctx); /* whose buffers would pass for leaks */
+  return is_written;
 }
 
 Test(faults, each_allocation_in_exporting) {
   cleat_context *ctx = cleat_open(NULL);
   cleat_model *model = cleat_model_create(ctx, "input: {shape: [1, 2, 4], lengths: true}\nloss: mse\n"
-                                               "model: [maxpool, batchnorm, columns, attention, {type: "
+                                               "model: [maxpool, batchnorm, columns, positions, attention, {type: "
                                                "lstm, units: 1, learn_init: true, output: last}]");
   cr_assert_gt(fail_each_call(ctx, export_model, model), 500);
   cleat_close(ctx);
