@@ -71,6 +71,7 @@ static long fail_each_call(cleat_context *ctx, bool (*attempt)(cleat_context *ct
     call = end_injection(&blocks, &objects);
     cr_assert(has_succeeded == cleat_ok(ctx) && blocks == 0, "call %ld, %s: %ld blocks leaked", which,
               call ? call : "none", blocks);
+    ctx->lost = false; /* as a failed transfer would have it */
     cleat_clear_error(ctx);
   }
   return which;
