@@ -17,6 +17,10 @@ static const char style[] = "body{font-family:sans-serif;margin:2em} figure{marg
 bool report_check(error_state *err, const model *m, const char *path) {
   if (!has_extension(path, ".html") && !has_extension(path, ".htm"))
     return FAIL(err, "%s: a report's name must end in .html", path);
+  char *folder = folder_of(err, path);
+  const bool has_folder = folder && is_folder(folder);
+  free(folder);
+  if (!has_folder) return FAIL(err, "%s: its folder does not exist", path);
   return (m->goal.type->transcribes && m->input.names_classes) ||
          FAIL_AT(err, m->description, "a report shows text lines, and this model reads %s", m->input.type->noun);
 }

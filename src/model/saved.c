@@ -24,7 +24,9 @@ bool holds_model(const safetensors *file) { return tree_get(file->metadata, desc
 tree *stored_description(error_state *err, const safetensors *file) {
   const tree *metadata = file->metadata;
   const tree *description = tree_get(metadata, description_key);
-  if (!description)
+  if (!description && tree_get(metadata, "kraken_meta"))
+    FAIL_AT(err, metadata, "it is one of Kraken's models; convert it with cleat import");
+  else if (!description)
     FAIL_AT(err, metadata, "it holds weights but no cleat model; give it to cleat train --init with a model file");
   return description && check_format(err, metadata, version_key, FORMAT_VERSION)
              ? tree_from_json(err, description->text, metadata->origin)

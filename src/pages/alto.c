@@ -132,4 +132,4 @@ static void write_lines(error_state *err, const page *read, const line_reading *
   for (int i = 0; i < read->lines.count; i++) write_line(err, read->lines.items[i].element, &readings[i]);
 }
 
-const page_format alto_format = {"alto", "ID", read_head, read_line, write_lines};
+const page_format alto_format = {"alto", "ID", "REF", read_head, read_line, write_lines};

@@ -2,6 +2,8 @@
 
 #include "base/numeric.h"
 
+#include <string.h>
+
 static double within(double value, int size) { return value > 0 ? fmin(value, size) : 0; }
 
 /* Points that stray off the page are brought back to its edge. */
@@ -55,11 +57,30 @@ static bool complete_outline(error_state *err, const page_scan *scan, const page
   return set_to_band(err, outline, baseline, margins);
 }
 
+static double turn_at(point a, point b, point c) { return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x); }
+
+static bool edges_cross(point a, point b, point c, point d) {
+  return turn_at(a, b, c) * turn_at(a, b, d) < 0 && turn_at(c, d, a) * turn_at(c, d, b) < 0;
+}
+
+/* Four corners may be listed row by row, or column by column. */
+static void untwist(polyline *outline) {
+  point *corners = outline->items;
+  if (outline->count != 4 || !edges_cross(corners[1], corners[2], corners[3], corners[0])) return;
+  const point third = corners[2];
+  corners[2] = corners[3];
+  corners[3] = third;
+}
+
 static bool place_line(error_state *err, const page_scan *scan, const page_line *line, strip *place) {
   polyline outline = {0};
   polyline baseline = {0};
-  if (add_in_pixels(err, scan, &line->outline, &outline) && add_in_pixels(err, scan, &line->baseline, &baseline) &&
-      complete_outline(err, scan, line, &baseline, &outline))
+  add_in_pixels(err, scan, &line->outline, &outline);
+  add_in_pixels(err, scan, &line->baseline, &baseline);
+  untwist(&outline);
+  /* Without an outline, nothing would show that such a line is upside down. */
+  if (!is_polygon(&outline) && !runs_across(&baseline)) reverse_polyline(&baseline);
+  if (!err->failed && complete_outline(err, scan, line, &baseline, &outline))
     strip_create(err, &outline, &baseline, place);
   free(outline.items);
   free(baseline.items);
@@ -137,9 +158,10 @@ bool line_cut(error_state *err, page_scan *scan, const page_line *line, cut_grou
   if (!inside) return false;
   mark_inside(cut, inside);
   if (ground == ON_BLACK) widen_by_a_pixel(inside, cut->image.width, cut->image.height);
+  const bool is_empty = !memchr(inside, true, (size_t)(width * height));
   copy_inside(scan, inside, ground, cut);
   free(inside);
-  return true;
+  return !is_empty || FAIL(err, "its outline encloses nothing, or goes round twice");
 }
 
 void cut_line_clear(cut_line *cut) {

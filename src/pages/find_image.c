@@ -5,7 +5,7 @@
 
 #include <utf8proc.h>
 
-typedef enum { BESIDE, BELOW, ABOVE, IN_A_SIBLING } nearness;
+typedef enum { BESIDE, BELOW, ABOVE, IN_A_SIBLING, IN_A_COUSIN } nearness;
 
 typedef struct nearby_image {
   char *path, *stem;
@@ -21,7 +21,7 @@ static char *folded_stem(error_state *err, const char *name) {
   return folded;
 }
 
-static bool holds_xml(const path_list *entries) {
+static bool holds_pages(const path_list *entries) {
   for (int i = 0; i < entries->count; i++)
     if (has_extension(entries->items[i], ".xml") && page_peek(entries->items[i]) == IS_A_PAGE) return true;
   return false;
@@ -36,7 +36,7 @@ static void add_image(error_state *err, image_finder *finder, const char *path, 
 /* A folder with pages of its own is likely another document, whose images have the same names. */
 static void add_folder_of_images(error_state *err, image_finder *finder, const char *folder, nearness where) {
   path_list entries = {0};
-  if (folder_entries(&(error_state){0}, folder, &entries) && !holds_xml(&entries))
+  if (folder_entries(&(error_state){0}, folder, &entries) && !holds_pages(&entries))
     for (int i = 0; i < entries.count; i++) add_image(err, finder, entries.items[i], where);
   path_list_clear(&entries);
 }
@@ -51,6 +51,22 @@ static void add_level(error_state *err, image_finder *finder, const char *folder
       add_image(err, finder, entries.items[i], own);
   }
   path_list_clear(&entries);
+}
+
+/* For trees that mirror each other, as alto/BOOK and images/BOOK do. */
+static void add_cousins(error_state *err, image_finder *finder, const char *folder) {
+  char *real = realpath(folder, NULL);
+  char *grandparent = real ? new_text(err, "%s/../..", folder) : NULL;
+  path_list trees = {0};
+  if (grandparent) folder_entries(&(error_state){0}, grandparent, &trees);
+  for (int i = 0; i < trees.count; i++) {
+    char *cousin = new_text(err, "%s/%s", trees.items[i], file_name_of(real));
+    if (cousin) add_folder_of_images(err, finder, cousin, IN_A_COUSIN);
+    free(cousin);
+  }
+  path_list_clear(&trees);
+  free(grandparent);
+  free(real);
 }
 
 static int best_first(const void *a, const void *b) {
@@ -69,6 +85,7 @@ static bool list_images_around(error_state *err, image_finder *finder, const cha
   add_level(err, finder, folder, BESIDE, BELOW);
   if (parent) add_level(err, finder, parent, ABOVE, IN_A_SIBLING);
   free(parent);
+  add_cousins(err, finder, folder);
   if (err->failed) return false;
   if (finder->images.count) qsort(finder->images.items, (size_t)finder->images.count, sizeof(nearby_image), best_first);
   finder->folder = new_text(err, "%s", folder);
@@ -97,7 +114,7 @@ static bool share_a_folder(const char *a, const char *b) {
 }
 
 /* Among the nearest with a name's stem, one with that very name comes first. NULL if there is none. */
-static const char *choose_by_stem(error_state *err, const image_finder *finder, const char *name) {
+static const nearby_image *choose_by_stem(error_state *err, const image_finder *finder, const char *name) {
   char *stem = *name && finder->images.count ? folded_stem(err, name) : NULL;
   if (!stem) return NULL;
   const nearby_image *best = NULL;
@@ -114,7 +131,7 @@ static const char *choose_by_stem(error_state *err, const image_finder *finder, 
   }
   free(stem);
   if (rival) error_set(err, "its image may be %s or %s; put the right one beside it", best->path, rival->path);
-  return best ? best->path : NULL;
+  return best;
 }
 
 /* A format that cannot be read is left for the search, which prefers a converted copy. */
@@ -122,7 +139,9 @@ static char *follow_name(error_state *err, const char *folder, const char *name)
   static const char *const starts[] = {"/", "/../"};
   if (!*name || image_extension_of(name) >= READABLE_EXTENSIONS) return NULL;
   if (*name == '/') return is_plain_file(name) ? new_text(err, "%s", name) : NULL;
-  for (int i = 0; i < COUNT_OF(starts); i++) {
+  /* For a plain name, the search prefers nearer images to one in the folder above. */
+  const bool is_plain = !strchr(name, '/') && image_extension_of(name) >= 0;
+  for (int i = 0; i < (is_plain ? 1 : COUNT_OF(starts)); i++) {
     char *path = new_text(err, "%s%s%s", folder, starts[i], name);
     if (!path || is_plain_file(path)) return path;
     free(path);
@@ -132,12 +151,18 @@ static char *follow_name(error_state *err, const char *folder, const char *name)
 
 static char *search(error_state *err, image_finder *finder, const char *folder, const char *name, const char *xml) {
   if (!list_images_around(err, finder, folder)) return NULL;
-  const char *found = choose_by_stem(err, finder, file_name_of(name));
+  const nearby_image *found = choose_by_stem(err, finder, file_name_of(name));
   if (!found) found = choose_by_stem(err, finder, file_name_of(xml));
   if (!found)
     error_set(err, "%s%s is not beside it, in the folder above, or in a folder of images within either",
               *name ? "its image " : "it names no image, and one of its own name", name);
-  return err->failed ? NULL : new_text(err, "%s", found);
+  if (!found || err->failed) return NULL;
+  /* Another book's folder of images would look the same. */
+  if (found->where >= IN_A_SIBLING && !finder->has_told) {
+    inform(finder->notices, "%s takes its image from another folder: %s", xml, found->path);
+    finder->has_told = true;
+  }
+  return new_text(err, "%s", found->path);
 }
 
 /* Without the blanks around it, and with Windows's separators as ours. */
@@ -169,5 +194,5 @@ void image_finder_clear(image_finder *finder) {
   }
   free(finder->images.items);
   free(finder->folder);
-  memset(finder, 0, sizeof *finder);
+  *finder = (image_finder){.notices = finder->notices, .has_told = finder->has_told};
 }

@@ -48,3 +48,11 @@ bool is_polygon(const polyline *points) {
   const box around = box_around(points->items, points->count);
   return points->count >= 3 && around.right > around.left && around.bottom > around.top;
 }
+
+void reverse_polyline(polyline *points) {
+  for (int low = 0, high = points->count - 1; low < high; low++, high--) {
+    const point kept = points->items[low];
+    points->items[low] = points->items[high];
+    points->items[high] = kept;
+  }
+}

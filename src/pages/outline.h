@@ -31,3 +31,5 @@ bool add_corners(error_state *err, polyline *points, box corners);
 
 /* Whether it has enough to it to enclose anything. */
 bool is_polygon(const polyline *points);
+
+void reverse_polyline(polyline *points);

@@ -60,7 +60,10 @@ static bool read_document(error_state *err, page *read) {
 bool page_read(error_state *err, const char *path, page *read) {
   *read = (page){.path = new_text(err, "%s", path)};
   read->document = read->path ? xml_read(err, path) : NULL;
-  return read->document && (read_document(err, read) || FAIL_WITHIN(err, "%s", path));
+  if (!read->document) return false;
+  if (!read_document(err, read)) return FAIL_WITHIN(err, "%s", path);
+  read->is_recognised = has_current_mark(read);
+  return true;
 }
 
 void page_forget_document(page *read) {
@@ -91,28 +94,4 @@ void line_reading_clear(line_reading *reading) {
     free(reading->words.items[i].confidences);
   }
   free(reading->words.items);
-}
-
-static const char mark[] = " The text was recognised by cleat. ";
-
-static bool has_mark(const xmlDoc *document) {
-  for (const xmlNode *node = document->children; node; node = node->next)
-    if (node->type == XML_COMMENT_NODE && xmlStrEqual(node->content, BAD_CAST mark)) return true;
-  return false;
-}
-
-bool is_written_page(const char *path) {
-  xmlDoc *document = xml_read(&(error_state){0}, path);
-  const bool is_marked = document && has_mark(document);
-  xmlFreeDoc(document);
-  return is_marked;
-}
-
-/* The mark comes last, where a program that takes the first node for the root will not meet it. */
-bool page_write(error_state *err, page *read, const line_reading *readings, const char *path) {
-  xmlDoc *document = read->document;
-  read->format->write_lines(err, read, readings);
-  if (!has_mark(document) && !xmlAddSibling(document->last, xmlNewDocComment(document, BAD_CAST mark)))
-    error_set(err, "out of host memory");
-  return !err->failed && xml_write(err, document, path);
 }

@@ -22,6 +22,7 @@ typedef struct {
   char *image_name;     /* as written, and perhaps empty */
   double width, height; /* 0 if they are not given */
   bool needs_size;      /* since its units are not pixels */
+  bool is_recognised;   /* its text is as page_write left it, so no one has corrected it */
   LIST(page_line) lines;
   xmlDoc *document;
 } page;
@@ -57,5 +58,10 @@ void line_reading_clear(line_reading *reading);
 /* Writes the document with a reading in place of each line's text. */
 bool page_write(error_state *err, page *read, const line_reading *readings, const char *path);
 
-/* Whether a file is one that page_write made. */
-bool is_written_page(const char *path);
+/* To tell whether two pages say the same. */
+uint64_t page_text_hash(const page *read);
+
+bool is_recognised_page(const char *path);
+
+/* Whether nothing is lost if page_write replaces a file by its result for the page `source`. */
+bool is_earlier_result(const char *path, const char *source);

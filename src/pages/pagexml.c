@@ -154,4 +154,4 @@ static void write_lines(error_state *err, const page *read, const line_reading *
   xmlHashFree(w.identifiers, NULL);
 }
 
-const page_format pagexml_format = {"PcGts", "id", read_head, read_line, write_lines};
+const page_format pagexml_format = {"PcGts", "id", "regionRef", read_head, read_line, write_lines};

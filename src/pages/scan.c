@@ -32,15 +32,29 @@ static double middle_height(const polyline *baseline) {
   return (baseline->items[0].y + baseline->items[baseline->count - 1].y) / 2;
 }
 
-/* The usual step down from one baseline to the next. */
+/* To the nearest baseline under it, which need not be the next in the file. */
+static double step_down_from(const page *described, const polyline *baseline) {
+  const box own = box_around(baseline->items, baseline->count);
+  double nearest = INFINITY;
+  for (int i = 0; i < described->lines.count; i++) {
+    const polyline *other = &described->lines.items[i].baseline;
+    if (other->count == 0) continue;
+    const double start = other->items[0].x;
+    const double end = other->items[other->count - 1].x;
+    const double step = middle_height(other) - middle_height(baseline);
+    if (step > 0 && fmin(start, end) < own.right && fmax(start, end) > own.left) nearest = fmin(nearest, step);
+  }
+  return nearest;
+}
+
 static double find_line_spacing(const page *described) {
-  enum { MOST_STEPS = 256 };
-  double steps[MOST_STEPS];
+  enum { MOST_LINES_TRIED = 256 };
+  double steps[MOST_LINES_TRIED];
   int count = 0;
-  for (int i = 1; i < described->lines.count && count < MOST_STEPS; i++) {
-    const polyline *above = &described->lines.items[i - 1].baseline;
-    const polyline *below = &described->lines.items[i].baseline;
-    if (above->count && below->count) steps[count++] = fabs(middle_height(below) - middle_height(above));
+  for (int i = 0; i < min_int(described->lines.count, MOST_LINES_TRIED); i++) {
+    const polyline *baseline = &described->lines.items[i].baseline;
+    const double step = baseline->count ? step_down_from(described, baseline) : INFINITY;
+    if (isfinite(step)) steps[count++] = step;
   }
   return count ? median(steps, count) : 0;
 }

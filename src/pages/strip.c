@@ -31,6 +31,16 @@ static double guess_slope(const polyline *outline) {
   return around.right - around.left >= LEAST_ELONGATION * thinnest ? best : 0;
 }
 
+/* The slope of a stub says little of a long line's. */
+static bool is_a_stub(const polyline *baseline, const polyline *outline) {
+  enum { LEAST_RATIO = 4 };
+  const box course = box_around(baseline->items, baseline->count);
+  const box around = box_around(outline->items, outline->count);
+  const double width = around.right - around.left;
+  const double span = hypot(course.right - course.left, course.bottom - course.top);
+  return width > LEAST_RATIO * span && width > LEAST_RATIO * (around.bottom - around.top);
+}
+
 /* Points that are close together give a direction that is mostly noise, so only the first of them is kept. */
 static bool lay_baseline(error_state *err, const polyline *outline, const polyline *given, polyline *laid) {
   enum { SHORTEST_STEP = 4 };
@@ -38,7 +48,7 @@ static bool lay_baseline(error_state *err, const polyline *outline, const polyli
     const bool is_near = laid->count && distance_between(laid->items[laid->count - 1], given->items[i]) < SHORTEST_STEP;
     if (!is_near && !APPEND(err, *laid, given->items[i])) return false;
   }
-  if (laid->count >= 2) return true;
+  if (laid->count >= 2 && !is_a_stub(laid, outline)) return true;
   const point start = outline->items[0];
   const double slope = guess_slope(outline);
   laid->count = 0;
@@ -95,21 +105,13 @@ static bool is_drawn_backwards(const strip *line) {
   return start.x - end.x > fabs(start.y - end.y) && line->extent.bottom > -line->extent.top;
 }
 
-static void reverse(polyline *points) {
-  for (int low = 0, high = points->count - 1; low < high; low++, high--) {
-    const point kept = points->items[low];
-    points->items[low] = points->items[high];
-    points->items[high] = kept;
-  }
-}
-
 bool strip_create(error_state *err, const polyline *outline, const polyline *baseline, strip *made) {
   *made = (strip){0};
   if (!lay_baseline(err, outline, baseline, &made->baseline)) return false;
   made->distances = NEW(err, double, made->baseline.count);
   if (!made->distances || !straighten_outline(err, outline, made)) return false;
   if (!is_drawn_backwards(made)) return true;
-  reverse(&made->baseline);
+  reverse_polyline(&made->baseline);
   return straighten_outline(err, outline, made);
 }
 

@@ -54,6 +54,32 @@ Test(pages, twins_count_once_and_whole_pages_are_held_out) {
            "CLEAT_LOAD_THREADS=$n cleat lines pages --out-dir same; done && cmp 0.npy 3.npy");
 }
 
+Test(pages, results_are_not_taken_for_the_truth_and_corrections_are_kept) {
+  render_lines("lines", "ab", 1, 2 * LINES_A_PAGE);
+  write_pages(2, 0);
+  const outcome *run = succeeds("rm pages/*.page.xml && cleat train ocr.yaml --out run --set epochs=1 --set "
+                                "'data={train: {pages: pages, height: 16}, valid: {pages: pages/1.xml}}'");
+  expect_notice(run, "pages/1.xml#l0 is the first of 12 validation examples that are also trained on");
+  const char predict[] = "cleat predict run/model.safetensors pages --out-dir pages/0-read";
+  succeeds("%s && %s && test $(ls pages/0-read | wc -l) = 2", predict, predict);
+  succeeds("cleat lines pages --out-dir cut && cat cut/*.gt.txt | cmp - text");
+  fails(1, "no earlier result of that page",
+        "mkdir other && cp pages/1.png other/0.png && sed s/1.png/0.png/ pages/1.xml >other/0.xml && "
+        "cleat predict run/model.safetensors other --out-dir pages/0-read");
+  fails(1, "has been edited",
+        "sed -i '0,/CONTENT=\"/s//&mended/' pages/0-read/1.xml && cleat predict run/model.safetensors pages/1.xml "
+        "--out-dir pages/0-read");
+}
+
+Test(pages, copies_are_twins_and_images_may_lie_in_a_mirrored_tree) {
+  render_lines("lines", "ab", 1, LINES_A_PAGE);
+  write_pages(1, 0);
+  succeeds("mkdir -p set/alto/a set/images/a set/copy && cp pages/0.xml set/alto/a && cp pages/0.png set/images/a && "
+           "cp pages/0.page.xml set/copy/0.xml && convert pages/0.png set/copy/0.jpg && cp -r set/copy set/again");
+  expect_notice(succeeds("cleat lines set/alto --out-dir one"), "takes its image from another folder");
+  expect_notice(succeeds("cleat lines set --out-dir all && cat all/*.gt.txt | cmp - text"), "left out 2 pages");
+}
+
 Test(pages, bad_lines_and_pages_are_named_skipped_and_counted) {
   render_lines("lines", "ab", 1, 4 * LINES_A_PAGE);
   write_pages(4, 0);

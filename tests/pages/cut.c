@@ -49,6 +49,8 @@ Test(cut, a_sloping_line_comes_out_level_and_without_its_neighbours) {
   expect_stroke("0,90 200,110 200,130 0,110", NULL, false, 20, 10);
   expect_stroke("0,90 200,90 200,130 0,130", "0,104 200,124", true, 20, 10);
   expect_stroke(NULL, "0,104 200,124", false, 20, 10);
+  expect_stroke(NULL, "200,124 0,104", false, 20, 10);
+  expect_stroke("0,90 200,110 0,110 200,130", "0,104 200,124", false, 20, 10);
 }
 
 Test(cut, a_bent_baseline_is_straightened) {
@@ -61,6 +63,7 @@ Test(cut, a_line_may_run_down_or_upside_down) {
   expect_stroke("100,0 120,0 120,200 100,200", "104,0 104,200", false, 20, 15);
   draw(in_a_row);
   expect_stroke("0,100 200,100 200,120 0,120", "200,104 0,104", false, 20, 15);
+  expect_stroke("0,100 200,100 200,120 0,120", "0,116 20,113", false, 20, 5);
   expect_stroke("-5,100 205,100 205,120 -5,120", "200,116 0,116", false, 20, 5);
 }
 
@@ -81,6 +84,7 @@ Test(cut, lines_that_cannot_be_cut_say_why) {
   const char *const cases[][2] = {{"300,0 400,0 400,9", "outside the page"},
                                   {"1,1 9,9", "no outline"},
                                   {"0,0 99,0 99,99", "cover the page"},
+                                  {"0,0 5,0 5,5 0,5 0,0 5,0 5,5 0,5", "goes round twice"},
                                   {"1,1 1e30,1", "far off any page"}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     error_state err = {0};

@@ -94,6 +94,7 @@ Test(page_files, the_image_is_found_where_corpora_keep_it) {
   expect_image("alto/x.tif", "alto/x.tif", "../alto/x.tif");
   expect_image("images/x.jpg images/x.png", "C:\\scans\\x.jpg", "images/x.jpg");
   expect_image("alto/scans/x.png alto/scans/x.jp2", "x.jp2", "scans/x.png");
+  expect_image("x.jpg alto/scans/x.jpg", "x.jpg", "scans/x.jpg");
   expect_image("images/P.JPG", "", "images/P.JPG");
   expect_image("images/e\u0301.jpg", "\u00e9.jpg", "images/e\u0301.jpg");
   expect_image("other/p.jpg", "p.jpg", "its image p.jpg is not beside it");
@@ -108,7 +109,7 @@ static void write_back(const char *text) {
   const line_reading readings[] = {{{words, 2, 2}, 0.75}, {.confidence = 1}};
   cr_assert(page_write(&err, &read, readings, "b.xml"), "%s", err.message);
   page_clear(&read);
-  cr_assert(is_written_page("b.xml") && !is_written_page("a.xml"));
+  cr_assert(is_earlier_result("b.xml", "a.xml") && !is_earlier_result("a.xml", "a.xml"));
 }
 
 static void expect_written(const char *part) {
@@ -128,6 +129,13 @@ Test(page_files, alto_is_written_back_with_all_else_kept) {
       "<SP HPOS=\"5\" VPOS=\"2\" WIDTH=\"2\"/>"
       "<String CONTENT=\"c\" HPOS=\"7\" VPOS=\"2\" WIDTH=\"2\" HEIGHT=\"7\" WC=\"1.0000\" CC=\"0\" LANG=\"la\"/>"
       "</TextLine><TextLine><String CONTENT=\"\"/></TextLine>");
+}
+
+Test(page_files, references_to_old_words_move_to_their_lines) {
+  write_text("a.xml", "<alto><ReadingOrder><ElementRef REF='w2 b'/></ReadingOrder><Layout><Page><TextLine ID='a'>"
+                      "<String ID='w1'/><String ID='w2'/></TextLine><TextLine ID='b'/></Page></Layout></alto>");
+  write_back("ab");
+  expect_written("<ElementRef REF=\"a b\"/>");
 }
 
 Test(page_files, page_is_written_back_in_its_schemas_order) {

@@ -165,7 +165,8 @@ bool report_untrained_characters(const alphabet *known, const selection *train, 
   for (int i = 0; i < known->characters.count; i++)
     if (is_untrained[i + known->first_class] && !APPEND(err, untrained, known->characters.items[i])) break;
   if (untrained.count)
-    notify(notices, "%s: these characters occur only in lines that are not trained on, and so count as errors:%s",
+    notify(notices,
+           "%s: these characters occur only in lines that are not trained on, so this run cannot teach them:%s",
            targets->source, list_characters(&untrained).text);
   free(is_untrained);
   free(untrained.items);

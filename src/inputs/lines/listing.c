@@ -44,8 +44,7 @@ static bool list_folder(error_state *err, const char *folder, const line_setting
   const folder_contents contents = survey(&found);
   const bool as_pages = takes_pages(contents, settings);
   if (contents.has_pages && !as_pages)
-    notify(notices,
-           "%s holds transcribed lines, so its pages are passed over; name them, or their folder, to read them",
+    notify(notices, "%s holds transcribed lines, so its pages are passed over; to read them, name the XML files",
            folder);
   const int before = files->count;
   for (int i = 0; i < found.count && !err->failed; i++) {

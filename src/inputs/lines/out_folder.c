@@ -37,8 +37,11 @@ static bool check_replaceable(error_state *err, const path_list *files, const pa
     if (!identify(path, &existing)) continue;
     if (bsearch(&existing, inputs, (size_t)files->count, sizeof *inputs, by_identity))
       error_set(err, "the results would overwrite the input %s; choose another folder", path);
-    else if (is_page_file(path) && !is_written_page(path))
-      error_set(err, "the results would overwrite %s, which is no earlier result; choose another folder", path);
+    else if (is_page_file(path) && !is_earlier_result(path, files->items[i]))
+      error_set(err,
+                "the results would overwrite %s, which is no earlier result of that page, or has been edited; choose "
+                "another folder",
+                path);
   }
   free(inputs);
   return !err->failed;

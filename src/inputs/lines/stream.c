@@ -90,11 +90,38 @@ static bool add_source(line_stream *stream, const cleat_source *source, const li
   return true;
 }
 
+static bool lies_within(const char *path, const char *real_folder) {
+  char *real = realpath(path, NULL);
+  const size_t length = strlen(real_folder);
+  const bool is_within = real && starts_with(real, real_folder) && (real[length] == '/' || real[length] == '\0');
+  free(real);
+  return is_within;
+}
+
+/* The folder for the results may lie within one that is read. */
+static void drop_earlier_results(line_stream *stream, const char *source, int first) {
+  const char *out_folder = stream->pages.to->out_folder;
+  char *results = out_folder ? realpath(out_folder, NULL) : NULL;
+  path_list *files = &stream->files;
+  if (results && is_folder(source) && !lies_within(source, results)) {
+    int kept = first;
+    for (int i = first; i < files->count; i++) {
+      if (lies_within(files->items[i], results) && is_recognised_page(files->items[i]))
+        free(files->items[i]);
+      else
+        files->items[kept++] = files->items[i];
+    }
+    files->count = kept;
+  }
+  free(results);
+}
+
 static listed_source list_source(line_stream *stream, const cleat_source *source) {
   listed_source listed = {.files.first = stream->files.count};
   error_state problem = {0};
-  if (source->form == CLEAT_FILE)
-    list_line_files(&problem, source->name, stream->pages.settings, stream->pages.to->notices, &stream->files);
+  if (source->form == CLEAT_FILE &&
+      list_line_files(&problem, source->name, stream->pages.settings, stream->pages.to->notices, &stream->files))
+    drop_earlier_results(stream, source->name, listed.files.first);
   listed.files.count = stream->files.count - listed.files.first;
   if (problem.failed) listed.problem = new_text(&stream->pages.ctx->error, "%s", problem.message);
   return listed;
@@ -120,7 +147,11 @@ void lines_stream(cleat_context *ctx, const encoding *input, const cleat_source 
                   const example_stream *to) {
   line_settings settings;
   if (!settings_of_model(&ctx->error, input, &settings)) return;
-  line_stream stream = {.pages = {.ctx = ctx, .settings = &settings, .to = to, .expects_dark = input->is_dark},
+  line_stream stream = {.pages = {.ctx = ctx,
+                                  .settings = &settings,
+                                  .to = to,
+                                  .expects_dark = input->is_dark,
+                                  .finder.notices = to->notices},
                         .capacity = min_int(to->batch_size, MOST_WAITING)};
   stream.positions = NEW(&ctx->error, int, stream.capacity);
   stream.file_numbers = NEW(&ctx->error, int, stream.capacity);

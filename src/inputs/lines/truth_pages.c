@@ -11,18 +11,9 @@ static int count_transcribed(const page *described) {
   return count;
 }
 
-static char *key_of_image(error_state *err, const char *path) {
-  char *folder = folder_of(err, path);
-  struct stat status = {0};
-  if (folder) stat(folder, &status);
-  free(folder);
-  return new_text(err, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-}
-
 static void truth_page_clear(truth_page *one) {
   page_clear(&one->described);
   free(one->image);
-  free(one->image_key);
 }
 
 static void add_page(error_state *err, const char *path, image_finder *finder, const listener *notices,
@@ -32,20 +23,33 @@ static void add_page(error_state *err, const char *path, image_finder *finder, c
   const bool is_described = page_read(&problem, path, &one.described);
   page_forget_document(&one.described);
   if (is_described) one.image = find_image(&problem, finder, &one.described);
-  if (one.image) one.image_key = key_of_image(err, one.image);
-  if (one.image_key && APPEND(err, read->pages, one)) return;
+  if (one.image && APPEND(err, read->pages, one)) return;
   if (problem.failed) notify(notices, "skipped %s", problem.message);
   read->skipped += is_described ? one.described.lines.count : 1;
   truth_page_clear(&one);
 }
 
-/* An export in both formats may give each its own copy of the image. */
-static bool are_twins(const truth_page *a, const truth_page *b) {
-  if (same_text(a->image_key, b->image_key)) return true;
+static bool have_same_contents(const char *a, const char *b) {
   struct stat first;
   struct stat second;
-  return a->described.format != b->described.format && stat(a->image, &first) == 0 && stat(b->image, &second) == 0 &&
-         first.st_size == second.st_size;
+  if (stat(a, &first) != 0 || stat(b, &second) != 0 || first.st_size != second.st_size) return false;
+  if (first.st_dev == second.st_dev && first.st_ino == second.st_ino) return true;
+  error_state problem = {0};
+  bytes own = {0};
+  bytes other = {0};
+  const bool are_mapped = file_map(&problem, a, &own) && file_map(&problem, b, &other);
+  const bool are_same =
+      are_mapped && own.size > 0 && own.size == other.size && memcmp(own.data, other.data, own.size) == 0;
+  bytes_release(&own);
+  bytes_release(&other);
+  return are_same;
+}
+
+/* Of pages whose images have one stem. An export in both formats may give each its own copy, or its own format. */
+static bool are_twins(const truth_page *a, const truth_page *b) {
+  const bool say_the_same =
+      count_transcribed(&a->described) > 0 && page_text_hash(&a->described) == page_text_hash(&b->described);
+  return say_the_same || have_same_contents(a->image, b->image);
 }
 
 static int count_boxed(const page *described) {
@@ -60,10 +64,18 @@ typedef struct {
   int transcribed, boxed;
 } ranked_page;
 
+static int by_image_stem(const ranked_page *first, const ranked_page *second) {
+  const int length = stem_length(first->image_name);
+  const int longer_by = length - stem_length(second->image_name);
+  return longer_by ? longer_by : strncmp(first->image_name, second->image_name, (size_t)length);
+}
+
 static int by_image_and_best_first(const void *a, const void *b) {
   const ranked_page *first = a;
   const ranked_page *second = b;
-  if (!same_text(first->image_name, second->image_name)) return strcmp(first->image_name, second->image_name);
+  if (by_image_stem(first, second)) return by_image_stem(first, second);
+  const int by_source = first->page->described.is_recognised - second->page->described.is_recognised;
+  if (by_source) return by_source;
   if (first->transcribed != second->transcribed) return second->transcribed - first->transcribed;
   if (first->boxed != second->boxed) return first->boxed - second->boxed;
   return first->page < second->page ? -1 : 1;
@@ -71,12 +83,13 @@ static int by_image_and_best_first(const void *a, const void *b) {
 
 /* The earlier of the ranked pages that the one at `index` repeats, or NULL. */
 static const truth_page *find_better_twin(const ranked_page *ranked, int index) {
-  for (int i = index - 1; i >= 0 && same_text(ranked[i].image_name, ranked[index].image_name); i--)
+  for (int i = index - 1; i >= 0 && by_image_stem(&ranked[i], &ranked[index]) == 0; i--)
     if (!ranked[i].page->is_twin && are_twins(ranked[i].page, ranked[index].page)) return ranked[i].page;
   return NULL;
 }
 
-/* Of several descriptions of one image, the one with the most text counts, and then the one with the most outlines. */
+/* Of several descriptions of one image, any counts before cleat's own result. Then the one with the most text does, and
+ * then the one with the most outlines. */
 static void mark_twins(error_state *err, truth_pages *read, const listener *notices) {
   ranked_page *ranked = NEW(err, ranked_page, read->pages.count);
   if (!ranked) return;
@@ -102,9 +115,21 @@ static void mark_twins(error_state *err, truth_pages *read, const listener *noti
   free(ranked);
 }
 
+static void report_recognised(const truth_pages *read, const listener *notices) {
+  int count = 0;
+  const char *first = NULL;
+  for (int i = 0; i < read->pages.count; i++) {
+    const truth_page *one = &read->pages.items[i];
+    if (!one->is_twin && one->described.is_recognised && count++ == 0) first = one->described.path;
+  }
+  if (count)
+    notify(notices, "%s is the first of %d pages whose text is cleat's own, uncorrected, and is taken for the truth",
+           first, count);
+}
+
 bool truth_pages_read(error_state *err, const path_list *files, const listener *notices, truth_pages *read) {
   *read = (truth_pages){0};
-  image_finder finder = {0};
+  image_finder finder = {.notices = notices};
   for (int i = 0; i < files->count && !err->failed; i++) {
     const char *path = files->items[i];
     if (!is_page_file(path)) continue;
@@ -115,6 +140,7 @@ bool truth_pages_read(error_state *err, const path_list *files, const listener *
   }
   image_finder_clear(&finder);
   if (!err->failed) mark_twins(err, read, notices);
+  if (!err->failed) report_recognised(read, notices);
   return !err->failed;
 }
 

@@ -7,7 +7,6 @@
 typedef struct {
   page described; /* without its document */
   char *image;
-  char *image_key; /* the same however the path leads there */
   bool is_twin;
 } truth_page;
 
