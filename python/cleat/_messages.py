@@ -31,7 +31,7 @@ _OPTION = re.compile(f"(?<= )({'|'.join(_ARGUMENTS)})(?![\\w-])")
 def decode(message: bytes) -> str:
     """Puts a message in Python's terms. Control characters from users' files could drive a terminal, so they go."""
     text = message.decode(errors="replace")
-    text = re.sub("[\x00-\x1f\x7f-\x9f]", "?", text)
+    text = re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
     return _OPTION.sub(lambda option: _ARGUMENTS[option[0]], text)
 
 

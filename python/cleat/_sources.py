@@ -34,8 +34,10 @@ def as_array(name: str, value: object) -> NDArray[Any]:
         if isinstance(value, np.ma.MaskedArray):
             return np.where(value.mask, np.nan, value.data)
         return np.asarray(value)
-    except (ValueError, TypeError, RuntimeError) as cause:
-        raise Error(f"{name}: it is no array; pad sequences to one length, and give `lengths` ({cause})") from cause
+    except ValueError as cause:
+        raise Error(f"{name}: it is no array; pad any sequences to one length, and give `lengths` ({cause})") from cause
+    except (TypeError, RuntimeError) as cause:
+        raise Error(f"{name}: it is no array ({cause})") from cause
 
 
 def holds_text(array: NDArray[Any]) -> bool:

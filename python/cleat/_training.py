@@ -19,6 +19,11 @@ from cleat._progress import Display
 from cleat._sources import is_path, source_array
 
 
+def _stamp_of_model(folder: Path) -> tuple[int, int] | None:
+    path = folder / "model.safetensors"
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+
+
 @dataclass(frozen=True)
 class Run:
     """A finished run.
@@ -34,10 +39,13 @@ class Run:
     folder: Path
     history: list[dict[str, Any]] = field(repr=False)
     device: str | int | None = field(repr=False)
+    _saved: tuple[int, int] | None = field(repr=False)
 
     @cached_property
     def model(self) -> Model:
         """The last epoch's model."""
+        if _stamp_of_model(self.folder) != self._saved:
+            raise Error(f"{self.folder} no longer holds this run's model; give each run a folder of its own")
         return load(self.folder / "model.safetensors", device=self.device)
 
 
@@ -115,7 +123,7 @@ class Training:
         finally:
             self._display.clear()
         history = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
-        return Run(folder, history, device)
+        return Run(folder, history, device, _stamp_of_model(folder))
 
     def _report(self, now: Progress) -> bool:
         kept = Progress.from_buffer_copy(now)

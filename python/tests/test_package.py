@@ -211,6 +211,13 @@ def test_errors_name_the_cause_and_the_key(described, message):
         train(described)
 
 
+def test_a_run_does_not_give_a_later_runs_model():
+    first = train(config())
+    train(config(seed=1))
+    with pytest.raises(cleat.Error, match="no longer holds"):
+        first.model.predict(BLOBS)
+
+
 def test_a_model_goes_on_after_an_error_and_serves_several_threads():
     model = train(config()).model
     with pytest.raises(cleat.Error, match="overwrite=True"):

@@ -16,7 +16,13 @@ def _linear(result: Tensor, input: Value, weight: Tensor, bias: Tensor | None = 
     tensors = stored(weight=weight, bias=bias)
     require(weight.ndim == 2, "its weight is no matrix")
     keys = {"units": result.shape[-1], "bias": bias is not None}
-    return input.with_last(-1).then("dense", keys, tensors, shape=result.shape)
+    return input.with_last(-1).then("dense", keys, tensors, shape=(*input.shape[:-1], len(weight)))
+
+
+@converts("matmul", "mm")
+def _product(result: Tensor, input: Value, other: Tensor) -> Value:
+    require(isinstance(other, Tensor) and other.ndim == 2, "cleat multiplies only by a stored matrix, on the right")
+    return _linear(result, input, other.t())
 
 
 @converts("embedding")

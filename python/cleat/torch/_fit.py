@@ -13,7 +13,7 @@ from cleat._description import Description
 from cleat._library import PathName, TrainOptions, encode_path
 from cleat._messages import Error
 from cleat._progress import Display
-from cleat._sources import as_array
+from cleat._sources import as_array, is_paths
 from cleat._training import Training
 from cleat.torch._conversion import Conversion, to_numpy, without_bytes
 
@@ -28,16 +28,27 @@ def _examples_first(name: str, value: Array, axis: int) -> NDArray[Any]:
     return np.moveaxis(array, axis, 0)
 
 
-def convert(module: nn.Module, x: Array, *, batch_axis: int = 0) -> list[dict[str, Any]]:
+def _middle_length(lengths: Array, inputs: NDArray[Any]) -> int:
+    """A wrong one is left for training to report."""
+    longest = inputs.shape[-1 if inputs.ndim == 4 else 1]
+    return int(np.clip(np.median(as_array("lengths", lengths)), 1, longest))
+
+
+def convert(
+    module: nn.Module, x: Array, *, batch_axis: int = 0, device: str | int | None = None
+) -> list[dict[str, Any]]:
     """Gives the `model` list of a model file. A final log_softmax is left to the loss.
 
     Args:
         module: It takes one tensor, and gives one.
         x: A few examples.
         batch_axis: The axis of `x` that they lie along.
+        device: Where the converted model's outputs are checked against the module's.
     """
     conversion = Conversion(module, _examples_first("x", x, batch_axis), batch_axis, None)
     conversion.finish()
+    with conversion.open_model(device) as model:
+        conversion.check(model)
     return conversion.listing.entries
 
 
@@ -86,6 +97,9 @@ def fit(
 
     with conversion.open_model(device) as model, tempfile.TemporaryDirectory(prefix="cleat-") as scratch:
         conversion.check(model)
+        lengths = config["data"]["train"].get("lengths")
+        if lengths is not None and not is_paths(lengths):
+            conversion.check(model, _middle_length(lengths, config["data"]["train"]["inputs"]))
         start = Path(scratch, "start.safetensors")
         model.save(start)
         folder = Path(scratch, "run") if out is None else Path(out)
@@ -109,7 +123,7 @@ class _Data:
 
     def section(self, x: Array, y: Array, valid: object, given: Mapping[str, Any]) -> dict[str, Any]:
         has_classes = self._loss == "cross_entropy"
-        self._conversion.finish(self._targets(y).shape[1:] if has_classes else None)
+        self._conversion.finish(self._targets(y) if has_classes else None)
         section = {**given, "train": self._entry({"inputs": x, "targets": y, **given.get("train", {})})}
         valid = given.get("valid") if valid is None else valid
         if isinstance(valid, tuple | list):

@@ -1,6 +1,7 @@
 """A graph of layers as the `model` list of a model file."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,14 +21,31 @@ class Listing:
     changing: list[str]  # those that training may change
 
 
-def _needed_for(output: Layer) -> list[Layer]:
-    found = {output}
-    waiting = [output]
+def _ancestry(layers: Iterable[Layer], passes: Callable[[Layer], bool] = lambda _: True) -> set[Layer]:
+    """Those layers and all that they are made from, as far as each passes."""
+    found = set(filter(passes, layers))
+    waiting = list(found)
     while waiting:
-        sources = set(waiting.pop().sources) - found
+        sources = set(filter(passes, waiting.pop().sources)) - found
         found |= sources
         waiting += sources
-    return sorted((layer for layer in found if layer.type != "input"), key=lambda layer: layer.serial)
+    return found
+
+
+def _needed_for(output: Layer) -> list[Layer]:
+    return sorted((layer for layer in _ancestry([output]) if layer.type != "input"), key=lambda layer: layer.serial)
+
+
+def _freeze_detached(output: Layer) -> None:
+    """cleat cannot stop a gradient, but can leave alone all that lies behind the stop."""
+    layers = _needed_for(output)
+    reached = _ancestry([output], lambda layer: not layer.stops_gradient)
+    for layer in _ancestry(layer for layer in layers if layer.stops_gradient):
+        if layer in reached and any(tensor.requires_grad for tensor in layer.tensors.values()):
+            raise Error(f"{layer.place}: cannot convert {layer.type}: only some uses of its result are detached")
+        layer.tensors = {suffix: tensor.detach() for suffix, tensor in layer.tensors.items()}
+    for layer in layers:
+        layer.sources = tuple(source.sources[0] if source.type == "detach" else source for source in layer.sources)
 
 
 def _join_stacks(layers: list[Layer]) -> None:
@@ -69,13 +87,16 @@ def _is_changing(suffix: str, tensor: Tensor, layer: Layer) -> bool:
 def _check(layers: list[Layer]) -> None:
     if not layers:
         raise Error("the module has no layers")
-    owners: dict[int, Layer] = {}
+    owners: dict[int, Layer] = {}  # by a tensor's address
+    changing = set()
     for layer in layers:
         if layer.type == "log_softmax":
             raise Error(f"{layer.place}: cannot convert log_softmax, except at the end, before cross_entropy or ctc")
         for suffix, tensor in layer.tensors.items():
-            owner = owners.setdefault(id(tensor), layer)
-            if owner is not layer and _is_changing(suffix, tensor, layer):
+            owner = owners.setdefault(tensor.data_ptr(), layer)
+            if _is_changing(suffix, tensor, layer):
+                changing.add(tensor.data_ptr())
+            if owner is not layer and tensor.data_ptr() in changing:
                 raise Error(
                     f"{layer.place}: cannot convert {layer.type}: its {suffix} is also used at {owner.place}, "
                     "and cleat's layers cannot share one"
@@ -90,6 +111,9 @@ def _frozen(layer: Layer) -> list[str] | bool:
 
 
 def list_layers(output: Layer) -> Listing:
+    if output.stops_gradient:
+        raise Error(f"{output.place}: the output is detached, so nothing would be trained")
+    _freeze_detached(output)
     _join_stacks(_needed_for(output))
     layers = _needed_for(output)
     _check(layers)

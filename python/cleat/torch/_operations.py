@@ -27,9 +27,17 @@ def converts(*names: str) -> Callable[[Function], Function]:
     return register
 
 
+def _is_stored(tensor: Tensor) -> bool:
+    """A view of all of a parameter will do."""
+    base = tensor._base
+    return bool(tensor.is_leaf or (base is not None and base.is_leaf and base.numel() == tensor.numel()))
+
+
 def stored(**tensors: Tensor | None) -> dict[str, Tensor]:
     """Those of a layer's tensors that are present."""
     present = {suffix: tensor for suffix, tensor in tensors.items() if tensor is not None}
     for suffix, tensor in present.items():
-        require(isinstance(tensor, Tensor) and tensor.is_leaf, f"its {suffix} is computed, and cleat's must be stored")
+        require(
+            isinstance(tensor, Tensor) and _is_stored(tensor), f"its {suffix} is computed, and cleat's must be stored"
+        )
     return present

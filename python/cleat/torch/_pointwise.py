@@ -28,6 +28,18 @@ def _gelu(result: Tensor, input: Value, approximate: str = "none") -> Value:
     return input.then("gelu")
 
 
+@converts("glu")
+def _glu(result: Tensor, input: Value, dim: int = -1) -> Value:
+    half = input.shape[dim] // 2
+    return _joined("multiply", result, input.sliced(dim, 0, half), input.sliced(dim, half, 2 * half).then("sigmoid"))
+
+
+@converts("stochastic_depth")
+def _stochastic_depth(result: Tensor, input: Value, p: float, mode: str, training: bool = True) -> Value:
+    require(not (p and training), "cleat has no such layer; set its probability to 0")
+    return input
+
+
 @converts("leaky_relu")
 def _leaky_relu(result: Tensor, input: Value, negative_slope: float = 0.01, inplace: bool = False) -> Value:
     return input.then("leaky_relu", {"slope": negative_slope})

@@ -23,7 +23,20 @@ def _expand(result: Tensor, input: Value, *_: object) -> Value:
 
 @converts("view", "view_as", "reshape", "reshape_as", "flatten", "unflatten", "squeeze", "unsqueeze")
 def _reshape(result: Tensor, input: Value, *_: object, **__: object) -> Value:
-    return input.reshaped(result.shape)
+    """The rows [T B, C] of all the frames stay as they are, for readers that treat each row alone."""
+    are_rows = input.rank > 2 and result.shape[1:] == input.shape[-1:] and input.batch_axis < input.rank - 1
+    return input if are_rows and len(result) != input.shape[input.batch_axis] else input.reshaped(result.shape)
+
+
+@converts("detach", "data")
+def _detach(result: Tensor, input: Value) -> Value:
+    return input.detached()
+
+
+@converts("pad")
+def _pad(result: Tensor, input: Value, pad: Sequence[int], *_: object, **__: object) -> Value:
+    require(not any(pad), "cleat pads only within a convolution or a pooling")
+    return input
 
 
 @converts("permute")

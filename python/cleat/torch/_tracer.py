@@ -5,12 +5,16 @@ operation that cannot be converted is an error only if the output depends on it.
 """
 
 import inspect
+import math
 import operator
+import pickle
+import random
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, fx, nn
 
@@ -28,7 +32,10 @@ _WHOLE_MODULES = {
 # Their results do not depend on the input's values.
 _OF_SHAPES = {"size", "dim", "ndimension", "numel", "nelement", "is_floating_point", "is_contiguous", "is_complex"}
 _OF_SHAPES |= {"new_zeros", "new_ones", "new_full", "zeros_like", "ones_like", "full_like"}
+_OF_THE_FIRST = {"to", "type_as", "expand_as", "view_as", "reshape_as"}  # which alone gives them values
+# What may read a tensor that has been expanded, or whose batch is merged with its frames.
 _BROADCASTING = {"add", "sub", "mul", "multiply"}
+_BY_ROWS = {"view", "reshape", "unflatten", "contiguous", "linear", "dropout", "relu", "gelu", "tanh", "sigmoid"}
 _LIBRARIES = (Path(torch.__file__).parent, Path(__file__).parents[1])
 
 
@@ -52,6 +59,18 @@ class _Traced(fx.Proxy):
     def __iter__(self) -> Iterator["_Traced"]:
         return iter(self.unbind(0))
 
+    def __iadd__(self, other: object) -> Any:
+        return self.add_(other)
+
+    def __isub__(self, other: object) -> Any:
+        return self.sub_(other)
+
+    def __imul__(self, other: object) -> Any:
+        return self.mul_(other)
+
+    def __itruediv__(self, other: object) -> Any:
+        return self.div_(other)
+
     def __bool__(self) -> bool:
         raise Refusal("the code branches on the input's values")
 
@@ -71,6 +90,10 @@ def _users_line(frames: Sequence[traceback.FrameSummary]) -> traceback.FrameSumm
     return next(own, None)
 
 
+def _random_state() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()))
+
+
 def _new_layers(values: Iterable[Value]) -> Iterator[Layer]:
     """Each must be given a place before the next is asked for."""
     layers = [value.layer for value in values]
@@ -88,6 +111,7 @@ class _Tracer(fx.Tracer):
         self._batch_axis = batch_axis
         self._names = {part: name for name, part in module.named_modules()}
         self._scopes = [module]
+        self._random_state = _random_state()
 
     def getattr(self, attr: str, attr_val: object, parameter_proxy_cache: object) -> object:
         return attr_val
@@ -119,8 +143,10 @@ class _Tracer(fx.Tracer):
         operands = _traced_among((args, kwargs))
         versions = [operand.sample._version for operand in operands]
         sample_args, sample_kwargs = _replace_traced((args, kwargs), lambda operand: operand.sample)
+        self.check_nothing_drawn()
         result = run(*sample_args, **sample_kwargs)
-        if name in _OF_SHAPES or (name in ("to", "type_as") and isinstance(args[0], Tensor)):
+        self._random_state = _random_state()
+        if name in _OF_SHAPES or (name in _OF_THE_FIRST and isinstance(args[0], Tensor)):
             return result
         traced = self._wrap(name, result, self._convert(name, result, args, kwargs))
         for operand, version in zip(operands, versions, strict=True):
@@ -128,11 +154,23 @@ class _Tracer(fx.Tracer):
                 operand.value = traced.value  # it was done in place
         return traced
 
+    def check_nothing_drawn(self) -> None:
+        """Since the last operation. One draw would stand for every step's."""
+        if _random_state() != self._random_state:
+            raise Refusal("the code draws random numbers, other than in dropout")
+
     def _convert(self, name: str, result: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         for operand in _traced_among((args, kwargs)):
             if isinstance(operand.value, Error):
                 return operand.value
-            if operand.value.shape != operand.sample.shape and name not in _BROADCASTING:
+            if operand.value.shape == operand.sample.shape:
+                continue
+            is_merged = (
+                math.prod(operand.value.shape) == operand.sample.numel() and operand.value.rank > operand.sample.ndim
+            )
+            if is_merged and name not in _BY_ROWS:
+                return Refusal("its input's batch is merged with another axis")
+            if not is_merged and name not in _BROADCASTING:
                 return Refusal("only a sum or a product can read an expanded tensor")
         if name not in CONVERTERS:
             return Refusal("cleat has no such layer")
@@ -156,6 +194,9 @@ class _Tracer(fx.Tracer):
         if isinstance(result, Tensor):
             if isinstance(converted, Value):
                 self._mark_new_layers(converted)
+            if isinstance(converted, Value) and not torch.is_grad_enabled():
+                converted = converted.detached()
+                self._mark_new_layers(converted)
             return _Traced(self, result, converted)
         if result is None and name != "setitem":
             return None
@@ -166,6 +207,7 @@ class _Tracer(fx.Tracer):
         for layer in _new_layers([value, *value.parts]):
             layer.scope = self._names[self._scopes[-1]]
             layer.place = place
+            layer.stops_gradient |= not torch.is_grad_enabled()
 
     def _place(self, frames: Sequence[traceback.FrameSummary]) -> str:
         module = self._scopes[-1]
@@ -186,6 +228,7 @@ def trace(module: nn.Module, sample: Tensor, batch_axis: int) -> Value:
 
     def forward(x: _Traced) -> None:
         outputs.append(module(x))
+        tracer.check_nothing_drawn()
 
     try:
         with torch.enable_grad():

@@ -43,6 +43,7 @@ class Layer:
     keys: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, Tensor] = field(default_factory=dict)  # by their suffixes in cleat
     serial: int = field(default_factory=lambda: next(_serials))
+    stops_gradient: bool = False
     scope: str = ""
     place: str = ""
 
@@ -141,7 +142,8 @@ class Value:
 
     def _relabelled(self, shape: Shape, order: Shape) -> "Value":
         """The stored elements as they lie."""
-        source = self.layer.sources[0] if self.layer.type == "reshape" else self.layer
+        is_undone = self.layer.type == "reshape" and not self.layer.stops_gradient
+        source = self.layer.sources[0] if is_undone else self.layer
         example = _example(shape, order)
         if example == source.example:
             return Value(source, shape, order)
@@ -154,12 +156,25 @@ class Value:
         axis = dim % (self.rank + 1)
         return self.reshaped((*self.shape[:axis], 1, *self.shape[axis:]))
 
+    def _is_time(self, axis: int) -> bool:
+        return self.rank == 3 and self.order[1] == axis
+
+    def detached(self) -> "Value":
+        """Its layer is only a mark, which the listing takes out."""
+        if self.layer.type == "input" or self.layer.stops_gradient:
+            return self
+        value = self.then("detach")
+        value.layer.stops_gradient = True
+        return value
+
     def sliced(self, dim: int, start: int, stop: int) -> "Value":
         size = self.shape[dim]
         if (start, stop) == (0, size):
             return self
         require(start < stop, "its result is empty")
         axis = self.axis(dim)
+        if stop - start == 1 and self._is_time(axis):
+            return self.selected(axis, start).unsqueezed(axis)
         keys = {"axis": self.order.index(axis) - 1, "start": start, "stop": 0 if stop == size else stop}
         return self.then("slice", keys, shape=with_size(self.shape, axis, stop - start))
 
@@ -168,9 +183,11 @@ class Value:
         if axis == 0 and self.parts:
             return self.parts[index]
         shape = self.shape[:axis] + self.shape[axis + 1 :]
-        if self.rank == 3 and self.order[1] == axis:
+        if self._is_time(axis):
             order = (0, 1) if self.batch_axis < self.order[2] else (1, 0)
-            return self.then("frame", {"index": index}, shape=shape, order=order)
+            return self.then(
+                "frame", {"index": -1 if index == self.shape[axis] - 1 else index}, shape=shape, order=order
+            )
         start = index % self.shape[axis]
         return self.sliced(axis, start, start + 1).reshaped(shape)
 

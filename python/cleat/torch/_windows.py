@@ -211,10 +211,30 @@ def _reduced(type: str, x: Value, dims: Sizes, keeps_axes: bool) -> Value:
 
 @converts("mean")
 def _mean(
-    result: Tensor, input: Value, dim: Sizes | None = None, keepdim: bool = False, *, axis: Sizes | None = None
+    result: Tensor,
+    input: Value,
+    dim: Sizes | None = None,
+    keepdim: bool = False,
+    *,
+    axis: Sizes | None = None,
+    keepdims: bool = False,
 ) -> Value:
     dims = axis if dim is None else dim
-    return _reduced("global_avgpool", input, range(input.rank) if dims is None else dims, keepdim)
+    return _reduced("global_avgpool", input, range(input.rank) if dims is None else dims, keepdim or keepdims)
+
+
+@converts("sum")
+def _sum(
+    result: Tensor,
+    input: Value,
+    dim: Sizes | None = None,
+    keepdim: bool = False,
+    *,
+    axis: Sizes | None = None,
+    keepdims: bool = False,
+) -> Value:
+    mean = _mean(result, input, dim, keepdim, axis=axis, keepdims=keepdims)
+    return mean.then("scale", {"factor": math.prod(input.shape) // math.prod(mean.shape)})
 
 
 @converts("amax")

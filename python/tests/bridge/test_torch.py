@@ -137,6 +137,19 @@ def columns(m, x):
     return m.out(y).log_softmax(2)
 
 
+def extracted(m, x):
+    with torch.no_grad():
+        features = m.backbone(x)
+    return m.out(features + m.other(x).detach())
+
+
+def rows(m, x):
+    y = same = m.first(x) @ m.matrix
+    y += 1
+    y = m.second(same.transpose(0, 1).reshape(-1, 4)).relu().view(x.size(1), len(x), -1)
+    return F.glu((y.softmax(0) * y).sum(0) + y[-1:].squeeze(0))
+
+
 def ctc(outputs, targets):
     frames, batch, _ = outputs.shape
     return F.ctc_loss(outputs, targets, [frames] * batch, [targets.shape[1]] * batch, reduction="sum") / batch
@@ -200,6 +213,33 @@ FORMS = {
         labels(2) + 1,
         "ctc",
         ctc,
+    ),
+    "no gradient": lambda: (
+        Net(
+            extracted,
+            backbone=nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(4)),
+            other=nn.Linear(4, 4),
+            out=nn.Linear(4, 3),
+        ),
+        torch.randn(12, 4),
+        labels(),
+    ),
+    "frames as rows": lambda: (
+        Net(rows, first=nn.Linear(2, 5), matrix=nn.Parameter(torch.randn(5, 4)), second=nn.Linear(4, 6)),
+        torch.randn(12, 5, 2),
+        labels(),
+    ),
+    "a mask": lambda: (
+        Net(lambda m, x: m.conv(x).sigmoid().squeeze(1), conv=nn.Conv2d(2, 1, 1)),
+        torch.randn(12, 2, 3, 4),
+        torch.rand(12, 3, 4),
+        "binary_cross_entropy",
+        F.binary_cross_entropy,
+    ),
+    "reshaped probabilities": lambda: (
+        Net(lambda m, x: m.out(x).view(-1, 3, 2), out=nn.Linear(4, 6)),
+        torch.randn(12, 4),
+        torch.randn(12, 3, 2).softmax(1),
     ),
     "a class for each pixel": lambda: (nn.Conv2d(2, 3, 1), torch.randn(12, 2, 3, 3), labels(3, 3)),
     "probabilities for each frame": lambda: (
@@ -268,6 +308,15 @@ def test_lengths_are_as_packed_sequences():
     assert history[0]["loss"] == pytest.approx(F.cross_entropy(alone, y).item(), rel=1e-5)
 
 
+def test_what_would_train_something_else_is_refused():
+    x = torch.randn(12, 6, 4)
+    with pytest.raises(cleat.Error, match="either of two axes"):
+        cleat.torch.fit(nn.Sequential(nn.Linear(4, 9), nn.Unflatten(1, (3, 3))), x[:, 0], labels(3))
+    summed = Net(lambda m, x: m.out(x).sum(1), out=nn.Linear(4, 3))
+    with pytest.raises(cleat.Error, match="sum along an example's length"):
+        cleat.torch.fit(summed, x, labels(), data={"train": {"lengths": [3] * 12}})
+
+
 def test_converted_layers_have_pytorchs_names_and_the_module_is_untouched():
     module = Net(
         last_states,
@@ -296,7 +345,9 @@ def test_converted_layers_have_pytorchs_names_and_the_module_is_untouched():
         (lambda m, x: m.fc(x) * x.sum().item(), "cannot convert sum"),
         (lambda m, x: F.linear(x, m.fc.weight * 2), "its weight is computed"),
         (lambda m, x: m.fc(x) + m.fc.bias.exp(), "computed from parameters"),
-        (lambda m, x: m.fc(x).detach(), "cannot convert detach"),
+        (lambda m, x: (y := m.fc(x)) * y.detach(), "only some uses of its result are detached"),
+        (lambda m, x: m.fc(x) if torch.rand(1) < 2 else x, "draws random numbers"),
+        (lambda m, x: m.fc(x) / len(x), "differ from the module's"),
         (lambda m, x: m.fc(x.log_softmax(1)), "log_softmax, except at the end"),
         (lambda m, x: m.lstm(x[:, None])[1][1][0], "c_n"),
         (lambda m, x: m.fc(x) * (2 if m.training else 1), "differ from the module's"),
