@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from cleat import _sources
@@ -40,6 +41,14 @@ class Description:
     def explain(self, message: str) -> str:
         """Names keys in place of the text's lines."""
         return re.sub(r"the description:(\d+)", lambda found: self._place(int(found[1])), message)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Does that to any error."""
+        try:
+            yield
+        except Error as error:
+            raise Error(self.explain(str(error))) from None
 
     def _place(self, line: int) -> str:
         key = self._keys_of_lines[min(line, len(self._keys_of_lines)) - 1]

@@ -117,9 +117,8 @@ class Training:
                 self.has_saved = True
 
         try:
-            self._call.run(work)
-        except Error as error:
-            raise Error(self._description.explain(str(error))) from None
+            with self._description.explaining():
+                self._call.run(work)
         finally:
             self._display.clear()
         history = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]

@@ -120,13 +120,11 @@ class Conversion:
 
     def open_model(self, device: str | int | None) -> Model:
         """With the module's weights."""
-        description = Description(self.listing.places)
+        self._description = Description(self.listing.places)
         shape = list(self._sample.shape[1:]) or [1]
-        text = description.text({"input": {"shape": shape}, "model": self.listing.entries, "loss": "mse"})
-        try:
+        text = self._description.text({"input": {"shape": shape}, "model": self.listing.entries, "loss": "mse"})
+        with self._description.explaining():
             model = Model(device, lambda context: lib.cleat_model_create(context.handle, text))
-        except Error as error:
-            raise Error(description.explain(str(error))) from None
         model._assign({name: to_numpy(tensor) for name, tensor in self.listing.tensors.items()})
         return model
 
@@ -149,7 +147,8 @@ class Conversion:
         if not expected.isfinite().all():
             raise Error(f"{name}: its own outputs for the first examples are not finite")
         lengths = None if length is None else [length] * _CHECKED_SIZE
-        got = torch.from_numpy(model.outputs(without_bytes(to_numpy(inputs)), lengths=lengths)).double()
+        with self._description.explaining():
+            got = torch.from_numpy(model.outputs(without_bytes(to_numpy(inputs)), lengths=lengths)).double()
         if self._ending:
             got = self._ending(got)
         tolerance = max(_TOLERANCE, 10 * torch.finfo(given.dtype).eps) * float(expected.abs().max())
