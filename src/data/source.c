@@ -84,7 +84,7 @@ static bool join_arrays(error_state *err, source_list sources, const array_file 
   uint8_t *values = allocate(err, count, size);
   if (!values) return false;
   *file = (array_file){array_over(holds_bytes ? ELEMENT_UNSIGNED : ELEMENT_FLOAT, size, whole, values),
-                       .contents = {values, count * size}};
+                       .contents = {values, .size = count * size}};
   for (const array_file *part = parts; part < parts + sources.count; part++) {
     if (holds_bytes)
       for (size_t i = 0; i < part->array.count; i++) values[i] = (uint8_t)array_get(&part->array, i);

@@ -194,5 +194,7 @@ void image_finder_clear(image_finder *finder) {
   }
   free(finder->images.items);
   free(finder->folder);
-  *finder = (image_finder){.notices = finder->notices, .has_told = finder->has_told};
+  finder->images.items = NULL;
+  finder->images.count = finder->images.capacity = 0;
+  finder->folder = NULL;
 }
