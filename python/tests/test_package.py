@@ -65,10 +65,10 @@ def test_a_dict_of_arrays_trains_as_the_command_does_on_files(command):
         run = train(described)
         assert saved_bytes() == expected
     assert [epoch["epoch"] for epoch in run.history] == [1, 2, 3, 4]
+    model = run.model
     train("model.yaml", overrides={"data.train": {"inputs": BLOBS[::-1], "targets": LABELS[::-1]}})
     assert saved_bytes() != expected
 
-    model = run.model
     assert model.predict(BLOBS) == model.predict("x.npy") == LABELS.tolist()
     assert type(model.predict(BLOBS)[0]) is int
     weights = model.weights()

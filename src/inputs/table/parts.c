@@ -56,5 +56,5 @@ bool table_add_parts(table *t) {
       add_rows(t, &part);
     table_close(&part);
   }
-  return !t->err->failed;
+  return !t->err->failed && table_index_names(t);
 }

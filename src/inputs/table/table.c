@@ -73,6 +73,15 @@ static int used_width(const table *t, const sheet_row *row) {
   return width;
 }
 
+bool table_index_names(table *t) {
+  lookup_clear(&t->names);
+  t->names = (lookup){.fold = fold_name};
+  for (int i = 0; t->header && i < t->width; i++)
+    if (!lookup_add(t->err, &t->names, sheet_cell(&t->cells, t->header, i))) return false;
+  lookup_sort(&t->names);
+  return true;
+}
+
 bool table_take_rows(table *t, const sheet_row *header) {
   const sheet_row *all = t->cells.rows.items;
   const sheet_row *first = header ? header : table_first_full_row(t);
@@ -84,9 +93,7 @@ bool table_take_rows(table *t, const sheet_row *header) {
     t->width = max_int(t->width, min_int(used_width(t, &t->rows[i]), t->cells.width));
   if (first > all)
     notify(t->notices, "%s: the table begins on line %d; what is above it is left out", t->source, first->line);
-  for (int i = 0; header && i < t->width; i++)
-    if (!lookup_add(t->err, &t->names, sheet_cell(&t->cells, header, i))) return false;
-  lookup_sort(&t->names);
+  if (!table_index_names(t)) return false;
   if (t->count == 0) return FAIL(t->err, "%s: it has a header but no rows", t->source);
   return t->parts.count == 0 || table_add_parts(t);
 }

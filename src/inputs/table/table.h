@@ -42,6 +42,9 @@ bool table_take_rows(table *t, const sheet_row *header);
 /* That last step, after which earlier pointers to rows are void. */
 bool table_add_parts(table *t);
 
+/* The index points into the sheet, so it is made again when that has grown. */
+bool table_index_names(table *t);
+
 /* The file that a row is from. */
 const char *row_source(const table *t, const sheet_row *row);
 
