@@ -1,5 +1,9 @@
+import os
+import signal
 import subprocess
 import sys
+import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,3 +29,21 @@ def command():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def ctrl_c_after_an_epoch():
+    """Of a run in the folder `run`. The signal can be sent only because the GIL is free."""
+    finished = threading.Event()
+
+    def interrupt():
+        while not finished.wait(0.01):
+            if Path("run/metrics.jsonl").exists():
+                os.kill(os.getpid(), signal.SIGINT)
+                return
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts by ignoring it
+    threading.Thread(target=interrupt).start()
+    yield
+    finished.set()
+    signal.signal(signal.SIGINT, before)

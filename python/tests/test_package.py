@@ -2,8 +2,6 @@
 
 import ctypes
 import json
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -77,7 +75,8 @@ def test_a_dict_of_arrays_trains_as_the_command_does_on_files(command):
     wrong = np.roll(LABELS, 1)
     wrong[10:] = LABELS[10:]
     np.save("y.npy", wrong)
-    printed = json.loads(command("eval", "run/model.safetensors", "x.npy", "y.npy", "--json"))
+    model.save("model.safetensors")
+    printed = json.loads(command("eval", "model.safetensors", "x.npy", "y.npy", "--json"))
     rounded = json.loads(json.dumps(model.evaluate(BLOBS, wrong)), parse_float=lambda text: float(f"{float(text):.9g}"))
     assert rounded == printed and printed["confusions"]
 
@@ -247,21 +246,9 @@ def test_a_notebook_gets_a_bar(capsys, monkeypatch):
     assert "\repoch 1/4" in capsys.readouterr().out
 
 
-def test_ctrl_c_saves_a_checkpoint_from_which_the_run_resumes():
-    finished = threading.Event()
-
-    def interrupt():  # which can run only because the GIL is free
-        while not finished.wait(0.01) and not Path("run/metrics.jsonl").exists():
-            pass
-        if not finished.is_set():
-            os.kill(os.getpid(), signal.SIGINT)
-
-    threading.Thread(target=interrupt).start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            train(config(epochs=10**6))
-    finally:
-        finished.set()
+def test_ctrl_c_saves_a_checkpoint_from_which_the_run_resumes(ctrl_c_after_an_epoch):
+    with pytest.raises(KeyboardInterrupt):
+        train(config(epochs=5000))
     epochs = len(Path("run/metrics.jsonl").read_text().splitlines()) + 2
     train(config(epochs=epochs), overwrite=False, resume=True)
     resumed = saved_bytes()

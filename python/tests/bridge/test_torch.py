@@ -2,10 +2,6 @@
 
 import copy
 import math
-import os
-import signal
-import threading
-from pathlib import Path
 
 import pytest
 import torch
@@ -360,21 +356,9 @@ def test_what_cannot_be_converted_is_named(forward, message):
         cleat.torch.fit(module, torch.randn(12, 4), labels(), progress=False)
 
 
-def test_ctrl_c_leaves_the_weights_so_far():
+def test_ctrl_c_leaves_the_weights_so_far(ctrl_c_after_an_epoch):
     module = nn.Linear(4, 3)
     before = copy.deepcopy(module)
-    finished = threading.Event()
-
-    def interrupt():
-        while not finished.wait(0.01) and not Path("run/metrics.jsonl").exists():
-            pass
-        if not finished.is_set():
-            os.kill(os.getpid(), signal.SIGINT)
-
-    threading.Thread(target=interrupt).start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            cleat.torch.fit(module, torch.randn(12, 4), labels(), epochs=10**6, out="run", progress=False)
-    finally:
-        finished.set()
+    with pytest.raises(KeyboardInterrupt):
+        cleat.torch.fit(module, torch.randn(12, 4), labels(), epochs=5000, out="run", progress=False)
     assert distance(module, before) > 0
