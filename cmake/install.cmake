@@ -41,8 +41,7 @@ if(TARGET cleat_command)
   install(FILES docs/cleat.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES tools/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cleat)
   install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN cleat.1 EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
-endif()
-if(TARGET cleat_command)
+
   # The Python package's own copies. A wheel cannot hold the library's links.
   add_custom_target(cleat_python)
   add_dependencies(cleat_python cleat cleat_command)

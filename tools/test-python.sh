@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages pango1.0-tools fonts-dejavu-core imagemagick bible-kjv
+install_packages pango1.0-tools fonts-dejavu-core imagemagick
 if [[ ${1:-} == --torch ]]; then
   shift
   install_from_conda "$CLEAT_DEV_CACHE/torch" python=3.12 pytorch-cpu torchvision pytest

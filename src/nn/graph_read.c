@@ -69,11 +69,8 @@ static bool apply_init(error_state *err, const cleat_layer *layer, const tree *e
 
 static bool freeze_tensor(error_state *err, const cleat_layer *layer, const tree *suffix) {
   if (!tree_expect(err, suffix, TREE_SCALAR)) return false;
-  for (int i = 0; i < layer->param_count; i++) {
-    const parameter *p = layer_param(layer, i);
-    if (p->role != CLEAT_ROLE_STATISTIC && same_text(layer_param_suffix(layer, i), suffix->text))
-      return cleat_freeze(p->tensor, true);
-  }
+  const parameter *p = layer_find_param(layer, suffix->text);
+  if (p && p->role != CLEAT_ROLE_STATISTIC) return cleat_freeze(p->tensor, true);
   return FAIL_AT(err, suffix, "%s \"%s\" trains no tensor \"%s\"", layer->type->name, layer->name, suffix->text);
 }
 

@@ -77,8 +77,11 @@ cleat_tensor *layer_add(cleat_layer *layer, const char *suffix, cleat_role role,
   return tensor;
 }
 
-const char *layer_param_suffix(const cleat_layer *layer, int index) {
-  return layer_param(layer, index)->name + strlen(layer->name) + 1;
+const parameter *layer_find_param(const cleat_layer *layer, const char *suffix) {
+  const size_t suffix_start = strlen(layer->name) + 1;
+  for (int i = 0; i < layer->param_count; i++)
+    if (same_text(layer_param(layer, i)->name + suffix_start, suffix)) return layer_param(layer, i);
+  return NULL;
 }
 
 bool layer_add_affine(cleat_layer *layer, shape weight, bool has_bias, affine_params *added) {

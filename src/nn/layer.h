@@ -94,8 +94,8 @@ static inline const parameter *layer_param(const cleat_layer *layer, int index) 
   return &layer->params->all.items[layer->first_param + index];
 }
 
-/* Its name after the layer's, such as "weight". */
-const char *layer_param_suffix(const cleat_layer *layer, int index);
+/* By its name after the layer's, such as "weight". NULL if there is none. */
+const parameter *layer_find_param(const cleat_layer *layer, const char *suffix);
 
 static inline bool layer_learns_statistics(const cleat_layer *layer) {
   return layer->type->statistics && layer->type->statistics->learns(layer);

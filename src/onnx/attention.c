@@ -58,7 +58,7 @@ static const char *sinusoids(onnx_writer *w, const char *frames, int channels) {
 const char *export_positions(const layer_export *e) {
   onnx_writer *w = e->writer;
   const char *frames = count_along(w, e->inputs->name, 1);
-  const bool is_learned = layer_tensor(e->layer, "weight") != NULL;
+  const bool is_learned = layer_find_param(e->layer, "weight") != NULL;
   const char *vectors =
       is_learned ? gather(w, add_param(e, "weight"), 0, frames) : sinusoids(w, frames, e->layer->units);
   return NODE(w, "Add", e->inputs->name, vectors);

@@ -1,7 +1,5 @@
 #include "onnx/layers.h"
 
-#include "base/text.h"
-
 double layer_option(const cleat_layer *layer, const char *name) {
   return option_get(option_find(layer->type->options, name), layer->state);
 }
@@ -10,15 +8,9 @@ const int *layer_option_pair(const cleat_layer *layer, const char *name) {
   return (const int *)((const char *)layer->state + option_find(layer->type->options, name)->offset);
 }
 
-const cleat_tensor *layer_tensor(const cleat_layer *layer, const char *suffix) {
-  for (int i = 0; i < layer->param_count; i++)
-    if (same_text(layer_param_suffix(layer, i), suffix)) return layer_param(layer, i)->tensor;
-  return NULL;
-}
-
 const char *add_param(const layer_export *e, const char *suffix) {
-  const cleat_tensor *tensor = layer_tensor(e->layer, suffix);
-  return tensor ? add_floats(e->writer, tensor->shape, tensor_download(tensor)) : "";
+  const parameter *p = layer_find_param(e->layer, suffix);
+  return p ? add_floats(e->writer, p->tensor->shape, tensor_download(p->tensor)) : "";
 }
 
 /* Lays a vector along one of `rank` axes. */
@@ -43,11 +35,18 @@ const char *fill_padding(onnx_writer *w, const onnx_value *x, double filler) {
   return NODE(w, "Where", within, x->name, add_real(w, filler));
 }
 
+const char *unless_empty(const layer_export *e, const char *filled, const char *empty) {
+  onnx_writer *w = e->writer;
+  const char *lengths = spread_examples(w, e->inputs->lengths, 2);
+  const char *is_filled = NODE(w, "Greater", lengths, add_int(w, 0));
+  return NODE(w, "Where", is_filled, filled, empty);
+}
+
 const char *project(const layer_export *e, const char *x, const char *weight, const char *bias) {
   onnx_writer *w = e->writer;
   const char *columns = swap_axes(w, add_param(e, weight), 2, 0, 1);
   const char *product = NODE(w, "MatMul", x, columns);
-  return layer_tensor(e->layer, bias) ? NODE(w, "Add", product, add_param(e, bias)) : product;
+  return layer_find_param(e->layer, bias) ? NODE(w, "Add", product, add_param(e, bias)) : product;
 }
 
 const char *add_activation(onnx_writer *w, const char *x, cleat_activation activation) {

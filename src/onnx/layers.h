@@ -30,10 +30,7 @@ LAYER_TYPES(DECLARE_EXPORT)
 double layer_option(const cleat_layer *layer, const char *name);
 const int *layer_option_pair(const cleat_layer *layer, const char *name);
 
-/* The tensor `NAME.suffix`, or NULL if the layer has none. */
-const cleat_tensor *layer_tensor(const cleat_layer *layer, const char *suffix);
-
-/* The same as a constant, or "". */
+/* The tensor `NAME.suffix` as a constant, or "" if the layer has none. */
 const char *add_param(const layer_export *e, const char *suffix);
 
 /* True within each example's length, in a shape that broadcasts over the value. */
@@ -45,6 +42,9 @@ static inline const char *zero_padded(onnx_writer *w, const onnx_value *x) { ret
 
 /* Gives a value for each example as many axes as `rank`. */
 const char *spread_examples(onnx_writer *w, const char *values, int rank);
+
+/* Rows [..., B, C] of `filled`, or of `empty` for each example whose input has a length of 0. */
+const char *unless_empty(const layer_export *e, const char *filled, const char *empty);
 
 /* x weight^T + bias, by the suffixes of the layer's two tensors. */
 const char *project(const layer_export *e, const char *x, const char *weight, const char *bias);

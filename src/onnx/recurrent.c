@@ -58,14 +58,6 @@ typedef struct {
   const char *last; /* [directions, B, units] */
 } recurrence_outputs;
 
-/* ONNX leaves an empty sequence's last state at zero. */
-static const char *or_initial_if_empty(const stack_level *r, const char *last, const char *initial) {
-  onnx_writer *w = r->export->writer;
-  const char *lengths = spread_examples(w, r->export->inputs->lengths, 2);
-  const char *is_filled = NODE(w, "Greater", lengths, add_int(w, 0));
-  return NODE(w, "Where", is_filled, last, initial);
-}
-
 static bool gives_last_state(const stack_level *r) {
   return r->options.output == CLEAT_OUTPUT_LAST && r->depth + 1 == r->options.layers;
 }
@@ -99,7 +91,8 @@ static recurrence_outputs add_recurrence(const stack_level *r, const char *x, co
   if (r->options.cell_activation == CLEAT_CELL_IDENTITY) set_identity_cell(w, r->directions);
   if (!gives_last_state(r)) return y;
   y.last = add_second_output(w);
-  if (r->options.learn_init && r->export->inputs->lengths) y.last = or_initial_if_empty(r, y.last, h0);
+  /* ONNX leaves an empty sequence's last state at zero. */
+  if (r->options.learn_init && r->export->inputs->lengths) y.last = unless_empty(r->export, y.last, h0);
   return y;
 }
 

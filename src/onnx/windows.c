@@ -29,7 +29,7 @@ static void set_window(onnx_writer *w, window slid) {
 static const char *convolve(const layer_export *e, const char *op, const char *x) {
   const char *weight = add_param(e, "weight");
   const char *bias = add_param(e, "bias");
-  const bool has_bias = layer_tensor(e->layer, "bias") != NULL;
+  const bool has_bias = layer_find_param(e->layer, "bias") != NULL;
   return add_node(e->writer, op, (const char *[]){x, weight, bias}, has_bias ? 3 : 2);
 }
 
@@ -110,10 +110,7 @@ static const char *reduce(const layer_export *e, const char *op, const char *x) 
 static bool pools_padding(const layer_export *e) { return e->inputs->lengths && !e->result->lengths; }
 
 static const char *zero_if_empty(const layer_export *e, const char *pooled) {
-  onnx_writer *w = e->writer;
-  const char *lengths = spread_examples(w, e->inputs->lengths, 2);
-  const char *is_filled = NODE(w, "Greater", lengths, add_int(w, 0));
-  return NODE(w, "Where", is_filled, pooled, add_real(w, 0));
+  return unless_empty(e, pooled, add_real(e->writer, 0));
 }
 
 const char *export_global_avgpool(const layer_export *e) {

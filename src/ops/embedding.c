@@ -15,6 +15,7 @@ typedef struct {
 static cleat_tensor *sort_trained_uses(cleat_context *ctx, const embedding_node *node) {
   const int count = node->rows->count;
   const int32_t *rows = tensor_integers(node->rows);
+  if (node->fixed_row == NO_ROW) return sort_row_uses(ctx, rows, count);
   int32_t *trained = rows ? NEW(&ctx->error, int32_t, count) : NULL;
   for (int i = 0; trained && i < count; i++) trained[i] = rows[i] == node->fixed_row ? NO_ROW : rows[i];
   cleat_tensor *uses = sort_row_uses(ctx, trained, count);

@@ -38,9 +38,10 @@ static xmlNode *find_mark(const xmlDoc *document) {
 
 bool has_current_mark(const page *read) {
   const xmlNode *found = find_mark(read->document);
+  if (!found) return false;
   char mark[MARK_CAPACITY];
   spell_mark(read, mark);
-  return found && same_text((const char *)found->content, mark);
+  return same_text((const char *)found->content, mark);
 }
 
 bool is_recognised_page(const char *path) {

@@ -16,7 +16,7 @@ from cleat._messages import Error
 from cleat._model import Model
 from cleat.torch._listing import list_layers
 from cleat.torch._tracer import first_output, trace
-from cleat.torch._values import Layer, Value
+from cleat.torch._values import Layer, Value, batch_first
 
 # More than one, so that the batch cannot be squeezed away.
 _SAMPLE_SIZE = 3
@@ -110,7 +110,7 @@ class Conversion:
 
     def finish(self, class_targets: NDArray[Any] | None = None) -> None:
         """Lists the layers. Given targets for cross_entropy, it moves the classes last."""
-        order = [self.output.batch_axis, *sorted(self.output.order[1:])]
+        order = list(batch_first(self.output.batch_axis, self.output.rank))
         if self._classes_are_last:
             order.append(order.pop(order.index(self.output.order[-1])))
         elif class_targets is not None and self.output.rank > 2:

@@ -16,6 +16,7 @@ from cleat._progress import Display
 from cleat._sources import as_array, is_paths
 from cleat._training import Training
 from cleat.torch._conversion import Conversion, to_numpy, without_bytes
+from cleat.torch._values import batch_first
 
 Array = Any
 """A tensor, or anything that NumPy takes for an array."""
@@ -139,7 +140,7 @@ class _Data:
         targets = self._targets(entry.get("targets"))
         output = self._conversion.output
         if self._loss == "cross_entropy" and targets.ndim == output.rank:  # probabilities, which follow the classes
-            axes = [output.batch_axis, *sorted(output.order[1:])]
+            axes = batch_first(output.batch_axis, output.rank)
             targets = targets.transpose([axes.index(axis) for axis in output.order])
         return {"channels_last": False, **entry, "targets": targets}
 
