@@ -34,10 +34,11 @@ need(OpenCL_FOUND ocl-icd-opencl-dev)
 need_modules(CLBLAST clblast:libclblast-dev)
 
 if(NOT CLEAT_CORE_ONLY)
-  need_modules(FORMATS fribidi:libfribidi-dev jansson:libjansson-dev libexif:libexif-dev libjpeg:libjpeg-dev
-               libpng:libpng-dev libprotobuf-c:libprotobuf-c-dev libtiff-4>=4.5:libtiff-dev libutf8proc:libutf8proc-dev
-               libwebp:libwebp-dev libwebpdemux:libwebp-dev libxml-2.0:libxml2-dev libzip:libzip-dev
-               yaml-0.1:libyaml-dev zlib:zlib1g-dev)
+  need_modules(FORMATS fribidi:libfribidi-dev icu-uc:libicu-dev jansson:libjansson-dev kissfft-float:libkissfft-dev
+               libexif:libexif-dev libjpeg:libjpeg-dev libpng:libpng-dev libprotobuf-c:libprotobuf-c-dev
+               libtiff-4>=4.5:libtiff-dev libutf8proc:libutf8proc-dev libwebp:libwebp-dev libwebpdemux:libwebp-dev
+               libxml-2.0:libxml2-dev libzip:libzip-dev sndfile:libsndfile1-dev soxr:libsoxr-dev yaml-0.1:libyaml-dev
+               zlib:zlib1g-dev)
   find_library(CSV_LIBRARY csv)
   need(CSV_LIBRARY libcsv-dev)
   list(APPEND FORMATS_LIBRARIES csv)

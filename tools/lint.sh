@@ -46,9 +46,9 @@ if grep -rnE '\b(cl[A-Z][A-Za-z]+|CLBlast[A-Za-z]+)\(' src tools/cleat* --exclud
 fi
 
 echo "== only inputs/ names a kind of input, only losses/ a loss, and eval and predict use the public calls"
-if grep -rnE '#include "inputs/[a-z]+/|\b(arrays|table|lines)_input\b' src tools/cleat* --exclude-dir=inputs ||
+if grep -rnE '#include "inputs/[a-z]+/|\b(arrays|table|lines|texts|corpus|audio|images)_input\b' src tools/cleat* --exclude-dir=inputs ||
   grep -rnE 'loss_type [a-z_]+_loss\b|goal(\.|->)options' src tools/cleat* --exclude-dir=losses ||
-  grep -nE '#include "(data|inputs|losses|model|nn)/' tools/cleat/{eval,predict*,inference,command}.[ch]; then
+  grep -nE '#include "(data|inputs|losses|model|nn)/' tools/cleat/{eval*,predict*,generate*,inference,command}.[ch]; then
   exit 1
 fi
 

@@ -2,8 +2,9 @@
 # Sourced by the other scripts: installs what is missing, and builds.
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev libclblast-dev pocl-opencl-icd libjansson-dev
-  libcsv-dev libexif-dev libfribidi-dev libjpeg-dev libpng-dev libpopt-dev libprotobuf-c-dev libtiff-dev
-  libutf8proc-dev libwebp-dev libxml2-dev libyaml-dev libzip-dev protobuf-c-compiler zlib1g-dev)
+  libcsv-dev libexif-dev libfribidi-dev libicu-dev libjpeg-dev libkissfft-dev libpng-dev libpopt-dev libprotobuf-c-dev
+  libsndfile1-dev libsoxr-dev libtiff-dev libutf8proc-dev libwebp-dev libxml2-dev libyaml-dev libzip-dev
+  protobuf-c-compiler zlib1g-dev)
 
 # Downloaded tools, and records of checks that have passed, which every checkout shares. It is safe to delete.
 export CLEAT_DEV_CACHE=${CLEAT_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cleat-dev}

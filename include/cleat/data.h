@@ -12,7 +12,8 @@ typedef enum {
   CLEAT_INTEGERS,   /* the same of int32_t */
   CLEAT_BYTES,      /* the same of uint8_t, which as inputs are divided by 255 */
   CLEAT_TABLE_TEXT, /* a table as UTF-8, ending with a zero byte */
-  CLEAT_GREY_IMAGE  /* uint8_t [height, width], with 0 for black and 255 for white */
+  CLEAT_GREY_IMAGE, /* uint8_t [height, width], with 0 for black and 255 for white */
+  CLEAT_TEXT        /* UTF-8 that ends with a zero byte: running text, or for a model of texts one on each line */
 } cleat_source_form;
 
 /* Data in a file, as in {.name = "x.npy"}, or in memory. This struct will not grow: a later form that needs more

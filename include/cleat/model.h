@@ -114,19 +114,38 @@ typedef struct {
   double word_error_rate;             /* NaN but for text */
 } cleat_evaluation;
 
-/* As `cleat eval`. `targets` is NULL for a table or a folder of lines, which hold their own. The result lasts until the
+/* As `cleat eval`. `targets` is NULL but for arrays, since other data holds its own. The result lasts until the
  * next evaluation with the model, and is NULL after an error. `options` may be NULL. */
 CLEAT_API const cleat_evaluation *cleat_evaluate(cleat_model *model, const cleat_source *inputs,
                                                  const cleat_source *targets, const cleat_predict_options *options);
 
-/* The same over several files or folders of lines and pages, as one set. */
+/* The same over several files or folders as one set, but not of arrays or of a model of a table. */
 CLEAT_API const cleat_evaluation *cleat_evaluate_all(cleat_model *model, const cleat_source *inputs, int count,
                                                      const cleat_predict_options *options);
+
+typedef struct {
+  size_t size;
+  int count; /* of tokens: 200 */
+  int top_k; /* draws among only so many of the likeliest; 0 for all */
+  int seed;
+  double temperature; /* divides the logits: 1. 0 takes the likeliest token. */
+} cleat_generate_options;
+
+CLEAT_API void cleat_generate_options_init_sized(cleat_generate_options *options, size_t size);
+#define cleat_generate_options_init(options) cleat_generate_options_init_sized(options, sizeof *(options))
+
+/* Gets a token's text, after any space that goes before it, and returns whether to go on. */
+typedef bool cleat_token_function(void *user, const char *text);
+
+/* As `cleat generate`: continues a UTF-8 prompt, which may be empty, with a model of a corpus. `options` may be NULL.
+ */
+CLEAT_API bool cleat_generate(cleat_model *model, const char *prompt, const cleat_generate_options *options,
+                              cleat_token_function *take, void *user);
 
 /* Shorter forms of cleat_predict, for which any problem is an error.
  * Each of these answers some examples, in place of the last call's, and returns how many: 0 after an error. */
 
-/* A file of the kind that the model was trained on: a table, an array, a text line, a page or a folder of them. */
+/* A file or folder of the kind that the model was trained on. */
 CLEAT_API int cleat_predict_file(cleat_model *model, const char *path);
 
 /* The UTF-8 text of a table, with a header if the training table had one. */

@@ -5,6 +5,13 @@
 
 #include <math.h>
 #include <string.h>
+#include <zlib.h>
+
+random_stream distortion_stream(distortion which) {
+  random_stream random = random_open(which.seed, FOR_AUGMENTING, (uint32_t)which.epoch);
+  random.position = (uint64_t)which.example << 32;
+  return random;
+}
 
 static void destroy_held(void *dataset) { cleat_dataset_destroy(dataset); }
 
@@ -33,6 +40,8 @@ void dataset_release(cleat_dataset *dataset) {
   path_list_clear(&dataset->files);
   for (int i = 0; dataset->problems && i < dataset->count; i++) free(dataset->problems[i]);
   free(dataset->problems);
+  free(dataset->fingerprints);
+  free(dataset->reader.settings);
   free(dataset->skipped);
   free(dataset->groups);
   free(dataset->least_lengths);
@@ -67,6 +76,11 @@ bool line_as_png(error_state *err, const cleat_dataset *lines, int example, byte
   image_encode_png(err, &image, png);
   free(image.pixels);
   return !err->failed;
+}
+
+uint32_t dataset_input_checksum(const cleat_dataset *dataset) {
+  if (!dataset->fingerprints) return field_checksum(&dataset->ctx->error, &dataset->inputs, dataset->count);
+  return (uint32_t)crc32_z(0, (const Bytef *)dataset->fingerprints, (size_t)dataset->count * sizeof(uint64_t));
 }
 
 uint32_t dataset_target_checksum(const cleat_dataset *dataset) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/folder.h"
+#include "base/random.h"
 #include "data/field.h"
 #include "data/source.h"
 
@@ -14,12 +15,21 @@ typedef struct {
   int epoch, example;
 } distortion;
 
-/* Both run on the loading threads. */
+random_stream distortion_stream(distortion which);
+
+/* Both run on the loading threads. A set with a reader needs neither, since that distorts. */
 typedef struct {
   int (*length)(const cleat_dataset *dataset, distortion which);
   /* Writes the distorted example, with zeros for padding. */
   void (*write)(const cleat_dataset *dataset, distortion which, int padded_length, float *values);
 } augmentation;
+
+/* Makes an example from its file whenever a batch needs it, on the loading threads. */
+typedef struct {
+  /* `which` is NULL for no distortion. */
+  bool (*read)(error_state *problem, const void *settings, const char *path, const distortion *which, float *values);
+  void *settings; /* which the set frees */
+} example_reader;
 
 /* How messages speak of examples that are too short. */
 typedef struct {
@@ -37,6 +47,8 @@ struct cleat_dataset {
   field texts;             /* the targets as they were written, with any symbols that have no class; may be absent */
   uint32_t texts_checksum; /* of those as they were read */
   path_list files;         /* one for each example, or none if they share the inputs' source */
+  uint64_t *fingerprints;  /* of those files' contents; may be NULL */
+  example_reader reader;   /* for inputs that stay in them */
   bool *skipped;           /* examples that cannot be used; may be NULL */
   char **problems;         /* why an example can get no answer, or NULL; may itself be NULL */
   int *groups;             /* the first example of the page that each is from; may be NULL */
@@ -73,6 +85,7 @@ static inline const field *dataset_written_targets(const cleat_dataset *dataset)
 /* An example of a set of line images, dark on light. The caller releases it. */
 bool line_as_png(error_state *err, const cleat_dataset *lines, int example, bytes *png);
 
+uint32_t dataset_input_checksum(const cleat_dataset *dataset);
 uint32_t dataset_target_checksum(const cleat_dataset *dataset);
 
 /* Reads an array into one of the set's fields. The first one fixes the count of examples, and the rest must agree. */

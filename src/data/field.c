@@ -139,7 +139,7 @@ double field_get(const field *f, size_t index) {
 }
 
 bool field_find_outlier(const field *f, int examples, value_range allowed, int *example, double *value) {
-  if (f->packing.count) return false;
+  if (f->packing.count || f->stays_in_files) return false;
   for (*example = 0; *example < examples; ++*example) {
     const example_layout layout = field_layout(f, *example);
     for (int run = 0; run < layout.runs; run++)

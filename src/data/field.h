@@ -19,17 +19,19 @@ typedef struct {
   void *values;                /* of the type that `contents` names, unless they are `stored` */
   array_file stored;           /* as in the file, perhaps mapped, and converted a batch at a time */
   LIST(packed_column) packing; /* if there is one, `values` has a finite number for each of these */
+  bool stays_in_files;         /* so that it has no values, and the set's reader makes them */
   bool channels_last;          /* `stored` has [H, W, C] for an example of [C, H, W] */
 
   int32_t *lengths; /* NULL if nothing is padding */
   int length_axis;  /* of an example */
+  int least_length; /* that a batch pads each example to, with zeros that count as data */
   size_t *starts;   /* if not NULL, examples are stored without padding, each from its own start */
   size_t capacity;  /* of `values` then, in elements */
 } field;
 
 void field_clear(field *f);
 
-static inline bool field_is_present(const field *f) { return f->values || f->stored.array.data; }
+static inline bool field_is_present(const field *f) { return f->values || f->stored.array.data || f->stays_in_files; }
 
 /* Takes over an array whose first axis is the examples. Bytes stay pixels if `contents` asks for that, and other types
  * become floats. */
@@ -65,7 +67,7 @@ static inline const int32_t *field_integers(const field *f, int example) {
 }
 
 /* The first value outside padding that lies outside [low, high] and is not `exempt`. False if there is none, or if the
- * field is packed. */
+ * field is packed or stays in files. */
 typedef struct {
   double low, high, exempt;
 } value_range;

@@ -1,5 +1,6 @@
 #include "data/loader.h"
 
+#include "base/clock.h"
 #include "base/numeric.h"
 #include "base/text.h"
 
@@ -32,8 +33,9 @@ static distortion distortion_of(const loader *l, int position) {
 }
 
 static int length_of(const loader *l, const batch_section *section, int position) {
-  if (is_distorted(l, section)) return l->dataset->augmentation->length(l->dataset, distortion_of(l, position));
-  return section->source->lengths[l->request.examples[position]];
+  const int length = is_distorted(l, section) ? l->dataset->augmentation->length(l->dataset, distortion_of(l, position))
+                                              : section->source->lengths[l->request.examples[position]];
+  return max_int(length, section->source->least_length);
 }
 
 static bool size_section(loader *l, batch_section *section, const field *source) {
@@ -79,28 +81,43 @@ static bool place_sections(loader *l) {
   return true;
 }
 
-static void fill_example(const loader *l, const batch_section *section, int position) {
+static void read_example(loader *l, int position, float *values) {
+  const example_reader *reader = &l->dataset->reader;
+  const distortion which = distortion_of(l, position);
+  const double began = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  error_state problem = {0};
+  const char *path = l->dataset->files.items[which.example];
+  reader->read(&problem, reader->settings, path, l->request.augment ? &which : NULL, values);
+  if (problem.failed && !atomic_exchange(&l->has_problem, true)) l->problem = problem;
+  l->microseconds_reading += llround(1e6 * (seconds_on(CLOCK_THREAD_CPUTIME_ID) - began));
+}
+
+static void fill_example(loader *l, const batch_section *section, int position) {
   const shape example = without_batch(section->shape);
   int32_t *values = l->words.items + section->values + position * shape_count(example);
-  if (is_distorted(l, section))
-    l->dataset->augmentation->write(l->dataset, distortion_of(l, position), last_dim(example), (float *)values);
+  const int padded_length = example.dims[section->source->length_axis];
+  if (section->source->stays_in_files)
+    read_example(l, position, (float *)values);
+  else if (is_distorted(l, section))
+    l->dataset->augmentation->write(l->dataset, distortion_of(l, position), padded_length, (float *)values);
   else
     field_gather(section->source, l->request.examples[position], example, values);
   if (section->source->lengths) l->words.items[section->lengths + position] = length_of(l, section, position);
 }
 
 static void fill_examples(void *job, int first, int end) {
-  const loader *l = job;
+  loader *l = job;
   for (int position = first; position < end; position++) {
     fill_example(l, &l->inputs, position);
     if (l->targets.source) fill_example(l, &l->targets, position);
   }
 }
 
-/* All that can fail is done here, on the caller's thread. */
+/* All that can fail, but for reading files, is done here, on the caller's thread. */
 static bool plan_batch(loader *l, batch_request request) {
   workers_wait(l->pool);
   l->pending = false;
+  l->has_problem = false;
   l->examples.count = 0;
   if (!RESERVE(&l->dataset->ctx->error, l->examples, request.count)) return false;
   memcpy(l->examples.items, request.examples, (size_t)request.count * sizeof(int));
@@ -110,13 +127,17 @@ static bool plan_batch(loader *l, batch_request request) {
          place_sections(l);
 }
 
-static bool is_worth_threads(const loader *l) { return l->words.count >= WORDS_WORTH_A_THREAD; }
+static bool is_worth_threads(const loader *l) {
+  return l->dataset->reader.read || l->words.count >= WORDS_WORTH_A_THREAD;
+}
 
 static bool begin_batch(loader *l, batch_request request) {
   cleat_context *ctx = l->dataset->ctx;
   if (!plan_batch(l, request)) return false;
-  const int threads = l->pool ? 0 : count_loading_threads(&ctx->error, ctx->device.kind != DEVICE_CPU);
-  if (threads > 0 && is_worth_threads(l)) l->pool = workers_create(&ctx->error, threads);
+  /* Decoding files on one core would leave a CPU device's others idle. */
+  const bool wants_threads = ctx->device.kind != DEVICE_CPU || l->dataset->reader.read;
+  if (!l->pool) l->threads = count_loading_threads(&ctx->error, wants_threads);
+  if (!l->pool && l->threads > 0 && is_worth_threads(l)) l->pool = workers_create(&ctx->error, l->threads);
   if (!healthy(ctx)) return false;
   if (l->pool && is_worth_threads(l))
     workers_begin(l->pool, fill_examples, l, request.count);
@@ -154,15 +175,22 @@ static cleat_tensor *view_section(const cleat_tensor *words, const batch_section
 
 bool loader_take(loader *l, batch_request request, cleat_tensor **inputs, cleat_tensor **targets) {
   cleat_context *ctx = l->dataset->ctx;
+  const double began = seconds_now();
   if (!is_pending(l, request) && !begin_batch(l, request)) return false;
   workers_wait(l->pool);
   l->pending = false;
+  l->seconds_waited += seconds_now() - began;
+  if (l->has_problem) return FAIL(&ctx->error, "%s, though it could be read at the start", l->problem.message);
   cleat_tensor *words = tensor_from_words(ctx, l->words.items, l->words.count, l->first_integer);
   if (!words) return false;
   *inputs = view_section(words, &l->inputs);
   *targets = view_section(words, &l->targets);
   tensor_release(words);
   return healthy(ctx);
+}
+
+double loader_seconds(const loader *l) {
+  return fmax(l->seconds_waited, 1e-6 * (double)l->microseconds_reading / (l->threads + 1));
 }
 
 void loader_close(loader *l) {

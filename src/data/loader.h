@@ -5,6 +5,8 @@
 #include "base/workers.h"
 #include "data/dataset.h"
 
+#include <stdatomic.h>
+
 /* All that a batch's contents depend on. */
 typedef struct {
   const int *examples;
@@ -31,6 +33,11 @@ typedef struct {
   batch_section inputs, targets;
   LIST(int32_t) words;
   int first_integer;
+  atomic_bool has_problem; /* which the first thread to meet one sets */
+  error_state problem;     /* with one of the batch's files */
+  int threads;
+  double seconds_waited;
+  atomic_llong microseconds_reading; /* of processor time, on all threads */
 } loader;
 
 /* Besides the caller's own. A CPU device that is at work leaves no core free. -1 after an error. */
@@ -41,5 +48,8 @@ void loader_prefetch(loader *l, batch_request request);
 
 /* The caller releases both. `targets` is NULL if the data set has none. */
 bool loader_take(loader *l, batch_request request, cleat_tensor **inputs, cleat_tensor **targets);
+
+/* What loading has cost so far: the time that batches were waited for, or each thread's share of the work on files. */
+double loader_seconds(const loader *l);
 
 void loader_close(loader *l);

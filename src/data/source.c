@@ -12,9 +12,9 @@ static bool check_image(error_state *err, shape s) {
 }
 
 static bool check_memory(error_state *err, const cleat_source *source) {
-  if (source->form < CLEAT_FILE || source->form > CLEAT_GREY_IMAGE) return FAIL(err, "unknown form %d", source->form);
+  if (source->form < CLEAT_FILE || source->form > CLEAT_TEXT) return FAIL(err, "unknown form %d", source->form);
   if (!source->data) return FAIL(err, "its data is NULL");
-  if (source->form == CLEAT_TABLE_TEXT) return true;
+  if (source->form == CLEAT_TABLE_TEXT || source->form == CLEAT_TEXT) return true;
   shape s;
   if (!make_shape(err, source->rank, source->dims, &s)) return false;
   return source->form == CLEAT_GREY_IMAGE ? check_image(err, s) : check_size(err, s);
@@ -40,6 +40,26 @@ cleat_source source_at(source_list in_memory, const char *path) {
   for (int i = 0; i < in_memory.count; i++)
     if (same_text(in_memory.items[i].name, path)) return in_memory.items[i];
   return (cleat_source){.name = path};
+}
+
+bool source_read_text(error_state *err, const cleat_source *source, uint64_t limit, text_encoding encoding,
+                      const listener *notices, text_file *text) {
+  const char *name = source_name(source);
+  *text = (text_file){0};
+  if (source->form == CLEAT_FILE) {
+    if (text_file_read(err, name, limit, encoding, text) && text->guessed) report_guessed_encoding(notices, name);
+    return !err->failed;
+  }
+  if (source->form != CLEAT_TEXT) return FAIL(err, "%s: it must be text", name);
+  return text_file_copy(err, source->data, limit, text) || FAIL_WITHIN(err, "%s", name);
+}
+
+void report_guessed_encoding(const listener *notices, const char *name) {
+  notify(notices, "%s: it is not Unicode, so it is read as Windows-1252; `encoding` can name another", name);
+}
+
+char *name_paths(error_state *err, const char *first, int count) {
+  return count == 1 ? new_text(err, "%s", first) : new_text(err, "%s and %d more", first, count - 1);
 }
 
 static bool read_array(error_state *err, const cleat_source *source, array_file *file) {

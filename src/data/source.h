@@ -1,7 +1,9 @@
 /* Data that a caller gives as a file or in memory. */
 #pragma once
 
+#include "base/notice.h"
 #include "io/array_file.h"
+#include "io/text_file.h"
 
 #include <cleat/data.h>
 
@@ -30,6 +32,15 @@ bool check_named_sources(error_state *err, source_list in_memory);
 
 /* The one of those that has the path for its name, or else the file. */
 cleat_source source_at(source_list in_memory, const char *path);
+
+/* What messages call several that are read as one. The caller frees it. */
+char *name_paths(error_state *err, const char *first, int count);
+
+/* A file, or CLEAT_TEXT. The caller frees the text. */
+bool source_read_text(error_state *err, const cleat_source *source, uint64_t limit, text_encoding encoding,
+                      const listener *notices, text_file *text);
+
+void report_guessed_encoding(const listener *notices, const char *name);
 
 /* Of checked sources. A single one is not copied, and several are joined in memory along their first axis. */
 bool sources_read_array(error_state *err, source_list sources, array_file *file);

@@ -46,9 +46,9 @@ static tree *describe(error_state *err, const kraken_meta *meta) {
   tree_add_text(err, description, "loss", "ctc");
   int32_t *characters = NEW(err, int32_t, meta->codec.count);
   for (int i = 0; characters && i < meta->codec.count; i++) characters[i] = meta->codec.items[i].character;
-  char *alphabet = characters ? encode_utf8(err, characters, meta->codec.count) : NULL;
-  if (alphabet) tree_add_text(err, description, "alphabet", alphabet);
-  free(alphabet);
+  char *spelt = characters ? encode_utf8(err, characters, meta->codec.count) : NULL;
+  if (spelt) tree_add_text(err, description, "alphabet", spelt);
+  free(spelt);
   free(characters);
   return description;
 }

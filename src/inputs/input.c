@@ -46,6 +46,37 @@ bool check_entry_encoding(error_state *err, const tree *entry) {
          (check_encoding(err, name->text) || FAIL_WITHIN(err, "%s", name->origin));
 }
 
+bool named_sources_read(error_state *err, input_source source, const char *key, named_sources *found) {
+  *found = (named_sources){0};
+  if (source.targets)
+    return FAIL(err, "%s: the model's data holds its own targets, so it needs no file of them",
+                source_name(source.targets));
+  if (source.entry && !tree_paths(err, tree_get(source.entry, key), &found->paths)) return false;
+  const int count = source.entry ? found->paths.count : source.more_inputs + 1;
+  for (int i = 0; i < count; i++)
+    if (!APPEND(err, found->each, source.entry ? source_at(source.in_memory, found->paths.items[i]) : source.inputs[i]))
+      return false;
+  found->name = name_paths(err, source_name(found->each.items), count);
+  return found->name != NULL;
+}
+
+void named_sources_clear(named_sources *found) {
+  free(found->each.items);
+  path_list_clear(&found->paths);
+  free(found->name);
+}
+
+text_encoding source_encoding(input_source source, const encoding *input) {
+  const tree *named = tree_get(source.entry, "encoding");
+  return (text_encoding){named ? named->text : source.encoding, input ? input->text_encoding : NULL};
+}
+
+void keep_encoding(error_state *err, const fit_request *request) {
+  const text_encoding saved_as = source_encoding(training_source(request), request->before);
+  const char *name = saved_as.given ? saved_as.given : saved_as.fallback;
+  if (name) tree_add_text(err, request->kept, "encoding", name);
+}
+
 static void describe_example(error_state *err, const field *inputs, tree *input) {
   tree *sizes = tree_add_branch(err, input, "shape", TREE_LIST);
   tree_add_text(err, input, "bytes", inputs->contents == HOLDS_PIXELS ? "true" : "false");
@@ -72,10 +103,9 @@ cleat_dataset *input_reload(cleat_context *ctx, const fit_request *request, cons
     const char *key = input.type->learnt_key;
     tree_add(err, description, "input", tree_copy(err, tree_get(saved, "input")));
     if (key) tree_add(err, description, key, tree_copy(err, tree_get(saved, key)));
-    dataset = input_load(
-        ctx, &input,
-        (input_source){.entry = request->entry, .in_memory = request->in_memory, .with_targets = true, .resumes = true},
-        notices);
+    input_source source = training_source(request);
+    source.resumes = true;
+    dataset = input_load(ctx, &input, source, notices);
   }
   encoding_clear(&input);
   return dataset;

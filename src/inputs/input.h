@@ -19,6 +19,8 @@ typedef struct {
 } input_needs;
 
 typedef struct input_type input_type;
+typedef struct alphabet alphabet;
+typedef struct vocabulary vocabulary;
 
 /* What training learnt of the input, and the model keeps. */
 typedef struct {
@@ -33,6 +35,8 @@ typedef struct {
   bool names_classes;                   /* so that `describe` applies */
   int classes;                          /* how many it names, with any blank */
   double target_mean, target_deviation; /* that quantities are standardized by */
+  const alphabet *alphabet;             /* of its transcriptions, or NULL */
+  const vocabulary *vocabulary;         /* of its tokens, or NULL */
   const tree *kept;                     /* the description's `input` */
   void *learnt;                         /* the type's own */
 } encoding;
@@ -75,9 +79,10 @@ typedef struct {
   const char *out_folder; /* for each file's result, or NULL */
 } example_stream;
 
-/* Where a fine-tuned model's classes and features lay before, or -1 for new ones. NULL leaves them where they are. */
+/* Where a fine-tuned model's classes, features and tokens lay before, or -1 for new ones. NULL leaves them where they
+ * are. */
 typedef struct {
-  int *classes, *features;
+  int *classes, *features, *tokens;
   LIST(int) always_one; /* earlier features that are gone, and are taken to be 1 from now on */
 } carry_plan;
 
@@ -92,8 +97,11 @@ struct input_type {
   const char *learnt_key;     /* under which a model's description keeps what was learnt */
   unsigned memory_forms;      /* the FORM_BIT of each that it takes, besides files */
   bool has_lengths;           /* in every set */
+  bool pads_short;            /* examples with zeros, to the least length that the layers take */
   bool takes_lengths;         /* from sources of their own */
   bool takes_several;         /* sources as one set */
+  bool is_of_lines;           /* whose results can go to a folder or into a report */
+  bool is_running_text;       /* whose targets are its own next tokens */
   const input_type *stand_in; /* on which it can also be measured, as a reader of lines can on arrays */
 
   /* Loads the training data. The caller owns `*learnt`. */
@@ -126,7 +134,7 @@ struct input_type {
 };
 
 /* The last is for a model file's entry, or a description, that has none of the others' keys. */
-#define INPUT_TYPES(X) X(table) X(lines) X(arrays)
+#define INPUT_TYPES(X) X(table) X(lines) X(texts) X(corpus) X(audio) X(images) X(arrays)
 
 #define DECLARE_INPUT_TYPE(name) extern const input_type name##_input;
 INPUT_TYPES(DECLARE_INPUT_TYPE)
@@ -139,6 +147,27 @@ bool entry_names_data(const tree *entry);
 
 /* Of an entry's `encoding`, if it has one. */
 bool check_entry_encoding(error_state *err, const tree *entry);
+
+/* The paths under an entry's key, or else the sources of the caller's own. */
+typedef struct {
+  LIST(cleat_source) each;
+  path_list paths;
+  char *name; /* of them all, for messages */
+} named_sources;
+
+/* Clear them even after a failure. */
+bool named_sources_read(error_state *err, input_source source, const char *key, named_sources *found);
+void named_sources_clear(named_sources *found);
+
+/* How the text files of a source are saved: as it says, or else as those of a model, which may be NULL. */
+text_encoding source_encoding(input_source source, const encoding *input);
+
+/* Gives the description's `input` any encoding that the entry or a model to be fine-tuned names. */
+void keep_encoding(error_state *err, const fit_request *request);
+
+static inline input_source training_source(const fit_request *request) {
+  return (input_source){.entry = request->entry, .in_memory = request->in_memory, .with_targets = true};
+}
 
 /* Loads the training data, and adds to a model's description what it must keep: `input`, and any key of the type's. */
 cleat_dataset *input_fit(cleat_context *ctx, const fit_request *request, tree *description, const listener *notices);

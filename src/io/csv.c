@@ -1,6 +1,7 @@
 #include "io/csv.h"
 
 #include "base/text.h"
+#include "io/unicode.h"
 
 #include <csv.h>
 #include <utf8proc.h>
@@ -24,11 +25,6 @@ void sheet_clear(sheet *s) {
   *s = (sheet){0};
 }
 
-/* The length of a space, a control character or a no-break space; otherwise 0. */
-static size_t blank_size(const uint8_t *at, size_t left) {
-  return *at <= ' ' || *at == 0x7f ? 1 : left >= 2 && at[0] == 0xc2 && at[1] <= 0xa0 ? 2 : 0;
-}
-
 static void add_cell(void *data, size_t size, void *user) {
   sheet_reader *reader = user;
   sheet *s = reader->sheet;
@@ -36,18 +32,9 @@ static void add_cell(void *data, size_t size, void *user) {
   if (++reader->row.count > MOST_COLUMNS)
     error_set(reader->err, "line %d has more than %d columns", reader->row.line, MOST_COLUMNS);
   if (reader->err->failed || !APPEND(reader->err, s->cells, (uint32_t)s->used)) return;
-  char *const start = s->text + s->used;
-  char *to = start;
-  for (const uint8_t *from = data; from && size > 0;) {
-    const size_t blank = blank_size(from, size);
-    if (!blank || (to > start && to[-1] != ' ')) *to++ = (char)(blank ? ' ' : *from);
-    from += blank ? blank : 1;
-    size -= blank ? blank : 1;
-  }
-  if (to > start && to[-1] == ' ') to--;
-  *to = '\0';
-  reader->row.filled += to > start;
-  s->used += (size_t)(to - start) + 1;
+  const size_t length = collapse_blanks(data, data ? size : 0, s->text + s->used);
+  reader->row.filled += length > 0;
+  s->used += length + 1;
 }
 
 static void end_row(int terminator, void *user) {

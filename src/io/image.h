@@ -1,4 +1,4 @@
-/* Grey images, from PNG, JPEG, TIFF and WebP files of any colour type and depth. */
+/* Grey and colour images, from PNG, JPEG, TIFF and WebP files of any colour type and depth. */
 #pragma once
 
 #include "base/file.h"
@@ -34,6 +34,19 @@ typedef struct {
 /* The content tells the format. Transparent pixels are white. */
 bool image_file_read(error_state *err, const char *path, image_file *file);
 bool image_turn_upright(error_state *err, grey_image *image, int orientation);
+
+enum { COLOURS = 3 };
+
+/* One grey plane, or else a red, a green and a blue one. */
+typedef struct {
+  grey_image planes[COLOURS];
+  int channels;
+} photograph;
+
+/* Upright. A large JPEG is read at a half, a quarter or an eighth of its size, if its sides are then still
+ * `least_side`. Clear it even after a failure. */
+bool photograph_read(error_state *err, const char *path, int channels, int least_side, photograph *photo);
+void photograph_clear(photograph *photo);
 
 /* The bytes of a PNG file, which the caller releases. */
 bool image_encode_png(error_state *err, const grey_image *image, bytes *png);

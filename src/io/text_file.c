@@ -129,3 +129,11 @@ bool text_file_read(error_state *err, const char *path, uint64_t limit, text_enc
   text->size = tidy(text->utf8, contents.size);
   return true;
 }
+
+bool text_file_copy(error_state *err, const char *utf8, uint64_t limit, text_file *text) {
+  const size_t size = strlen(utf8);
+  if (size > limit) return FAIL(err, "it is larger than the limit for such a text, %.0f MiB", (double)limit / MIB(1));
+  *text = (text_file){.utf8 = new_text(err, "%s", utf8)};
+  if (text->utf8) text->size = tidy(text->utf8, size);
+  return text->utf8 != NULL;
+}

@@ -19,3 +19,6 @@ bool check_encoding(error_state *err, const char *name);
 
 /* Without an encoding, it reads UTF-8, UTF-16, UTF-32 or Windows-1252. */
 bool text_file_read(error_state *err, const char *path, uint64_t limit, text_encoding encoding, text_file *text);
+
+/* The same from UTF-8 in memory. */
+bool text_file_copy(error_state *err, const char *utf8, uint64_t limit, text_file *text);

@@ -2,6 +2,7 @@
 
 #include <fribidi.h>
 #include <string.h>
+#include <unicode/ucasemap.h>
 #include <utf8proc.h>
 
 enum { LONGEST_SEQUENCE = 4 };
@@ -28,8 +29,23 @@ char *normalize_utf8(error_state *err, const char *utf8, normal_form form) {
   static utf8proc_uint8_t *(*const normalizers[])(const utf8proc_uint8_t *) = {utf8proc_NFC, utf8proc_NFD,
                                                                                utf8proc_NFKC, utf8proc_NFKD};
   char *normal = form == AS_WRITTEN ? strdup(utf8) : (char *)normalizers[form]((const uint8_t *)utf8);
-  if (!normal) error_set(err, "out of host memory");
+  if (!normal) error_set(err, "it is not UTF-8, or memory ran out");
   return normal;
+}
+
+char *lowercase_utf8(error_state *err, const char *utf8) {
+  enum { GREATEST_GROWTH = 2 };
+  const size_t room = GREATEST_GROWTH * strlen(utf8) + 1;
+  char *lower = NEW(err, char, room);
+  if (!lower) return NULL;
+  UErrorCode status = U_ZERO_ERROR;
+  UCaseMap *map = ucasemap_open("", 0, &status);
+  ucasemap_utf8ToLower(map, lower, (int32_t)room, utf8, -1, &status);
+  ucasemap_close(map);
+  if (U_SUCCESS(status)) return lower;
+  error_set(err, "the text cannot be put in lower case: %s", u_errorName(status));
+  free(lower);
+  return NULL;
 }
 
 static int count_letters(const int32_t *text, int length, bool right_to_left) {
@@ -96,4 +112,24 @@ int display_width(const char *utf8) {
     utf8 += used > 0 ? used : 1;
   }
   return width;
+}
+
+/* The length of a space, a control character or a no-break space; otherwise 0. */
+static size_t blank_size(const uint8_t *at, size_t left) {
+  return *at <= ' ' || *at == 0x7f ? 1 : left >= 2 && at[0] == 0xc2 && at[1] <= 0xa0 ? 2 : 0;
+}
+
+size_t collapse_blanks(const char *utf8, size_t size, char *collapsed) {
+  size_t length = 0;
+  for (size_t at = 0; at < size;) {
+    const size_t blank = blank_size((const uint8_t *)utf8 + at, size - at);
+    if (!blank)
+      collapsed[length++] = utf8[at];
+    else if (length > 0 && collapsed[length - 1] != ' ')
+      collapsed[length++] = ' ';
+    at += blank ? blank : 1;
+  }
+  if (length > 0 && collapsed[length - 1] == ' ') length--;
+  collapsed[length] = '\0';
+  return length;
 }

@@ -18,6 +18,13 @@ char *encode_utf8(error_state *err, const int32_t *text, int length);
 typedef enum { COMPOSED, DECOMPOSED, COMPATIBLY_COMPOSED, COMPATIBLY_DECOMPOSED, AS_WRITTEN } normal_form;
 char *normalize_utf8(error_state *err, const char *utf8, normal_form form);
 
+/* By the rules that no language changes. The caller frees the string. */
+char *lowercase_utf8(error_state *err, const char *utf8);
+
+/* Trims a text, and makes each run of spaces or control characters in it one space. The result, which may replace the
+ * text, ends with a NUL. Returns its length. */
+size_t collapse_blanks(const char *utf8, size_t size, char *collapsed);
+
 bool reads_from_the_right(const int32_t *text, int length);
 
 /* Such as ")" for "(", or else the character itself. */

@@ -30,6 +30,7 @@ static tree *begin_description(error_state *err, const tree *file) {
   tree *description = tree_create(err, TREE_MAPPING, NULL, file->origin);
   tree_add_branch(err, description, "input", TREE_MAPPING);
   tree_add(err, description, "model", tree_copy(err, tree_get(file, "model")));
+  describe_embeddings(err, tree_get(description, "model"));
   tree_add(err, description, "loss", tree_copy(err, tree_get(file, "loss")));
   return description;
 }

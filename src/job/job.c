@@ -42,6 +42,7 @@ static bool check_trainable(const job *j, const tree *file) {
 static bool build_model(job *j, const tree *resumed, starting_point *start, const listener *notices) {
   const encoding *before = start && start->input.type ? &start->input : NULL;
   if (!job_load_data(j, resumed, before, notices) || !check_trainable(j, j->file)) return false;
+  if (!resumed && !job_start_embeddings(j, notices)) return false;
   job_review(j, notices);
   const encoding *input = &j->model->input;
   if (input->type->review_training && !input->type->review_training(input, &j->train, notices)) return false;

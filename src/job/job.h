@@ -44,6 +44,12 @@ void job_close(job *j);
 /* The steps of job_open. This one also builds the model. Either of the two may be NULL. */
 bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, const listener *notices);
 
+/* Takes each embedding's `vectors` out of a description's layers, and leaves their width as its `units`. */
+bool describe_embeddings(error_state *err, tree *layers);
+
+/* Gives embeddings of tokens their first values, from any `vectors` in the model file. */
+bool job_start_embeddings(const job *j, const listener *notices);
+
 /* Tells of a layer or loss that takes the width of images for their channels. */
 void job_review_axes(const job *j, const listener *notices);
 

@@ -52,7 +52,9 @@ static void review_variety(const job *j, const listener *notices) {
     notify(notices, "%s: every target is the same, so there is nothing to learn", train->targets.source);
 }
 
-static uint64_t hash_of_example(const field *images, int example) {
+static uint64_t hash_of_example(const cleat_dataset *set, int example) {
+  if (set->fingerprints) return set->fingerprints[example];
+  const field *images = &set->inputs;
   const size_t start = images->starts[example];
   return hash_bytes(HASH_START, (const uint8_t *)images->values + start, images->starts[example + 1] - start);
 }
@@ -63,23 +65,23 @@ static int by_hash(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-static bool holds_files_of_pixels(const cleat_dataset *set) {
-  return set->files.count > 0 && set->inputs.starts && set->inputs.contents == HOLDS_PIXELS;
+static bool holds_files(const cleat_dataset *set) {
+  return set->fingerprints || (set->files.count > 0 && set->inputs.starts && set->inputs.contents == HOLDS_PIXELS);
 }
 
 /* Folders are searched to any depth, so one for validation is easily read twice. */
 static void review_overlap(const job *j, const listener *notices) {
   const cleat_dataset *train = j->train.dataset;
   const cleat_dataset *valid = j->valid.dataset;
-  if (j->valid.count == 0 || valid == train || !holds_files_of_pixels(train) || !holds_files_of_pixels(valid)) return;
+  if (j->valid.count == 0 || valid == train || !holds_files(train) || !holds_files(valid)) return;
   uint64_t *trained = NEW(&j->ctx->error, uint64_t, train->count);
   if (!trained) return;
-  for (int i = 0; i < train->count; i++) trained[i] = hash_of_example(&train->inputs, i);
+  for (int i = 0; i < train->count; i++) trained[i] = hash_of_example(train, i);
   qsort(trained, (size_t)train->count, sizeof *trained, by_hash);
   int count = 0;
   const char *first = NULL;
   for (int i = 0; i < valid->count; i++) {
-    const uint64_t hash = hash_of_example(&valid->inputs, i);
+    const uint64_t hash = hash_of_example(valid, i);
     if (bsearch(&hash, trained, (size_t)train->count, sizeof *trained, by_hash) && count++ == 0)
       first = valid->files.items[i];
   }

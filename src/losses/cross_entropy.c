@@ -115,10 +115,23 @@ static bool add_score(const decoder *d, const cleat_dataset *dataset, const exam
   return true;
 }
 
-static double probability_of(int label, const float *logits, int classes) {
+static double log_probability_of(int label, const float *logits, int classes) {
+  const double largest = logits[likeliest_output(logits, classes)];
   double total = 0;
-  for (int k = 0; k < classes; k++) total += exp((double)logits[k] - logits[label]);
-  return 1 / total;
+  for (int k = 0; k < classes; k++) total += exp(logits[k] - largest);
+  return logits[label] - largest - log(total);
+}
+
+/* Label smoothing and class weights change the loss, but not this. */
+static bool add_bits(const decoder *d, const cleat_dataset *dataset, const example_output *output, score *so_far) {
+  (void)d;
+  const int classes = last_dim(output->shape);
+  const int32_t *labels = field_integers(&dataset->targets, output->example);
+  for (int row = 0; row < dataset->targets.lengths[output->example]; row++) {
+    so_far->sum -= log_probability_of(labels[row], output->values + row * classes, classes) / log(2);
+    so_far->count++;
+  }
+  return true;
 }
 
 static bool decode(const decoder *d, const example_output *output, answer *decoded) {
@@ -128,26 +141,26 @@ static bool decode(const decoder *d, const example_output *output, answer *decod
   for (int row = 0; row < rows; row++) {
     const float *logits = output->values + row * classes;
     const int label = likeliest_output(logits, classes);
-    answer_set(decoded, row, label, probability_of(label, logits, classes));
+    answer_set(decoded, row, label, exp(log_probability_of(label, logits, classes)));
   }
   return true;
 }
 
+static const char *const keys[] = {"type", "class_weights", NULL};
+
+#define CROSS_ENTROPY_MEMBERS                                                                                          \
+  .name = "cross_entropy", .takes_logits = true, .targets = TARGET_CLASSES, .options = &cross_entropy_option_table,    \
+  .keys = keys, .complete = complete, .units_for = units_for, .prepare_targets = prepare_targets, .apply = apply,      \
+  .weigh = weigh, .decode = decode
+
+static const loss_type next_token_loss = {CROSS_ENTROPY_MEMBERS, .metric = "bits_per_token", .add_score = add_bits};
+
 const loss_type cross_entropy_loss = {
-    .name = "cross_entropy",
+    CROSS_ENTROPY_MEMBERS,
     .metric = "accuracy",
     .higher_is_better = true,
-    .takes_logits = true,
-    .targets = TARGET_CLASSES,
-    .options = &cross_entropy_option_table,
-    .keys = (const char *const[]){"type", "class_weights", NULL},
-    .complete = complete,
-    .units_for = units_for,
-    .prepare_targets = prepare_targets,
-    .apply = apply,
-    .weigh = weigh,
     .add_score = add_score,
-    .decode = decode,
     .trivial_rival = commonest_answer_if_as_good,
     .review_targets = review_targets,
+    .of_running_text = &next_token_loss,
 };

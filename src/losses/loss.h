@@ -80,7 +80,8 @@ struct loss_type {
   bool (*decode)(const decoder *d, const example_output *output, answer *decoded);
 
   /* The rest may be left out. */
-  const char *const *keys; /* "type", and any besides the options, which `complete` reads */
+  const char *const *keys;          /* "type", and any besides the options, which `complete` reads */
+  const loss_type *of_running_text; /* the same loss with the metric for that */
   bool (*complete)(objective *goal, const loss_facts *facts);
   bool transcribes; /* so that it can search with a beam, and lists confusions */
   bool (*blank_first)(const objective *goal);

@@ -1,6 +1,7 @@
 #include "model/fine_tune.h"
 
 #include "base/text.h"
+#include "inputs/vocabulary.h"
 #include "model/saved.h"
 #include "store/weights.h"
 
@@ -106,6 +107,32 @@ static void carry_first_layers(carrier *c, const listener *notices) {
   notify(notices,
          "%s: the inputs have moved, but this model's weights cannot follow them; give them in their old order",
          c->start->file.metadata->origin);
+}
+
+/* A new token starts as the unknown one, which it has been so far. */
+static void carry_tokens(carrier *c, const parameter *p) {
+  array *stored = stored_as(c, p);
+  const shape s = p->tensor->shape;
+  if (!stored || !same_shape(with_dim(stored->shape, 0, 0), with_dim(s, 0, 0))) return;
+  float *values = begin_values(c, p, s);
+  if (!values) return;
+  const size_t units = (size_t)s.dims[1];
+  for (int token = 0; token < vocabulary_size(c->model->input.vocabulary); token++) {
+    const int earlier = c->plan.tokens[token] < 0 ? UNKNOWN_TOKEN : c->plan.tokens[token];
+    if (earlier < stored->shape.dims[0])
+      array_copy_floats(stored, (size_t)earlier * units, units, values + (size_t)token * units);
+  }
+  *stored = array_over_floats(s, values);
+}
+
+static void carry_embeddings(carrier *c, const listener *notices) {
+  const graph *net = &c->model->net;
+  for (int i = 0; i < net->nodes.count; i++)
+    if (net->nodes.items[i].layer->type == &embedding_layer) carry_tokens(c, layer_param(net->nodes.items[i].layer, 0));
+  const int tokens = vocabulary_size(c->model->input.vocabulary);
+  int added = 0;
+  for (int token = 0; token < tokens; token++) added += c->plan.tokens[token] < 0;
+  if (added) inform(notices, "%s: %d of the %d tokens are new to it", c->start->file.metadata->origin, added, tokens);
 }
 
 /* The earlier row for one of the model's, or -1. */
@@ -230,6 +257,7 @@ bool model_start_from(model *m, starting_point *start, const listener *notices) 
   if (type == start->input.type && type->plan_carry &&
       type->plan_carry(err, &start->input, &m->input, start->file.metadata->origin, notices, &c.plan)) {
     if (c.plan.features && features_have_moved(&c)) carry_first_layers(&c, notices);
+    if (c.plan.tokens) carry_embeddings(&c, notices);
     if (c.plan.classes && !start->replaces_head) carry_last_layers(&c, notices);
   }
   settle_head(&c);
@@ -239,6 +267,7 @@ bool model_start_from(model *m, starting_point *start, const listener *notices) 
   free(c.in_head);
   free(c.plan.classes);
   free(c.plan.features);
+  free(c.plan.tokens);
   free(c.plan.always_one.items);
   return loaded;
 }

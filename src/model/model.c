@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "model/token_layers.h"
 
 bool read_described_loss(error_state *err, const tree *description, objective *goal) {
   const tree *entry = tree_get(description, "loss");
@@ -31,9 +32,11 @@ static bool build(model *m, const cleat_dataset *train) {
   if (!layers || !expand_blocks(err, layers) || !graph_read_layout(err, layers, &layout)) return false;
   if (!read_described_loss(err, m->description, &m->goal)) return false;
   if (!encoding_read(err, m->description, objective_needs(&m->goal, layout), &m->input)) return false;
+  if (m->input.type->is_running_text) m->goal.type = m->goal.type->of_running_text;
+  if (!size_embeddings(err, layers, &m->input)) return false;
   const output_units units = {units_for_targets, &(sizing){&m->goal, &m->input, train}};
   if (!graph_read(m->params, layers, m->input.example, train ? &units : NULL, &m->net)) return false;
-  return train || model_complete_loss(m, NULL);
+  return check_sees_no_later_tokens(m) && (train || model_complete_loss(m, NULL));
 }
 
 bool model_complete_loss(model *m, const cleat_dataset *train) {

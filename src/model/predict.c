@@ -88,7 +88,7 @@ bool model_predict(const model *m, const cleat_source *sources, int count, const
                    const listener *notices, prediction_consumer consumer) {
   for (int i = 0; i < count; i++)
     if (!check_source_form(&m->ctx->error, &m->input, &sources[i])) return false;
-  if (options->out_folder && !m->input.type->stream)
+  if (options->out_folder && !m->input.type->is_of_lines)
     return FAIL_AT(&m->ctx->error, m->description,
                    "results go to a folder for lines and pages, and this model reads %s", m->input.type->noun);
   predictor p = {.model = m, .options = options, .notices = notices, .consumer = consumer};

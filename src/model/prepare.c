@@ -1,5 +1,7 @@
 #include "model/prepare.h"
 
+#include "base/numeric.h"
+
 #include <math.h>
 
 /* Checks of the inputs look no further than this, so that a large mapped file is not read whole before training. */
@@ -58,8 +60,15 @@ static bool differs_only_in_length(const model *m, shape example) {
   return has_length && same_shape(with_dim(example, axis, 0), with_dim(built_for, axis, 0));
 }
 
+static void pad_short_examples(const model *m, field *inputs) {
+  int *longest = &inputs->example.dims[inputs->length_axis];
+  inputs->least_length = graph_least_length(&m->ctx->error, &m->net);
+  *longest = max_int(*longest, inputs->least_length);
+}
+
 static bool fit_inputs(const model *m, field *inputs, shape *output) {
   error_state *err = &m->ctx->error;
+  if (m->input.type->pads_short) pad_short_examples(m, inputs);
   const shape built_for = m->input.example;
   if (!inputs->lengths && same_elements(inputs->example, built_for)) inputs->example = built_for;
   if (same_shape(inputs->example, built_for))

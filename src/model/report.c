@@ -21,7 +21,7 @@ bool report_check(error_state *err, const model *m, const char *path) {
   const bool has_folder = folder && is_folder(folder);
   free(folder);
   if (!has_folder) return FAIL(err, "%s: its folder does not exist", path);
-  return (m->goal.type->transcribes && m->input.names_classes) ||
+  return m->input.type->is_of_lines ||
          FAIL_AT(err, m->description, "a report shows text lines, and this model reads %s", m->input.type->noun);
 }
 

@@ -38,6 +38,11 @@ static cleat_tensor *apply(cleat_tape *tape, const cleat_layer *layer, tensor_li
   return cleat_dense(tape, mixed, state->out.weight, state->out.bias, CLEAT_IDENTITY);
 }
 
+static frame_view view(const cleat_layer *layer) {
+  const attention_state *state = layer->state;
+  return state->options.causal ? SEES_EARLIER_FRAMES : SEES_ANY_FRAME;
+}
+
 const layer_type attention_layer = {
     .name = "attention",
     .takes = TAKES_SEQUENCES,
@@ -46,6 +51,7 @@ const layer_type attention_layer = {
     .read = read_sizes,
     .create_params = create_params,
     .apply = apply,
+    .view = view,
 };
 
 cleat_layer *cleat_attention_create(cleat_params *params, const char *name, int channels,

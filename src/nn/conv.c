@@ -109,6 +109,11 @@ static int conv1d_length(const cleat_layer *layer, int length) {
   return windows_within(conv1d_window(&state->options), length);
 }
 
+static frame_view conv1d_view(const cleat_layer *layer) {
+  const cleat_conv1d_options *o = &((const conv1d_state *)layer->state)->options;
+  return o->kernel == 1 && o->stride == 1 && o->padding == 0 ? SEES_OWN_FRAME : SEES_ANY_FRAME;
+}
+
 const layer_type conv1d_layer = {
     .name = "conv1d",
     .takes = TAKES_SEQUENCES,
@@ -119,6 +124,7 @@ const layer_type conv1d_layer = {
     .create_params = create_conv1d,
     .apply = apply_conv1d,
     .map_length = conv1d_length,
+    .view = conv1d_view,
 };
 
 cleat_layer *cleat_conv1d_create(cleat_params *params, const char *name, int channels, int filters,

@@ -26,6 +26,7 @@ const layer_type frame_layer = {
     .state_size = sizeof(frame_options),
     .apply = apply_frame,
     .map_length = drop_length,
+    .view = sees_any_frame,
 };
 
 typedef struct {
@@ -73,6 +74,12 @@ static cleat_tensor *apply_positions(cleat_tape *tape, const cleat_layer *layer,
   return cleat_broadcast_add(tape, x, vectors_for(tape, layer, frames));
 }
 
+/* It counts them. */
+static frame_view positions_view(const cleat_layer *layer) {
+  (void)layer;
+  return SEES_EARLIER_FRAMES;
+}
+
 const layer_type positions_layer = {
     .name = "positions",
     .takes = TAKES_SEQUENCES,
@@ -81,6 +88,7 @@ const layer_type positions_layer = {
     .read = read_positions,
     .create_params = create_positions,
     .apply = apply_positions,
+    .view = positions_view,
 };
 
 cleat_layer *cleat_positions_create(cleat_params *params, const char *name, int length, int channels) {

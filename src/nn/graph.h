@@ -59,6 +59,21 @@ bool graph_fuse(error_state *err, graph *g);
 /* In inference mode, each value gives its buffer back after its last reader. */
 cleat_tensor *graph_apply(cleat_tape *tape, const graph *g, cleat_tensor *x);
 
+/* What a graph's recurrent layers have made of a sequence so far. */
+typedef struct {
+  cleat_lstm_state **of_nodes; /* NULL for the other layers */
+} graph_state;
+
+/* Close it even after a failure. */
+bool graph_state_open(error_state *err, const graph *g, graph_state *state);
+void graph_state_close(const graph *g, graph_state *state);
+
+/* As graph_apply on a sequence's next frames, for a graph that sees no more than its own state. */
+cleat_tensor *graph_continue(cleat_tape *tape, const graph *g, cleat_tensor *x, const graph_state *state);
+
+/* The widest of its layers' views, and the first layer to have it. */
+frame_view graph_view(const graph *g, const graph_node **widest);
+
 /* Going through the layers, an empty batch gives every size and meets every check, and launches nothing. */
 cleat_tensor *graph_empty_batch(cleat_tape *tape, const graph *g, shape example);
 
@@ -67,6 +82,9 @@ tensor_list graph_inputs_of(const graph_node *node, cleat_tensor *const *values,
 
 /* The length of an example's output, or NO_LENGTH if that is no sequence. */
 int graph_map_length(const graph *g, int length);
+
+/* The shortest input that leaves every layer a frame; 0 after an error. */
+int graph_least_length(error_state *err, const graph *g);
 
 static inline const graph_node *graph_output_node(const graph *g) { return &g->nodes.items[g->output - 1]; }
 

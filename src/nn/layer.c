@@ -104,6 +104,11 @@ int drop_length(const cleat_layer *layer, int length) {
   return NO_LENGTH;
 }
 
+frame_view sees_any_frame(const cleat_layer *layer) {
+  (void)layer;
+  return SEES_ANY_FRAME;
+}
+
 cleat_tensor *layer_result(const cleat_layer *layer, cleat_tensor *y) {
   if (!y) blame(layer);
   return y;

@@ -17,6 +17,9 @@ typedef struct {
   void (*set_estimating)(cleat_layer *layer, bool estimating);
 } statistics_hooks;
 
+/* Which frames of a sequence one frame of a layer's result depends on. */
+typedef enum { SEES_OWN_FRAME, SEES_OWN_STATE, SEES_EARLIER_FRAMES, SEES_ANY_FRAME } frame_view;
+
 /* Only `name` and `apply` are needed, and `state_size` with `options`. */
 typedef struct {
   const char *name;
@@ -35,6 +38,8 @@ typedef struct {
   /* An example's length after the layer, or NO_LENGTH. Without this it stays the same. */
   int (*map_length)(const cleat_layer *layer, int length);
   const statistics_hooks *statistics;
+  /* In inference. Without this it is SEES_OWN_FRAME. */
+  frame_view (*view)(const cleat_layer *layer);
 } layer_type;
 
 /* clang-format off */
@@ -84,6 +89,9 @@ bool layer_read_size(const cleat_layer *layer, const tree *entry, const char *ke
 
 /* A `map_length` for a result that is no sequence. */
 int drop_length(const cleat_layer *layer, int length);
+
+/* A `view` for a layer that pools or rearranges frames. */
+frame_view sees_any_frame(const cleat_layer *layer);
 
 cleat_tensor *layer_apply(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs);
 

@@ -63,6 +63,7 @@ const layer_type groupnorm_layer = {
     .read = read_groupnorm,
     .create_params = create_params,
     .apply = apply_groupnorm,
+    .view = sees_any_frame,
 };
 
 cleat_layer *cleat_groupnorm_create(cleat_params *params, const char *name, int groups, int channels,

@@ -59,10 +59,20 @@ static cleat_tensor *apply_global_maxpool(cleat_tape *tape, const cleat_layer *l
 }
 
 const layer_type global_avgpool_layer = {
-    .name = "global_avgpool", .keeps_values = true, .apply = apply_global_avgpool, .map_length = drop_length};
+    .name = "global_avgpool",
+    .keeps_values = true,
+    .apply = apply_global_avgpool,
+    .map_length = drop_length,
+    .view = sees_any_frame,
+};
 
 const layer_type global_maxpool_layer = {
-    .name = "global_maxpool", .keeps_values = true, .apply = apply_global_maxpool, .map_length = drop_length};
+    .name = "global_maxpool",
+    .keeps_values = true,
+    .apply = apply_global_maxpool,
+    .map_length = drop_length,
+    .view = sees_any_frame,
+};
 
 typedef struct {
   size_t size;

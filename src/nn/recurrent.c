@@ -99,6 +99,41 @@ static cleat_tensor *run_grus(cleat_tape *tape, const cleat_layer *layer, cleat_
   return x;
 }
 
+static void keep_state(cleat_tensor **kept, cleat_tensor *state) {
+  tensor_retain(state);
+  tensor_release(*kept);
+  *kept = state;
+}
+
+static cleat_tensor *continue_lstms(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x, cleat_lstm_state *kept,
+                                    int depth) {
+  cleat_lstm_state *states = NEW(&tape->ctx->error, cleat_lstm_state, depth);
+  cleat_tensor *y = states ? run_lstms(tape, layer, x, memcpy(states, kept, (size_t)depth * sizeof *kept)) : NULL;
+  for (int i = 0; y && i < depth; i++) {
+    keep_state(&kept[i].h, states[i].h);
+    keep_state(&kept[i].c, states[i].c);
+  }
+  free(states);
+  return y;
+}
+
+static cleat_tensor *continue_grus(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x, cleat_lstm_state *kept,
+                                   int depth) {
+  cleat_tensor **states = NEW(&tape->ctx->error, cleat_tensor *, depth);
+  for (int i = 0; states && i < depth; i++) states[i] = kept[i].h;
+  cleat_tensor *y = states ? run_grus(tape, layer, x, states) : NULL;
+  for (int i = 0; y && i < depth; i++) keep_state(&kept[i].h, states[i]);
+  free(states);
+  return y;
+}
+
+cleat_tensor *recurrent_layer_continue(cleat_tape *tape, const cleat_layer *layer, cleat_tensor *x,
+                                       cleat_lstm_state *states) {
+  const int depth = recurrent_layer_options(layer).layers;
+  return layer_result(layer,
+                      (layer->type == &lstm_layer ? continue_lstms : continue_grus)(tape, layer, x, states, depth));
+}
+
 static cleat_tensor *apply_lstm(cleat_tape *tape, const cleat_layer *layer, tensor_list inputs) {
   return run_lstms(tape, layer, inputs.items[0], NULL);
 }
@@ -109,6 +144,11 @@ static cleat_tensor *apply_gru(cleat_tape *tape, const cleat_layer *layer, tenso
 
 static int map_length(const cleat_layer *layer, int length) {
   return recurrent_layer_options(layer).output == CLEAT_OUTPUT_ALL ? length : NO_LENGTH;
+}
+
+static frame_view view(const cleat_layer *layer) {
+  const cleat_lstm_options o = recurrent_layer_options(layer);
+  return o.direction == CLEAT_FORWARD && o.output == CLEAT_OUTPUT_ALL ? SEES_OWN_STATE : SEES_ANY_FRAME;
 }
 
 static const char *const keys[] = {"units", NULL};
@@ -123,6 +163,7 @@ const layer_type lstm_layer = {
     .create_params = create_params,
     .apply = apply_lstm,
     .map_length = map_length,
+    .view = view,
 };
 
 const layer_type gru_layer = {
@@ -135,6 +176,7 @@ const layer_type gru_layer = {
     .create_params = create_params,
     .apply = apply_gru,
     .map_length = map_length,
+    .view = view,
 };
 
 cleat_layer *cleat_lstm_create(cleat_params *params, const char *name, int inputs, int units,

@@ -17,11 +17,14 @@ static cleat_tensor *apply_flatten(cleat_tape *tape, const cleat_layer *layer, t
   return cleat_reshape(tape, x, 2, (int[]){x->shape.dims[0], (int)shape_product(x->shape, 1, x->shape.rank)});
 }
 
-const layer_type flatten_layer = {.name = "flatten",
-                                  .keeps_values = true,
-                                  .takes = TAKES_FEATURES,
-                                  .apply = apply_flatten,
-                                  .map_length = drop_length};
+const layer_type flatten_layer = {
+    .name = "flatten",
+    .keeps_values = true,
+    .takes = TAKES_FEATURES,
+    .apply = apply_flatten,
+    .map_length = drop_length,
+    .view = sees_any_frame,
+};
 
 static bool read_reshape(cleat_layer *layer, const tree *entry, tensor_list inputs) {
   error_state *err = &inputs.items[0]->ctx->error;
@@ -61,6 +64,7 @@ const layer_type reshape_layer = {
     .read = read_reshape,
     .apply = apply_reshape,
     .map_length = reshaped_length,
+    .view = sees_any_frame,
 };
 
 static bool read_permute(cleat_layer *layer, const tree *entry, tensor_list inputs) {
@@ -90,6 +94,7 @@ const layer_type permute_layer = {
     .state_size = sizeof(shape),
     .read = read_permute,
     .apply = apply_permute,
+    .view = sees_any_frame,
 };
 
 typedef struct {
@@ -117,10 +122,16 @@ static cleat_tensor *apply_slice(cleat_tape *tape, const cleat_layer *layer, ten
   return cleat_slice(tape, inputs.items[0], axis + 1, start, stop - start);
 }
 
+static frame_view slice_view(const cleat_layer *layer) {
+  const slice_options *options = layer->state;
+  return options->axis == -1 || options->axis == 1 ? SEES_OWN_FRAME : SEES_ANY_FRAME;
+}
+
 const layer_type slice_layer = {
     .name = "slice",
     .keeps_values = true,
     .options = &slice_option_table,
     .state_size = sizeof(slice_options),
     .apply = apply_slice,
+    .view = slice_view,
 };

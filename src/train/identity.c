@@ -21,7 +21,7 @@ typedef struct {
 static checksums checksums_of(const selection *data) {
   const cleat_dataset *set = data->dataset;
   if (data->count == 0) return (checksums){0, 0};
-  return (checksums){field_checksum(&set->ctx->error, &set->inputs, set->count), dataset_target_checksum(set)};
+  return (checksums){dataset_input_checksum(set), dataset_target_checksum(set)};
 }
 
 static char *describe_data(error_state *err, const selection *data, checksums sums) {

@@ -86,6 +86,17 @@ static bool learn_from_batch(run *r, cleat_tensor *x, cleat_tensor *targets, boo
   return ends_step && of_all_ranks[WANTS_REPORT] > 0;
 }
 
+static void review_loading(run *r, const cleat_progress *now, double loading, double training) {
+  static const double least_seconds_to_tell = 0.25;
+  if (!r->job.train.dataset->reader.read || r->has_blamed_loading) return;
+  if (loading < least_seconds_to_tell || 2 * loading < training) return;
+  r->has_blamed_loading = true;
+  notify(&r->notices,
+         "loading is the bottleneck: reading the files took %.0f%% of epoch %d. Smaller copies of them, as JPEG, or a "
+         "faster disk would help",
+         100 * fmin(loading / training, 1), now->epoch);
+}
+
 /* Returns whether it reached the epoch's end. */
 static bool run_batches(run *r, cleat_progress *now) {
   const bool resumes_after_last_batch = r->batches->position >= now->examples;
@@ -211,7 +222,12 @@ cleat_run_status run_epochs(run *r) {
   for (bool goes_on = true; goes_on && !is_finished(r);) {
     cleat_progress now = {r->history.epochs.count + 1, j->settings.epochs, r->batches->position,
                           .examples = j->train.count};
-    goes_on = run_batches(r, &now) && end_epoch(r, &now) && report(r, &now);
+    const double loading_before = loader_seconds(&r->batches->loader);
+    const double training_before = r->seconds;
+    goes_on = run_batches(r, &now);
+    if (goes_on)
+      review_loading(r, &now, loader_seconds(&r->batches->loader) - loading_before, r->seconds - training_before);
+    goes_on = goes_on && end_epoch(r, &now) && report(r, &now);
     if (healthy(j->ctx) && out_of_patience(r))
       inform(&r->notices, "stopping early: validation has not improved since epoch %d", best_epoch(r));
   }

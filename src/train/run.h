@@ -21,6 +21,7 @@ typedef struct {
   double seconds;    /* of training in the epoch so far */
   double saved_at;   /* on the clock of seconds_now */
   double first_loss; /* that was reported in the first epoch; 0 until then */
+  bool has_blamed_loading;
   bool has_checkpoint;
   bool has_saved, has_stepped_since_saving; /* in this process */
 } run;

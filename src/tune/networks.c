@@ -108,12 +108,12 @@ void prepare_text_cnn(bench *b, const int *sizes, bool variant) {
   (void)variant;
   const int batch = sizes[0];
   const int words = sizes[1];
-  const int vocabulary = sizes[2];
+  const int rows = sizes[2];
   cleat_optimizer_options adadelta;
   cleat_optimizer_options_init(&adadelta, "adadelta");
   adadelta.rho = 0.95;
-  build(b, &adadelta, TEXT_CNN, words, vocabulary, sizes[3], CLASSES);
-  b->x = bench_random_labels(b, SHAPE(batch, words), 0, vocabulary);
+  build(b, &adadelta, TEXT_CNN, words, rows, sizes[3], CLASSES);
+  b->x = bench_random_labels(b, SHAPE(batch, words), 0, rows);
   b->y = bench_random_labels(b, SHAPE(batch), 0, CLASSES);
 }
 

@@ -18,8 +18,8 @@ typedef struct {
   int (*run)(const char *device, const char *const *operands, int count);
 } command;
 
-extern const command train_command, eval_command, predict_command, summary_command, lines_command, import_command,
-    export_command, devices_command, selftest_command, bench_command, tune_command;
+extern const command train_command, eval_command, predict_command, generate_command, summary_command, lines_command,
+    import_command, export_command, devices_command, selftest_command, bench_command, tune_command;
 
 extern const char *program_name;
 

@@ -2,6 +2,7 @@
 #include "evaluation.h"
 #include "inference.h"
 
+#include "io/audio_file.h"
 #include "io/image.h"
 
 #include <limits.h>
@@ -10,9 +11,16 @@ static int as_json;
 static char *report;
 static cleat_source target_lengths;
 
+static bool is_text_file(const char *path) {
+  return has_extension(path, ".txt") || has_extension(path, ".csv") || has_extension(path, ".tsv");
+}
+
 /* Two paths are otherwise the inputs and the targets. */
-static bool holds_own_targets(const char *path) {
-  return is_folder(path) || has_extension(path, ".xml") || image_extension_of(path) >= 0;
+static bool hold_own_targets(const char *const *paths) {
+  const char *second = paths[1];
+  if (is_text_file(paths[0]) && is_text_file(second)) return true;
+  return is_folder(second) || has_extension(second, ".xml") || image_extension_of(second) >= 0 ||
+         has_audio_extension(second);
 }
 
 static const cleat_evaluation *evaluate(cleat_context *ctx, cleat_model *model, const char *const *paths, int count,
@@ -20,7 +28,7 @@ static const cleat_evaluation *evaluate(cleat_context *ctx, cleat_model *model, 
   cleat_source *sources = NEW(&ctx->error, cleat_source, count);
   if (!sources) return NULL;
   for (int i = 0; i < count; i++) sources[i].name = paths[i];
-  const bool has_targets = count == 2 && !holds_own_targets(paths[1]);
+  const bool has_targets = count == 2 && !hold_own_targets(paths);
   const cleat_evaluation *result = count == 1 || has_targets
                                        ? cleat_evaluate(model, sources, has_targets ? &sources[1] : NULL, options)
                                        : cleat_evaluate_all(model, sources, count, options);
@@ -31,7 +39,7 @@ static const cleat_evaluation *evaluate(cleat_context *ctx, cleat_model *model, 
 static int run(const char *device, const char *const *operands, int count) {
   cleat_predict_options options;
   if (!read_inference_options(&eval_command, &options)) return EXIT_USAGE;
-  if (count > 3 && !holds_own_targets(operands[1]))
+  if (count > 3 && !hold_own_targets(operands + 1))
     return wrong_usage(&eval_command, "unexpected argument %s", operands[3]);
   if (target_lengths.name) options.target_lengths = &target_lengths;
   options.report = report;
@@ -50,7 +58,7 @@ static const struct poptOption options[] = {
     POPT_TABLEEND};
 
 const command eval_command = {"eval",
-                              "MODEL.safetensors {INPUTS TARGETS | TABLE | LINES_OR_PAGES...} [OPTION...]",
+                              "MODEL.safetensors {INPUTS TARGETS | PATH...} [OPTION...]",
                               "Measure a trained model on data with targets",
                               2,
                               INT_MAX,

@@ -11,11 +11,10 @@ struct poptOption inference_option_table[] = {
     {"beam", 0, POPT_ARG_STRING, &beam_width, 0, "decode CTC by a beam search of this width", "N"},
     {"lengths", 0, POPT_ARG_STRING, &lengths.name, 0, "an array of the input sequences' lengths", "FILE"},
     {"batch-size", 0, POPT_ARG_STRING, &batch_size, 0, "examples at a time; 32 by default", "N"},
-    {"encoding", 0, POPT_ARG_STRING, &encoding, 0, "of a table or transcriptions, as iconv names it", "NAME"},
+    {"encoding", 0, POPT_ARG_STRING, &encoding, 0, "of text files, as iconv names it", "NAME"},
     POPT_TABLEEND};
 
-/* Leaves `*count` alone if the option was not given. */
-static bool parse_count(const char *text, int least, int *count) {
+bool parse_count(const char *text, int least, int *count) {
   if (!text) return true;
   char *end;
   const long long value = strtoll(text, &end, strpbrk(text, "xX") ? 16 : 10);

@@ -1,4 +1,4 @@
-/* What eval and predict share. They use the library as any program does. */
+/* What eval, predict and generate share. They use the library as any program does. */
 #pragma once
 
 #include "command.h"
@@ -7,6 +7,9 @@
 
 /* A table to include, for --beam, --lengths, --batch-size and --encoding. */
 extern struct poptOption inference_option_table[];
+
+/* Leaves `*count` alone if its option was not given. */
+bool parse_count(const char *text, int least, int *count);
 
 /* What those have set. This reports wrong usage. */
 bool read_inference_options(const command *used, cleat_predict_options *options);

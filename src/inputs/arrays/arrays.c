@@ -1,5 +1,5 @@
 /* Examples as arrays of numbers, with their targets and any lengths in arrays beside them. */
-#include "inputs/arrays/classes.h"
+#include "inputs/classes.h"
 
 #include "base/options.h"
 

@@ -150,19 +150,13 @@ static void degrade(const limits *most, random_stream *random, float *pixels, in
   }
 }
 
-static random_stream stream_of(distortion which) {
-  random_stream random = random_open(which.seed, FOR_AUGMENTING, (uint32_t)which.epoch);
-  random.position = (uint64_t)which.example << 32;
-  return random;
-}
-
 static int draw_width(const cleat_dataset *lines, int example, random_stream *random) {
   const double stretched = lines->inputs.lengths[example] * (1.0 + up_to(random, limits_of(lines)->stretch));
   return max_int((int)lround(stretched), lines->least_lengths[example]);
 }
 
 static int augmented_width(const cleat_dataset *lines, distortion which) {
-  random_stream random = stream_of(which);
+  random_stream random = distortion_stream(which);
   return draw_width(lines, which.example, &random);
 }
 
@@ -178,7 +172,7 @@ static void augment_line(const cleat_dataset *lines, distortion which, int padde
   const field *images = &lines->inputs;
   const ink line = {(const uint8_t *)images->values + images->starts[which.example], images->lengths[which.example],
                     images->example.dims[1]};
-  random_stream random = stream_of(which);
+  random_stream random = distortion_stream(which);
   const int width = draw_width(lines, which.example, &random);
   const limits *most = limits_of(lines);
   warp(&line, most, &random, pixels, width);

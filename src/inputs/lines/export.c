@@ -1,7 +1,7 @@
 #include "inputs/line_export.h"
 
 #include "base/text.h"
-#include "inputs/lines/alphabet.h"
+#include "inputs/alphabet.h"
 #include "inputs/lines/lines.h"
 #include "inputs/lines/out_names.h"
 

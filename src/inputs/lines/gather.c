@@ -34,8 +34,7 @@ cleat_dataset *lines_gather(cleat_context *ctx, const path_list *paths, const li
   error_state *err = &ctx->error;
   path_list files = {0};
   truth_pages read = {0};
-  char *source = paths->count == 1 ? new_text(err, "%s", paths->items[0])
-                                   : new_text(err, "%s and %d more", paths->items[0], paths->count - 1);
+  char *source = name_paths(err, paths->items[0], paths->count);
   const bool is_listed =
       source && list_files(err, paths, settings, notices, &files) && truth_pages_read(err, &files, notices, &read);
   const int capacity = files.count + read.lines;

@@ -2,7 +2,7 @@
 #include "inputs/lines/lines.h"
 
 #include "base/text.h"
-#include "inputs/lines/alphabet.h"
+#include "inputs/alphabet.h"
 
 static int height_of(const encoding *input) { return input->example.dims[1]; }
 
@@ -36,11 +36,8 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
   const alphabet *kept = before && settings.alphabet == ALPHABET_KEPT ? before->learnt : &(alphabet){0};
   alphabet known = {.first_class = request->needs.blank_first};
   if (remove_inkless(kept, lines, notices) && alphabet_collect(lines, kept, &known.characters) &&
-      encode_texts(&known, lines, notices)) {
-    char *characters = encode_utf8(err, known.characters.items, known.characters.count);
-    if (characters) *learnt = tree_create(err, TREE_SCALAR, characters, request->entry->origin);
-    free(characters);
-  }
+      encode_texts(&known, lines, notices))
+    *learnt = alphabet_to_tree(err, &known, request->entry->origin);
   free(known.characters.items);
   return dataset_if_healthy(lines);
 }
@@ -51,11 +48,9 @@ static bool read_learnt(error_state *err, const tree *learnt, encoding *input) {
     return FAIL_AT(err, learnt, "a text line is [1, height, width], not %s", SHAPE_TEXT(input->example));
   if (!settings_of_model(err, input, &(line_settings){0})) return false;
   alphabet *known = input->learnt = NEW(err, alphabet, 1);
-  if (!known || !alphabet_read(err, learnt, &known->characters)) return false;
-  known->first_class = input->needs.blank_first;
-  input->names_classes = true;
-  input->classes = known->characters.count + 1;
-  return true;
+  if (!known) return false;
+  known->is_in_page_order = true;
+  return alphabet_read(err, learnt, known, input);
 }
 
 static void destroy(void *learnt) {
@@ -93,28 +88,6 @@ static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_sour
   return dataset_if_healthy(lines);
 }
 
-static bool check_output(error_state *err, const encoding *input, shape output) {
-  return last_dim(output) == input->classes ||
-         FAIL(err,
-              "the model has %d outputs, but ctc needs %d for the alphabet and the blank; end it with a dense layer "
-              "without units",
-              last_dim(output), input->classes);
-}
-
-static bool review_training(const encoding *input, const selection *train, const listener *notices) {
-  return report_untrained_characters(input->learnt, train, notices);
-}
-
-static char *describe(error_state *err, const encoding *input, const double *classes, int count) {
-  return labels_to_text(err, input->learnt, classes, count);
-}
-
-static int32_t symbol_of(const encoding *input, int32_t label) { return alphabet_character(input->learnt, label); }
-
-static char *describe_symbol(error_state *err, int32_t symbol) {
-  return is_invisible(symbol) ? new_text(err, "U+%04X", (unsigned)symbol) : encode_utf8(err, &symbol, 1);
-}
-
 static void continue_entry(error_state *err, const encoding *input, tree *entry) {
   copy_kept_settings(err, tree_get(input->kept, "lines"), entry);
   tree_add_int(err, entry, "height", height_of(input));
@@ -122,26 +95,9 @@ static void continue_entry(error_state *err, const encoding *input, tree *entry)
   tree_add_text(err, entry, "augment", "true");
 }
 
-static int class_before(const encoding *before, const encoding *now, int label) {
-  if (label == alphabet_blank(now->learnt)) return alphabet_blank(before->learnt);
-  return alphabet_class(before->learnt, alphabet_character(now->learnt, label));
-}
-
 static bool plan_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
                        const listener *notices, carry_plan *plan) {
-  plan->classes = NEW(err, int, now->classes);
-  if (!plan->classes) return false;
-  int kept = 0;
-  for (int label = 0; label < now->classes; label++) {
-    plan->classes[label] = class_before(before, now, label);
-    kept += plan->classes[label] >= 0;
-  }
-  const int added = now->classes - kept;
-  const int dropped = before->classes - kept;
-  const int kept_characters = kept - 1; /* without the blank */
-  if (added || dropped)
-    notify(notices, "%s: keeping %d shared characters, adding %d, and dropping %d that the training text lacks", path,
-           kept_characters, added, dropped);
+  if (!plan_alphabet_carry(err, before, now, path, notices, plan)) return false;
   if (height_of(before) != height_of(now))
     notify(notices, "%s was trained on lines %d pixels high, and these are %d", path, height_of(before),
            height_of(now));
@@ -158,17 +114,18 @@ const input_type lines_input = {
     .memory_forms = FORM_BIT(CLEAT_GREY_IMAGE),
     .has_lengths = true,
     .takes_several = true,
+    .is_of_lines = true,
     .stand_in = &arrays_input,
     .fit = fit,
     .read = read_learnt,
     .destroy = destroy,
     .load = load,
     .stream = lines_stream,
-    .check_output = check_output,
-    .review_training = review_training,
-    .describe = describe,
-    .symbol_of = symbol_of,
-    .describe_symbol = describe_symbol,
+    .check_output = check_alphabet_outputs,
+    .review_training = report_untrained_characters,
+    .describe = describe_transcript,
+    .symbol_of = character_of_label,
+    .describe_symbol = describe_character,
     .continue_entry = continue_entry,
     .plan_carry = plan_carry,
 };

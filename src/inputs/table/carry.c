@@ -1,7 +1,6 @@
 #include "inputs/table/carry.h"
 
 #include "base/text.h"
-#include "inputs/table/schema.h"
 
 /* The first few, and a count of the rest. */
 typedef struct {
@@ -112,14 +111,20 @@ static void plan_features(error_state *err, const table_schema *before, const ta
   free(is_kept);
 }
 
+bool plan_target_carry(error_state *err, carried_table before, carried_table now, const char *path,
+                       const listener *notices, carry_plan *plan) {
+  const char *earlier_name = before.schema->target.name;
+  if (!names_match(err, earlier_name, now.schema->target.name))
+    notify(notices, "%s was trained to predict \"%s\", not \"%s\"", path, earlier_name, now.schema->target.name);
+  if (before.input->names_classes && now.input->names_classes &&
+      before.input->needs.targets == now.input->needs.targets)
+    plan_classes(err, before.schema, now.schema, path, notices, plan);
+  return !err->failed;
+}
+
 bool plan_table_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
                       const listener *notices, carry_plan *plan) {
-  const table_schema *earlier = before->learnt;
-  const table_schema *schema = now->learnt;
-  plan_features(err, earlier, schema, path, notices, plan);
-  if (!names_match(err, earlier->target.name, schema->target.name))
-    notify(notices, "%s was trained to predict \"%s\", not \"%s\"", path, earlier->target.name, schema->target.name);
-  if (before->names_classes && now->names_classes && before->needs.targets == now->needs.targets)
-    plan_classes(err, earlier, schema, path, notices, plan);
-  return !err->failed;
+  plan_features(err, before->learnt, now->learnt, path, notices, plan);
+  return plan_target_carry(err, (carried_table){before, before->learnt}, (carried_table){now, now->learnt}, path,
+                           notices, plan);
 }

@@ -55,6 +55,12 @@ bool table_locate(table *t, const table_schema *schema, bool with_targets) {
   return !t->err->failed;
 }
 
+bool table_locate_texts(table *t, const table_schema *schema, bool with_targets) {
+  if (!table_locate(t, schema, with_targets)) return false;
+  t->text_column = position_of(t, schema, &schema->inputs.items[0]);
+  return t->text_column >= 0 || table_fail_no_column(t, schema->inputs.items[0].name);
+}
+
 typedef struct {
   const table *table;
   const table_schema *schema;
@@ -62,6 +68,7 @@ typedef struct {
   LIST(const sheet_row *) rows;
   const char **claimed; /* for each of the table's columns, the name that has matched it */
   cleat_dataset *dataset;
+  const text_consumer *texts; /* or NULL */
 } encoder;
 
 /* One column of the rows, and where its numbers go. */
@@ -227,7 +234,24 @@ static float *begin_field(const encoder *e, field *f, shape example, int stored_
   return f->values = NEW(err, float, (size_t)e->rows.count *(size_t)stored_width);
 }
 
+static void hand_over_texts(const encoder *e) {
+  const table *t = e->table;
+  field *inputs = &e->dataset->inputs;
+  if (!field_begin_ragged(t->err, inputs, t->source, HOLDS_INTEGERS, SHAPE(1), e->rows.count)) return;
+  for (int i = 0; i < e->rows.count && !t->err->failed; i++) {
+    const sheet_row *row = e->rows.items[i];
+    error_state problem = {0};
+    e->texts->take(e->texts->user, e->dataset, i, sheet_cell(&t->cells, row, t->text_column), &problem);
+    error_prefix(&problem, "%s:%d", row_source(t, row), row->line);
+    if (problem.failed) blame_row(e, i, &problem);
+  }
+}
+
 static void encode_inputs(const encoder *e) {
+  if (e->texts) {
+    hand_over_texts(e);
+    return;
+  }
   const table_schema *schema = e->schema;
   field *inputs = &e->dataset->inputs;
   const int columns = schema->inputs.count;
@@ -243,16 +267,23 @@ static void choose_rows_with_targets(encoder *e, int target) {
   const table *t = e->table;
   const bool is_text = e->schema->target.values != NULL;
   const char *word = "";
+  occurrences without_text = {0};
   for (int i = 0; i < t->count && !t->err->failed; i++) {
     const char *cell = table_cell(t, i, target);
-    if (!is_missing(&t->conventions, cell, is_text))
+    if (row_lacks_text(t, i))
+      note(&without_text, &t->rows[i]);
+    else if (!is_missing(&t->conventions, cell, is_text))
       (void)APPEND(t->err, e->rows, &t->rows[i]);
     else if (*cell)
       word = cell;
   }
-  const int skipped = e->dataset->unreadable = t->count - e->rows.count;
+  e->dataset->unreadable = t->count - e->rows.count;
+  const int skipped = e->dataset->unreadable - without_text.count;
+  if (without_text.count)
+    notify(t->notices, "%s:%d: skipped this row, the first of %d that have no text", row_source(t, without_text.first),
+           without_text.first->line, without_text.count);
   if (e->rows.count == 0)
-    error_set(t->err, "%s: no row has a target", t->source);
+    error_set(t->err, "%s: no row has a target%s", t->source, e->texts ? " and a text" : "");
   else if (skipped && is_text && *word)
     notify(t->notices, "%s: skipped %d rows that have no target; if \"%s\" is a class, list it under `not_missing`",
            t->source, skipped, word);
@@ -279,8 +310,9 @@ static void encode_to_predict(encoder *e) {
   encode_inputs(e);
 }
 
-cleat_dataset *table_encode(cleat_context *ctx, const table *t, const table_schema *schema, table_use use) {
-  encoder e = {.table = t, .schema = schema, .use = use};
+cleat_dataset *table_encode(cleat_context *ctx, const table *t, const table_schema *schema, table_use use,
+                            const text_consumer *texts) {
+  encoder e = {.table = t, .schema = schema, .use = use, .texts = texts};
   e.claimed = NEW(t->err, const char *, t->width);
   e.dataset = dataset_create(ctx);
   if (e.dataset && use == FOR_PREDICTING) encode_to_predict(&e);

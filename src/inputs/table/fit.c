@@ -87,10 +87,12 @@ static decimal_evidence find_decimal_mark(table *t, const int *roles, const tabl
 static bool choose_rows(fitter *f, int target, const fit_request *request, uint64_t seed) {
   const table *t = f->table;
   const bool is_text = request->needs.targets != TARGET_QUANTITIES;
-  for (int row = 0; row < t->count; row++)
-    if (!is_missing(&t->conventions, table_cell(t, row, target), is_text) && !APPEND(t->err, f->rows, row))
-      return false;
-  if (f->rows.count == 0) return FAIL(t->err, "%s: no row has a target", t->source);
+  for (int row = 0; row < t->count; row++) {
+    if (is_missing(&t->conventions, table_cell(t, row, target), is_text) || row_lacks_text(t, row)) continue;
+    if (!APPEND(t->err, f->rows, row)) return false;
+  }
+  if (f->rows.count == 0)
+    return FAIL(t->err, "%s: no row has a target%s", t->source, t->text_column < 0 ? "" : " and a text");
   f->held_out = choose_held_out(t->err, seed, f->rows.count, request->held_out);
   return f->held_out != NULL;
 }
@@ -104,9 +106,10 @@ static void fit_columns(fitter *f, int target, const int *roles, tree *schema) {
   kept.decimal = t->decimal;
   conventions_write(t->err, &kept, schema);
   tree_add_text(t->err, schema, "marks", evidence.marks);
-  report_row_of_totals(t);
+  if (t->text_column < 0) report_row_of_totals(t);
   if (!t->err->failed) fit_target(f, target, roles[target] & CATEGORICAL, schema);
   tree *inputs = tree_add_branch(t->err, schema, "inputs", TREE_LIST);
+  if (t->text_column >= 0) fit_text(f, t->text_column, inputs);
   for (int i = 0; i < t->width && !t->err->failed; i++)
     if (i != target && !(roles[i] & IGNORED)) fit_input(f, i, roles[i] & CATEGORICAL, inputs);
 }
@@ -117,6 +120,7 @@ static tree *fit_schema(fitter *f, const tree *entry, int target) {
   if (!roles) return NULL;
   assign_role(t, tree_get(entry, "ignore"), IGNORED, roles);
   assign_role(t, tree_get(entry, "categorical"), CATEGORICAL, roles);
+  for (int i = 0; t->text_column >= 0 && i < t->width; i++) roles[i] |= IGNORED;
   roles[target] &= ~IGNORED;
   tree *schema = tree_create(t->err, TREE_MAPPING, NULL, t->source);
   if (!t->err->failed) fit_columns(f, target, roles, schema);
@@ -126,15 +130,28 @@ static tree *fit_schema(fitter *f, const tree *entry, int target) {
   return NULL;
 }
 
-tree *table_fit(table *t, const fit_request *request, uint64_t seed, const table_schema *before) {
+/* -1 after an error. */
+static int require_column(const table *t, const char *name) {
+  const int column = table_find_column(t, name);
+  if (column < 0) table_fail_no_column(t, name);
+  return t->err->failed ? -1 : column;
+}
+
+tree *table_fit(table *t, const fit_request *request, uint64_t seed, const table_schema *before, column_names names) {
   error_state *err = t->err;
-  const tree *name = tree_require(err, request->entry, "target", TREE_SCALAR);
-  if (name && request->needs.targets == TARGET_LABEL_SEQUENCES)
+  if (!names.target) {
+    const tree *given = tree_require(err, request->entry, "target", TREE_SCALAR);
+    if (!given) return NULL;
+    names.target = given->text;
+  }
+  if (request->needs.targets == TARGET_LABEL_SEQUENCES)
     FAIL_AT(err, request->entry, "a table has no sequences for %s", request->needs.loss_name);
-  if (!name || err->failed || !find_rows(t, request->entry, name->text)) return NULL;
-  const int target = table_find_column(t, name->text);
-  if (target < 0) table_fail_no_column(t, name->text);
-  if (target < 0 || err->failed) return NULL;
+  if (err->failed || !find_rows(t, request->entry, names.target)) return NULL;
+  const int target = require_column(t, names.target);
+  if (target < 0) return NULL;
+  if (names.text) t->text_column = require_column(t, names.text);
+  if (t->text_column == target) FAIL_AT(err, request->entry, "`text` and `target` are the same column");
+  if (err->failed) return NULL;
   fitter f = {.table = t, .needs = request->needs, .before = before};
   tree *schema = choose_rows(&f, target, request, seed) ? fit_schema(&f, request->entry, target) : NULL;
   if (schema) summary_show(&f.summary, t);

@@ -5,8 +5,13 @@
 #include "inputs/input.h"
 #include "inputs/table/table.h"
 
+/* For a table of texts. Both are NULL for any other, whose entry names its target. */
+typedef struct {
+  const char *text, *target;
+} column_names;
+
 /* Returns the schema as a tree that the caller owns. `before` is that of a model to be fine-tuned, or NULL. */
-tree *table_fit(table *t, const fit_request *request, uint64_t seed, const table_schema *before);
+tree *table_fit(table *t, const fit_request *request, uint64_t seed, const table_schema *before, column_names names);
 
 /* What follows is for those files. */
 
@@ -53,6 +58,7 @@ static inline bool holds_numbers(column_census census) {
 
 void fit_target(fitter *f, int column, bool is_categorical, tree *schema);
 void fit_input(fitter *f, int column, bool is_categorical, tree *inputs);
+void fit_text(fitter *f, int column, tree *inputs);
 
 /* For a table with rows, whose decimal mark is known. */
 void report_row_of_totals(const table *t);

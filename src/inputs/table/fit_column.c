@@ -83,3 +83,10 @@ void fit_input(fitter *f, int column, bool is_categorical, tree *inputs) {
   }
   summary_add(&f->summary, c.row);
 }
+
+void fit_text(fitter *f, int column, tree *inputs) {
+  column_fit c;
+  if (!begin_column(f, column, tree_add_branch(f->table->err, inputs, NULL, TREE_MAPPING), &c)) return;
+  append_text(c.row->became, SUMMARY_WIDTH, "the text");
+  summary_add(&f->summary, c.row);
+}

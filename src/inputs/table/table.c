@@ -14,6 +14,7 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
                .saved_as = encoding,
                .notices = &t->limit.heard,
                .names.fold = fold_name,
+               .text_column = -1,
                .decimal = DECIMAL_POINT};
   notice_limit_begin(&t->limit, notices);
   if (source->form == CLEAT_FILE) {
@@ -25,8 +26,7 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
   } else if (!sheet_from_text(err, source->data, strlen(source->data), spaces_may_separate, &t->cells)) {
     return FAIL_WITHIN(err, "%s", name);
   }
-  if (t->cells.guessed_encoding)
-    notify(t->notices, "%s: it is not Unicode, so it is read as Windows-1252; `encoding` can name another", name);
+  if (t->cells.guessed_encoding) report_guessed_encoding(t->notices, name);
   if (t->cells.empty_rows)
     notify(t->notices, "%s: left out %d rows in which every cell is empty, the first on line %d; write NA to keep one",
            name, t->cells.empty_rows, t->cells.first_empty_line);
@@ -114,6 +114,8 @@ bool table_check_rows(const table *t) {
     if (!table_check_row(t, &t->rows[i], t->err)) return false;
   return true;
 }
+
+bool row_lacks_text(const table *t, int row) { return t->text_column >= 0 && !*table_cell(t, row, t->text_column); }
 
 int numbered_column(const char *name, int width) {
   double number;

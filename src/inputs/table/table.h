@@ -27,6 +27,7 @@ typedef struct {
   lookup names;            /* in the header */
   const sheet_row *rows;   /* of data */
   int count, width;
+  int text_column; /* the only input of a table of texts, or -1 */
   decimal_mark decimal;
   bool reads_only_plain_numbers; /* for a model of format 1 */
 } table;
@@ -51,6 +52,9 @@ const char *row_source(const table *t, const sheet_row *row);
 /* Whether a row has as many cells as the table has columns. */
 bool table_check_row(const table *t, const sheet_row *row, error_state *problem);
 bool table_check_rows(const table *t);
+
+/* Such a row is no example to train or measure on. */
+bool row_lacks_text(const table *t, int row);
 
 /* The first row that is no title. */
 const sheet_row *table_first_full_row(const table *t);

@@ -1,6 +1,8 @@
 /* Reading JPEG files. */
 #include "io/images/decoders.h"
 
+#include "base/numeric.h"
+
 #include <setjmp.h>
 #include <string.h>
 
@@ -51,40 +53,64 @@ static int orientation_of(const decoder *d) {
 }
 
 /* Adobe's programs store the share that each ink leaves. */
-static void greys_from_inks(const uint8_t *cmyk, bool are_inverted, uint8_t *greys, int count) {
-  for (int i = 0; i < count; i++, cmyk += 4) {
-    int left[4];
-    for (int ink = 0; ink < 4; ink++) left[ink] = are_inverted ? cmyk[ink] : WHITE - cmyk[ink];
-    greys[i] = (uint8_t)(grey_of(left[0], left[1], left[2], 255) * left[3] / WHITE);
+static void store_inks(const uint8_t *cmyk, bool are_inverted, photograph *photo, int y) {
+  const int width = photo->planes[0].width;
+  for (int x = 0; x < width; x++, cmyk += 4) {
+    uint8_t left[4];
+    for (int ink = 0; ink < 4; ink++) left[ink] = (uint8_t)(are_inverted ? cmyk[ink] : WHITE - cmyk[ink]);
+    for (int i = 0; i < photo->channels; i++)
+      photo->planes[i].pixels[y * width + x] = (uint8_t)(channel_of(photo, i, left, 255) * left[3] / WHITE);
   }
 }
 
-static void decode(decoder *d, bytes contents, image_file *file) {
+static void store_channels(const uint8_t *interleaved, photograph *photo, int y) {
+  const int width = photo->planes[0].width;
+  const int channels = photo->channels;
+  for (int i = 0; i < channels; i++) {
+    uint8_t *row = photo->planes[i].pixels + y * width;
+    for (int x = 0; x < width; x++) row[x] = interleaved[x * channels + i];
+  }
+}
+
+static void choose_scale(j_decompress_ptr jpeg, int least_side) {
+  enum { MOST_SHRINKING = 8 };
+  const int shorter = min_int((int)jpeg->image_width, (int)jpeg->image_height);
+  int divisor = 1;
+  while (least_side > 0 && divisor < MOST_SHRINKING && shorter / (2 * divisor) >= least_side) divisor *= 2;
+  jpeg->scale_num = 1;
+  jpeg->scale_denom = (unsigned)divisor;
+}
+
+static void decode(decoder *d, bytes contents, decoded_image *file) {
   j_decompress_ptr jpeg = &d->jpeg;
-  grey_image *image = &file->image;
+  photograph *photo = &file->photo;
   jpeg_create_decompress(jpeg);
   jpeg->progress = &d->progress;
   jpeg_mem_src(jpeg, contents.data, contents.size);
   jpeg_save_markers(jpeg, EXIF_MARKER, 0xffff);
   jpeg_read_header(jpeg, TRUE);
   file->orientation = orientation_of(d);
-  if (!image_create(d->err, jpeg->image_width, jpeg->image_height, image)) return;
+  if (!check_pixel_count(d->err, jpeg->image_width, jpeg->image_height)) return;
   const bool has_inks = jpeg->out_color_space == JCS_CMYK;
-  if (!has_inks) jpeg->out_color_space = JCS_GRAYSCALE;
+  if (!has_inks) jpeg->out_color_space = photo->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  choose_scale(jpeg, file->least_side);
   jpeg_start_decompress(jpeg);
-  JSAMPARRAY inks = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->output_width, 1);
-  for (int y = 0; y < image->height; y++) {
-    uint8_t *row = image->pixels + y * image->width;
-    jpeg_read_scanlines(jpeg, has_inks ? inks : &row, 1);
-    if (has_inks) greys_from_inks(inks[0], jpeg->saw_Adobe_marker, row, image->width);
+  if (!create_planes(d->err, jpeg->output_width, jpeg->output_height, photo)) return;
+  JSAMPARRAY row = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->output_width, 1);
+  for (int y = 0; y < photo->planes[0].height; y++) {
+    jpeg_read_scanlines(jpeg, row, 1);
+    if (has_inks)
+      store_inks(row[0], jpeg->saw_Adobe_marker, photo, y);
+    else
+      store_channels(row[0], photo, y);
   }
 }
 
-static void decode_guarded(decoder *d, bytes contents, image_file *file) {
+static void decode_guarded(decoder *d, bytes contents, decoded_image *file) {
   if (setjmp(d->escape) == 0) decode(d, contents, file);
 }
 
-void decode_jpeg(error_state *err, bytes contents, image_file *file) {
+void decode_jpeg(error_state *err, bytes contents, decoded_image *file) {
   decoder d = {.progress.progress_monitor = limit_scans, .err = err};
   d.jpeg.err = jpeg_std_error(&d.errors);
   d.jpeg.client_data = &d;

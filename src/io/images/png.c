@@ -9,7 +9,7 @@ typedef struct {
   error_state *err;
   bytes unread;
   uint8_t *rgba;
-  image_file *file;
+  decoded_image *file;
 } decoder;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -39,13 +39,13 @@ static void decode(png_structp png, png_infop info, decoder *d) {
   png_read_update_info(png, info);
   const size_t width = png_get_image_width(png, info);
   const size_t height = png_get_image_height(png, info);
-  if (!image_create(d->err, (int64_t)width, (int64_t)height, &d->file->image)) return;
+  if (!create_planes(d->err, (int64_t)width, (int64_t)height, &d->file->photo)) return;
   d->rgba = allocate(d->err, width * height, CHANNELS);
   if (!d->rgba) return;
   for (int pass = 0; pass < passes; pass++)
     for (size_t row = 0; row < height; row++) png_read_row(png, d->rgba + row * width * CHANNELS, NULL);
   png_read_end(png, info);
-  greys_from_rgba(d->rgba, &d->file->image);
+  fill_from_rgba(d->rgba, &d->file->photo);
   png_bytep exif;
   png_uint_32 size;
   if (png_get_eXIf_1(png, info, &size, &exif)) d->file->orientation = exif_orientation(d->err, exif, size);
@@ -61,7 +61,7 @@ static void decode_guarded(decoder *d) {
   png_destroy_read_struct(&png, &info, NULL);
 }
 
-void decode_png(error_state *err, bytes contents, image_file *file) {
+void decode_png(error_state *err, bytes contents, decoded_image *file) {
   decoder d = {.err = err, .unread = contents, .file = file};
   decode_guarded(&d);
   free(d.rgba);

@@ -20,13 +20,15 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
 }
 
 /* libtiff has already multiplied the colours by their alpha. */
-static uint8_t grey_of_word(uint32_t word) {
-  const int luma = grey_of((int)TIFFGetR(word), (int)TIFFGetG(word), (int)TIFFGetB(word), 255);
-  return (uint8_t)min_int(luma + WHITE - (int)TIFFGetA(word), WHITE);
+static void store_word(uint32_t word, photograph *photo, uint32_t position) {
+  const uint8_t colours[COLOURS] = {(uint8_t)TIFFGetR(word), (uint8_t)TIFFGetG(word), (uint8_t)TIFFGetB(word)};
+  const int paper = WHITE - (int)TIFFGetA(word);
+  for (int i = 0; i < photo->channels; i++)
+    photo->planes[i].pixels[position] = (uint8_t)min_int(channel_of(photo, i, colours, 255) + paper, WHITE);
 }
 
 /* libtiff can flip an image but not turn it, so it is asked to do neither. */
-static bool read_pixels(error_state *err, TIFF *tiff, image_file *file) {
+static bool read_pixels(error_state *err, TIFF *tiff, decoded_image *file) {
   uint32_t width = 0;
   uint32_t height = 0;
   uint16_t orientation = UPRIGHT;
@@ -34,10 +36,10 @@ static bool read_pixels(error_state *err, TIFF *tiff, image_file *file) {
   TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
   TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
   file->orientation = orientation;
-  if (!image_create(err, width, height, &file->image)) return false;
+  if (!create_planes(err, width, height, &file->photo)) return false;
   uint32_t *words = NEW(err, uint32_t, width * height);
   const bool is_read = words && TIFFReadRGBAImageOriented(tiff, width, height, words, orientation, true);
-  for (uint32_t i = 0; is_read && i < width * height; i++) file->image.pixels[i] = grey_of_word(words[i]);
+  for (uint32_t i = 0; is_read && i < width * height; i++) store_word(words[i], &file->photo, i);
   free(words);
   return is_read;
 }
@@ -52,7 +54,7 @@ static bool has_another_page(TIFF *tiff, int first_width) {
   return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) && width > (uint32_t)divide_up(first_width, 2);
 }
 
-void decode_tiff(error_state *err, const char *path, image_file *file) {
+void decode_tiff(error_state *err, const char *path, decoded_image *file) {
   TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
   if (!options) {
     error_set(err, "out of host memory");
@@ -67,7 +69,7 @@ void decode_tiff(error_state *err, const char *path, image_file *file) {
   if (tiff) complaint.failed = false;
   if (!tiff || !read_pixels(err, tiff, file) || complaint.failed)
     error_set(err, "the TIFF cannot be read: %s", complaint.message);
-  else if (has_another_page(tiff, file->image.width))
+  else if (has_another_page(tiff, file->photo.planes[0].width))
     error_set(err, "the TIFF holds several pages; tiffsplit makes a file of each");
   if (tiff) TIFFClose(tiff);
   TIFFOpenOptionsFree(options);

@@ -16,16 +16,16 @@ static int orientation_of(error_state *err, bytes contents) {
   return orientation;
 }
 
-void decode_webp(error_state *err, bytes contents, image_file *file) {
+void decode_webp(error_state *err, bytes contents, decoded_image *file) {
   WebPBitstreamFeatures features;
   if (WebPGetFeatures(contents.data, contents.size, &features) != VP8_STATUS_OK)
     error_set(err, "the WebP is broken: its header cannot be read");
   else if (features.has_animation)
     error_set(err, "the WebP is an animation");
-  if (err->failed || !image_create(err, features.width, features.height, &file->image)) return;
+  if (err->failed || !create_planes(err, features.width, features.height, &file->photo)) return;
   uint8_t *rgba = WebPDecodeRGBA(contents.data, contents.size, NULL, NULL);
   if (rgba)
-    greys_from_rgba(rgba, &file->image);
+    fill_from_rgba(rgba, &file->photo);
   else
     error_set(err, "the WebP is broken or truncated");
   WebPFree(rgba);

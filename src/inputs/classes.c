@@ -1,4 +1,4 @@
-#include "inputs/arrays/classes.h"
+#include "inputs/classes.h"
 
 #include "base/text.h"
 
@@ -35,6 +35,10 @@ bool read_classes(error_state *err, const tree *learnt, encoding *input) {
   input->names_classes = true;
   input->classes = count;
   return true;
+}
+
+bool require_classes(error_state *err, encoding *input) {
+  return tree_require(err, input->kept, "classes", TREE_LIST) && read_classes(err, NULL, input);
 }
 
 bool check_named_outputs(error_state *err, const encoding *input, shape output) {

@@ -1,15 +1,14 @@
 /* The characters that a recogniser knows, and the classes that stand for them. */
 #pragma once
 
-#include "base/notice.h"
-#include "base/tree.h"
-#include "data/batches.h"
+#include "inputs/input.h"
 #include "io/unicode.h"
 
-typedef struct {
+struct alphabet {
   code_points characters; /* rising; the caller frees the items */
   int first_class;        /* 1 after a blank that comes first, and otherwise 0 */
-} alphabet;
+  bool is_in_page_order;  /* as its transcriptions are, and not in reading order */
+};
 
 /* Drops from a set's texts what leaves no ink and shapes no neighbour, and makes every other blank a plain space. It
  * spares the characters of `known`, which may be empty. */
@@ -21,8 +20,11 @@ bool is_invisible(int32_t character);
 /* The distinct code points of a set's texts, and those of `kept`. */
 bool alphabet_collect(const cleat_dataset *lines, const alphabet *kept, code_points *characters);
 
-/* From a scalar that holds them in order. */
-bool alphabet_read(error_state *err, const tree *stored, code_points *characters);
+/* As a scalar that holds them in order, which the caller owns. */
+tree *alphabet_to_tree(error_state *err, const alphabet *known, const char *origin);
+
+/* From such a scalar, for an encoding that then points to it. The caller frees its characters even after a failure. */
+bool alphabet_read(error_state *err, const tree *stored, alphabet *known, encoding *input);
 
 static inline int alphabet_blank(const alphabet *known) { return known->first_class ? 0 : known->characters.count; }
 
@@ -37,8 +39,11 @@ static inline int32_t alphabet_character(const alphabet *known, int label) {
  * out. The error rate does not. */
 bool encode_texts(const alphabet *known, cleat_dataset *lines, const listener *notices);
 
-/* Classes as text in reading order, which the caller frees. */
-char *labels_to_text(error_state *err, const alphabet *known, const double *labels, int count);
-
-/* Tells of characters that are in the alphabet only through lines that were skipped or held out. */
-bool report_untrained_characters(const alphabet *known, const selection *train, const listener *notices);
+/* Members of an input type, or parts of them, for an encoding that has an alphabet. */
+bool check_alphabet_outputs(error_state *err, const encoding *input, shape output);
+bool report_untrained_characters(const encoding *input, const selection *train, const listener *notices);
+char *describe_transcript(error_state *err, const encoding *input, const double *labels, int count);
+int32_t character_of_label(const encoding *input, int32_t label);
+char *describe_character(error_state *err, int32_t character);
+bool plan_alphabet_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
+                         const listener *notices, carry_plan *plan);

@@ -1,4 +1,4 @@
-#include "inputs/lines/alphabet.h"
+#include "inputs/alphabet.h"
 
 #include "base/text.h"
 
@@ -20,11 +20,23 @@ bool alphabet_collect(const cleat_dataset *lines, const alphabet *kept, code_poi
   return !err->failed;
 }
 
-bool alphabet_read(error_state *err, const tree *stored, code_points *characters) {
+tree *alphabet_to_tree(error_state *err, const alphabet *known, const char *origin) {
+  char *characters = encode_utf8(err, known->characters.items, known->characters.count);
+  tree *stored = characters ? tree_create(err, TREE_SCALAR, characters, origin) : NULL;
+  free(characters);
+  return stored;
+}
+
+bool alphabet_read(error_state *err, const tree *stored, alphabet *known, encoding *input) {
+  code_points *characters = &known->characters;
   if (!tree_expect(err, stored, TREE_SCALAR)) return false;
   if (!decode_utf8(err, stored->text, strlen(stored->text), characters)) return false;
   for (int i = 1; i < characters->count; i++)
     if (characters->items[i - 1] >= characters->items[i]) return FAIL_AT(err, stored, "the alphabet is out of order");
+  known->first_class = input->needs.blank_first;
+  input->alphabet = known;
+  input->names_classes = true;
+  input->classes = characters->count + 1;
   return true;
 }
 
@@ -141,11 +153,27 @@ bool encode_texts(const alphabet *known, cleat_dataset *lines, const listener *n
   return !err->failed;
 }
 
-char *labels_to_text(error_state *err, const alphabet *known, const double *labels, int count) {
+bool check_alphabet_outputs(error_state *err, const encoding *input, shape output) {
+  return last_dim(output) == input->classes ||
+         FAIL(err,
+              "the model has %d outputs, but ctc needs %d for the alphabet and the blank; end it with a dense layer "
+              "without units",
+              last_dim(output), input->classes);
+}
+
+int32_t character_of_label(const encoding *input, int32_t label) { return alphabet_character(input->alphabet, label); }
+
+char *describe_character(error_state *err, int32_t character) {
+  return is_invisible(character) ? new_text(err, "U+%04X", (unsigned)character) : encode_utf8(err, &character, 1);
+}
+
+char *describe_transcript(error_state *err, const encoding *input, const double *labels, int count) {
+  const alphabet *known = input->alphabet;
   int32_t *characters = NEW(err, int32_t, count);
   if (!characters) return NULL;
   for (int i = 0; i < count; i++) characters[i] = alphabet_character(known, (int)labels[i]);
-  char *text = swap_visual_order(err, characters, count) ? encode_utf8(err, characters, count) : NULL;
+  const bool is_in_order = !known->is_in_page_order || swap_visual_order(err, characters, count);
+  char *text = is_in_order ? encode_utf8(err, characters, count) : NULL;
   free(characters);
   return text;
 }
@@ -154,7 +182,8 @@ static void mark_labels(const field *targets, int line, bool *marks, bool value)
   for (int i = 0; i < targets->lengths[line]; i++) marks[field_integers(targets, line)[i]] = value;
 }
 
-bool report_untrained_characters(const alphabet *known, const selection *train, const listener *notices) {
+bool report_untrained_characters(const encoding *input, const selection *train, const listener *notices) {
+  const alphabet *known = input->alphabet;
   error_state *err = &train->dataset->ctx->error;
   const field *targets = &train->dataset->targets;
   bool *is_untrained = NEW(err, bool, known->characters.count + 1);
@@ -165,10 +194,32 @@ bool report_untrained_characters(const alphabet *known, const selection *train, 
   for (int i = 0; i < known->characters.count; i++)
     if (is_untrained[i + known->first_class] && !APPEND(err, untrained, known->characters.items[i])) break;
   if (untrained.count)
-    notify(notices,
-           "%s: these characters occur only in lines that are not trained on, so this run cannot teach them:%s",
-           targets->source, list_characters(&untrained).text);
+    notify(notices, "%s: these characters occur only in %s that are not trained on, so this run cannot teach them:%s",
+           targets->source, known->is_in_page_order ? "lines" : "examples", list_characters(&untrained).text);
   free(is_untrained);
   free(untrained.items);
   return !err->failed;
+}
+
+static int class_before(const encoding *before, const encoding *now, int label) {
+  if (label == alphabet_blank(now->alphabet)) return alphabet_blank(before->alphabet);
+  return alphabet_class(before->alphabet, alphabet_character(now->alphabet, label));
+}
+
+bool plan_alphabet_carry(error_state *err, const encoding *before, const encoding *now, const char *path,
+                         const listener *notices, carry_plan *plan) {
+  plan->classes = NEW(err, int, now->classes);
+  if (!plan->classes) return false;
+  int kept = 0;
+  for (int label = 0; label < now->classes; label++) {
+    plan->classes[label] = class_before(before, now, label);
+    kept += plan->classes[label] >= 0;
+  }
+  const int added = now->classes - kept;
+  const int dropped = before->classes - kept;
+  const int kept_characters = kept - 1; /* without the blank */
+  if (added || dropped)
+    notify(notices, "%s: keeping %d shared characters, adding %d, and dropping %d that the training text lacks", path,
+           kept_characters, added, dropped);
+  return true;
 }

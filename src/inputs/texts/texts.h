@@ -1,0 +1,29 @@
+/* Texts as examples: a table's column, or the lines of a plain file. */
+#pragma once
+
+#include "inputs/table/entry.h"
+#include "inputs/vocabulary.h"
+
+/* What is learnt of them. The schema has one input, the column of texts. */
+typedef struct {
+  vocabulary known;
+  table_schema schema;
+} text_model;
+
+typedef struct {
+  token_reader tokens;
+  int max_length; /* or 0 */
+} text_reader;
+
+/* Close its tokens even after a failure. */
+bool text_reader_open(error_state *err, const token_settings *settings, text_reader *reader);
+
+/* A text_consumer's function, whose user is a text_reader. The tokens have the reader's numbers. */
+void take_text(void *user, cleat_dataset *set, int example, const char *text, error_state *problem);
+
+/* Whether a source to predict from has a text on each line, and is no table. */
+bool holds_plain_lines(const cleat_source *source, text_encoding saved_as, const table_schema *schema);
+
+/* A blank line is an example too, with a problem, so that answers line up with the lines. */
+cleat_dataset *read_plain_lines(cleat_context *ctx, const cleat_source *source, text_encoding saved_as,
+                                text_reader *reader, const listener *notices);
