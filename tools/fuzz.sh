@@ -4,13 +4,13 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
-install_packages clang libclang-rt-dev imagemagick zip
+install_packages clang libclang-rt-dev imagemagick sox zip
 flags=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 cmake -S . -B build-fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCLEAT_PROGRAMS=OFF -DCLEAT_MPI=OFF \
   -DCMAKE_C_FLAGS="${flags[*]} -fsanitize=fuzzer-no-link" >/dev/null
 cmake --build build-fuzz --target cleat_internal --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
-read -ra libraries <<<"$(pkg-config --libs clblast fribidi jansson libexif libjpeg libpng libtiff-4 libutf8proc \
-  libwebp libwebpdemux libxml-2.0 libzip yaml-0.1 zlib)"
+read -ra libraries <<<"$(pkg-config --libs clblast fribidi icu-uc jansson kissfft-float libexif libjpeg libpng libtiff-4 \
+  libutf8proc libwebp libwebpdemux libxml-2.0 libzip sndfile soxr yaml-0.1 zlib)"
 clang "${flags[@]}" -fsanitize=fuzzer -D_GNU_SOURCE -Iinclude -Isrc -Ikernels/cl \
   "$(pkg-config --cflags-only-I libxml-2.0 | xargs)" tests/fuzz/readers.c src/import/{kraken_meta,vgsl}.c \
   build-fuzz/libcleat_internal.a "${libraries[@]}" -lcsv -lOpenCL -lm -o build-fuzz/fuzz
@@ -41,5 +41,11 @@ done
 seed 8 <../tests/fuzz/alto.xml
 seed 8 <../tests/fuzz/page.xml
 echo '{"u": {"codec": {"a": [1]}, "vgsl": "[1,9,0,1 Cr{C}3,3,2 Gn{G}1 Do0.1,2 Mp2,2 S1(1x0)1,3 Lbx{L}2 O{O}1c2]"}}' | seed 9
+printf 'text,kind\n"A b, c\xe2\x80\x99d",x\ne f,y\n' | tee >(seed :) | seed ';'
+printf '2 2\na 1 2\nb c 3 4\n' | seed '<'
+for format in wav flac; do
+  sox -Rn -r 4000 -c 2 -b 16 -t $format - synth 0.02 sine 500 2>/dev/null | seed =
+done
+convert $released/line.png -resize 25% -type TrueColor jpg:- | seed '>'
 ./fuzz -runs="${1:-30000}" -seed="${2:-1}" -max_len=8192 -timeout=20 corpus 2>fuzz.log || { tail -40 fuzz.log && exit 1; }
 tail -1 fuzz.log

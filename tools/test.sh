@@ -17,7 +17,7 @@ if [[ $preset == sanitizers ]]; then
 fi
 
 install_packages dataset-fashion-mnist libcriterion-dev gnuplot-nox pango1.0-tools fonts-dejavu-core \
-  imagemagick bible-kjv locales libopenmpi-dev openmpi-bin zip
+  imagemagick bible-kjv espeak-ng sox libsox-fmt-mp3 locales libopenmpi-dev openmpi-bin zip
 build "$preset"
 log=$(mktemp)
 trap 'rm "$log"' EXIT

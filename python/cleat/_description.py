@@ -92,9 +92,9 @@ class Description:
                 return {"train": value["train"], **value}  # first, since it names the classes
             case ["data", _] if isinstance(value, Mapping):
                 return self._completed_entry(key, value)
-            case ["data", _, "table", *_] if _sources.is_frame(value):
+            case ["data", _, "table" | "texts", *_] if _sources.is_frame(value):
                 return self._add(_sources.frame_source(self._places.get(key, key), value))
-            case ["data", _, "table"] if not isinstance(value, list | tuple) and not _sources.is_path(value):
+            case ["data", _, "table" | "texts"] if not isinstance(value, list | tuple) and not _sources.is_path(value):
                 raise Error(f"{key}: a table is a path or a pandas frame, not a {type(value).__name__}")
             case ["data", _, part] if part in _ARRAY_KEYS and not _sources.is_paths(value):
                 return self._add(_sources.array_source(self._places.get(key, key), value))
@@ -108,6 +108,8 @@ class Description:
         entry = dict(given)
         if _sources.is_frame(entry.get("table")) and key == "data.train":
             entry = {"header": True, "categorical": _coded_columns(entry["table"]) or None, **entry}
+        if _sources.is_frame(entry.get("texts")) and key == "data.train":
+            entry = {"header": True, **entry}
         targets = entry.get("targets")
         # Beside inputs in memory, a list of strings is the examples' classes.
         names_files = _sources.is_path(targets) or (

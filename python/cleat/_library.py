@@ -25,7 +25,7 @@ PathName = str | os.PathLike[str]
 
 
 class Form(enum.IntEnum):
-    FILE, FLOATS, INTEGERS, BYTES, TABLE_TEXT, GREY_IMAGE = range(6)
+    FILE, FLOATS, INTEGERS, BYTES, TABLE_TEXT, GREY_IMAGE, TEXT = range(7)
 
 
 INT32 = 1
@@ -111,6 +111,13 @@ class Prediction(Structure):
 PredictionFunction = CFUNCTYPE(c_bool, c_void_p, POINTER(Prediction))
 
 
+class GenerateOptions(Structure):
+    _fields_ = [("size", c_size_t), ("count", c_int), ("top_k", c_int), ("seed", c_int), ("temperature", c_double)]
+
+
+TokenFunction = CFUNCTYPE(c_bool, c_void_p, c_char_p)
+
+
 class ClassFigures(Structure):
     _fields_ = [("name", c_char_p), ("precision", c_double), ("recall", c_double), ("count", c_int64)]
 
@@ -158,6 +165,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "cleat_predict": [c_bool, _Handle, POINTER(Source), c_int, POINTER(PredictOptions), PredictionFunction, c_void_p],
     "cleat_evaluate": [POINTER(Evaluation), _Handle, POINTER(Source), POINTER(Source), POINTER(PredictOptions)],
     "cleat_evaluate_all": [POINTER(Evaluation), _Handle, POINTER(Source), c_int, POINTER(PredictOptions)],
+    "cleat_generate": [c_bool, _Handle, c_char_p, POINTER(GenerateOptions), TokenFunction, c_void_p],
     "cleat_load_shared": [c_int, _Handle, c_char_p, c_void_p],
     "cleat_params_count": [c_int, _Handle],
     "cleat_param": [_Handle, _Handle, c_char_p],

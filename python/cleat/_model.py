@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 
 from cleat import _library, _results, _sources
 from cleat._calls import Call, Result
-from cleat._library import Context, PathName, Prediction, PredictOptions, Source, encode_optional, encode_path, lib
+from cleat._library import (
+    Context,
+    GenerateOptions,
+    PathName,
+    Prediction,
+    PredictOptions,
+    Source,
+    encode_optional,
+    encode_path,
+    lib,
+)
 from cleat._messages import Error, decode, warn
 
 Data = Any
@@ -33,7 +43,8 @@ class Model:
     """A model on a device, with its preprocessing and decoding. `cleat.load` makes one.
 
     Its inputs are what it was trained on, as paths or in memory: an array with examples on its first axis, a pandas
-    frame, or one or more text lines as uint8 [height, width]. Threads may share it, and then take turns.
+    frame, a list of texts, or one or more text lines as uint8 [height, width].
+    Threads may share it, and then take turns.
 
     Attributes:
         description: Its layers, loss and preprocessing, as a saved model keeps them. Every scalar is a string.
@@ -50,6 +61,7 @@ class Model:
         self._context.check()
         self.description: dict[str, Any] = json.loads(described)
         self._classes: list[str] | None = self.description["input"].get("classes")
+        self._table: dict[str, Any] | None = self.description.get("texts", self.description).get("table")
 
     def close(self) -> None:
         """Gives back the device's memory now. So does leaving a `with` block."""
@@ -109,15 +121,18 @@ class Model:
     ) -> dict[str, Any]:
         """Gives the figures of `cleat eval --json`.
 
-        Tables, lines and pages hold their own targets, though a frame's may also be given apart. `report` is an .html
-        file for the worst-read lines. The other arguments are those of `predict`.
+        All data but arrays holds its own targets, though those of a frame or a list of texts may be given apart.
+        `report` is an .html file for the worst-read lines. The other arguments are those of `predict`.
         """
         options = _options(lengths, batch_size, beam_width, encoding)
         options.target_lengths = _optional_array("target_lengths", target_lengths)
         options.report = encode_optional(report)
-        if "table" in self.description and _sources.is_frame(inputs) and targets is not None:
-            inputs, targets = self._with_target_column(inputs, targets), None
-        sources = self._sources(inputs, may_be_images=targets is None)
+        if self._table and _sources.is_frame(inputs) and targets is not None:
+            inputs, targets = _with_target_column(inputs, targets, self._table["target"]["name"]), None
+        if self._table and self._are_texts(inputs) and targets is not None:
+            sources, targets = _sources.source_array([_sources.labelled_texts(inputs, targets, self._table)]), None
+        else:
+            sources = self._sources(inputs, may_be_images=targets is None)
         wanted = _optional_array("targets", self._numbered(targets))
         if wanted and len(sources) != 1:
             raise Error(f"targets go with exactly one input, not {len(sources)}")
@@ -130,6 +145,35 @@ class Model:
             return _results.figures(result.contents) if result else {}
 
         return self._run(Call(), work)
+
+    def generate(
+        self, prompt: str = "", count: int = 200, *, temperature: float = 1, top_k: int = 0, seed: int = 0
+    ) -> str:
+        """Gives the prompt and `count` more tokens, from a model of a corpus.
+
+        Args:
+            prompt: The text to go on from.
+            count: Of tokens to add.
+            temperature: Divides the logits. 0 takes the likeliest token.
+            top_k: Draws among only so many of the likeliest. 0 is all of them.
+            seed: Of the draws.
+        """
+        if "\0" in prompt:
+            raise Error("prompt: it holds a NUL character")
+        options = GenerateOptions(ctypes.sizeof(GenerateOptions), count, top_k, seed, temperature)
+        if (options.count, options.top_k, options.seed) != (count, top_k, seed):
+            raise Error("count, top_k and seed must be from 0 to 2147483647")
+        call = Call()
+        tokens: list[bytes] = []
+
+        def take(_: object, token: bytes) -> bool:
+            tokens.append(token)
+            return call.goes_on
+
+        function = _library.TokenFunction(take)
+        utf8 = prompt.encode(errors="replace")
+        self._run(call, lambda: lib.cleat_generate(self._handle, utf8, options, function, None))
+        return prompt + b"".join(tokens).decode()
 
     def export_onnx(self, path: PathName) -> None:
         """Writes the model as `cleat export --onnx` does."""
@@ -212,12 +256,19 @@ class Model:
             raise failures[0]
         return answers
 
+    def _are_texts(self, inputs: Data) -> bool:
+        return (
+            "texts" in self.description and not _sources.is_frame(inputs) and not _sources.names_files_of_texts(inputs)
+        )
+
     def _sources(self, inputs: Data, may_be_images: bool) -> "ctypes.Array[Source]":
-        if _sources.is_path(inputs):
+        if self._are_texts(inputs):
+            sources = [_sources.texts_source("texts", inputs)]
+        elif _sources.is_path(inputs):
             sources = [_sources.file_source(inputs)]
         elif _sources.is_paths(inputs):
             sources = [_sources.file_source(path) for path in inputs]
-        elif "table" in self.description and _sources.is_frame(inputs):
+        elif self._table and _sources.is_frame(inputs):
             sources = [_sources.frame_source("the frame", inputs)]
         elif "alphabet" in self.description and may_be_images:
             are_several = isinstance(inputs, list | tuple) or (np.ndim(inputs) == 3 and np.shape(inputs)[2] > 4)
@@ -233,11 +284,12 @@ class Model:
         array = _sources.as_array("targets", targets)
         return _sources.class_numbers("targets", array, self._classes) if _sources.holds_text(array) else array
 
-    def _with_target_column(self, frame: Data, targets: Data) -> Data:
-        column = _sources.as_array("targets", targets)
-        if column.shape != (len(frame),):
-            raise Error(f"targets: its shape is {column.shape}, and the frame has {len(frame)} rows")
-        return frame.rename(columns=str).assign(**{self.description["table"]["target"]["name"]: column})
+
+def _with_target_column(frame: Data, targets: Data, name: str) -> Data:
+    column = _sources.as_array("targets", targets)
+    if column.shape != (len(frame),):
+        raise Error(f"targets: its shape is {column.shape}, and the frame has {len(frame)} rows")
+    return frame.rename(columns=str).assign(**{name: column})
 
 
 def _optional_array(name: str, value: Data) -> "ctypes.Array[Source] | None":

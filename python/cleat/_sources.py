@@ -2,9 +2,10 @@
 
 import csv
 import ctypes
+import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -117,8 +118,50 @@ def frame_source(name: str, frame: Any) -> Source:
         raise Error(f"{name}: a cell holds a NUL character")
     # A row of empty cells would be taken for a blank line.
     text = re.sub(r'(?m)^" *"(?=(\t" *")*$)', '"<NA>"', text)
-    ended = np.frombuffer(text.encode(errors="replace") + b"\0", np.uint8)
-    return _in_memory(name, Form.TABLE_TEXT, ended)
+    return _text_in_memory(name, Form.TABLE_TEXT, text)
+
+
+def _text_in_memory(name: str, form: Form, text: str) -> Source:
+    return _in_memory(name, form, np.frombuffer(text.encode(errors="replace") + b"\0", np.uint8))
+
+
+def names_files_of_texts(value: object) -> bool:
+    """To a model of texts, a list of strings is otherwise the texts themselves."""
+    if not is_paths(value) or not isinstance(value, list | tuple):
+        return is_path(value)
+    return all(not isinstance(item, str) or item.lower().endswith((".csv", ".tsv", ".txt")) for item in value)
+
+
+def _as_lines(name: str, texts: Any) -> list[str]:
+    """From a list, an array or a series of strings. A missing one is empty."""
+    items = np.array(texts, object)
+    if items.ndim != 1:
+        raise Error(f"{name}: its shape is {items.shape}, and a list of texts is needed")
+    for position, item in enumerate(items):
+        if not isinstance(item, str) and str(item) not in ("None", "nan", "<NA>"):
+            raise Error(f"{name}: element {position} is {item!r}, among texts")
+    return [re.sub(r"[\0\r\n]", " ", item) if isinstance(item, str) else "" for item in items]
+
+
+def texts_source(name: str, texts: Any) -> Source:
+    return _text_in_memory(name, Form.TEXT, "".join(line + "\n" for line in _as_lines(name, texts)))
+
+
+def labelled_texts(texts: Any, targets: Any, schema: Mapping[str, Any]) -> Source:
+    """As a table like that of a model's training."""
+    lines, column = _as_lines("texts", texts), as_array("targets", targets)
+    if column.shape != (len(lines),):
+        raise Error(f"targets: its shape is {column.shape}, and there are {len(lines)} texts")
+    cells = [_spell_float(item) if isinstance(item, float) else item for item in column.tolist()]
+    columns = {schema["inputs"][0]["name"]: lines, schema["target"]["name"]: cells}
+    has_header = schema["header"] == "true"
+    names = list(columns) if has_header else [str(number + 1) for number in range(int(schema["width"]))]
+    table = io.StringIO()
+    writer = csv.writer(table, delimiter="\t", quoting=csv.QUOTE_ALL, lineterminator="\n")
+    if has_header:
+        writer.writerow(names)
+    writer.writerows(zip(*(columns.get(name, [""] * len(lines)) for name in names), strict=True))
+    return _text_in_memory("texts", Form.TABLE_TEXT, table.getvalue())
 
 
 def file_source(path: PathName) -> Source:

@@ -89,3 +89,33 @@ Test(examples, word_vectors_put_numbers_together) {
   fails(1, "empty: of its 0 words", ": >empty && word-vectors empty vectors");
   fails(1, "latin:2: it is not UTF-8", "printf 'tea\\ncaf\\351 ' >latin && word-vectors latin vectors");
 }
+
+static double train_example(const char *name, const char *settings, const char *figure_key) {
+  succeeds("cleat train '%s'/examples/%s.yaml --out run --overwrite %s", SOURCE_FOLDER, name, settings);
+  return json_field(succeeds("cat run/metrics.jsonl")->out, figure_key);
+}
+
+Test(examples, the_models_of_text_learn_from_a_part_of_their_data) {
+  succeeds(
+      "'%s'/examples/make-texts.sh . && awk 'NR %% 25 == 1' verses.csv >few.csv && head -c 30000 bible.txt >few.txt",
+      SOURCE_FOLDER);
+  cr_assert_lt(train_example("sentences", "--set data.train.texts=few.csv --set epochs=4", "loss"), 0.6);
+  cr_assert_lt(train_example("characters", "--set data.train.corpus=few.txt --set epochs=3", "valid_bits_per_token"),
+               4.2);
+}
+
+Test(examples, the_models_of_speech_learn_from_a_part_of_their_data) {
+  succeeds("'%s'/examples/make-speech.sh . 8 20", SOURCE_FOLDER);
+  cr_assert_gt(train_example("spoken-words", "--set data.train.audio=words", "valid_accuracy"), 0.7);
+  const double first = train_example("speech", "--set data.train.audio=sentences --set epochs=1", "loss");
+  cr_assert_lt(train_example("speech", "--set data.train.audio=sentences --set epochs=3", "loss"), 0.7 * first);
+}
+
+Test(examples, the_model_of_photographs_has_the_published_tensors) {
+  succeeds("'%s'/examples/make-pictures.sh pictures 2", SOURCE_FOLDER);
+  const char *summary =
+      succeeds("cleat summary '%s'/examples/photographs.yaml --json --set data.train.images=pictures", SOURCE_FOLDER)
+          ->out;
+  cr_assert(strstr(summary, "\"input\": [3, 224, 224]") && strstr(summary, "layer4.0.downsample.1"));
+  cr_assert_eq(json_field(summary, "trained"), 11176512 + 3 * 513);
+}

@@ -1,9 +1,12 @@
 /* libFuzzer's target: the first byte chooses a reader of users' files, and the rest is the file. */
 #include "base/text.h"
 #include "import/kraken_meta.h"
+#include "inputs/audio/log_mel.h"
+#include "inputs/images/framing.h"
 #include "inputs/lines/transcription.h"
 #include "inputs/lines/truth_pages.h"
 #include "io/description.h"
+#include "io/word_vectors.h"
 #include "store/checkpoint.h"
 
 #include <sys/mman.h>
@@ -26,14 +29,14 @@ static void read_saved(error_state *err, const char *path) {
   safetensors_close(&file);
 }
 
-static void read_table(cleat_context *ctx, const char *path, const char *target, target_form form) {
+/* Fits the entry that has the path under `key`, besides some `others` in YAML, and then reads the file again. */
+static void read_entry(cleat_context *ctx, const char *key, const char *path, const char *others, target_form form) {
   error_state *err = &ctx->error;
-  tree *entry = tree_create(err, TREE_MAPPING, NULL, path);
-  tree_add_text(err, entry, "table", path);
-  tree_add_text(err, entry, "target", target);
+  tree *entry = yaml_parse(err, path, others);
+  tree_add_text(err, entry, key, path);
   tree *description = tree_create(err, TREE_MAPPING, NULL, path);
   const fit_request request = {.entry = entry,
-                               .needs = {.targets = form, .loss_name = "the loss"},
+                               .needs = {.layout = TAKES_INDICES, .targets = form, .loss_name = "the loss"},
                                .kept = tree_add_branch(err, description, "input", TREE_MAPPING)};
   cleat_dataset_destroy(input_fit(ctx, &request, description, NULL));
   encoding input = {0};
@@ -48,6 +51,27 @@ static void read_image(error_state *err, const char *path) {
   image_file file;
   if (image_file_read(err, path, &file)) image_turn_upright(err, &file.image, file.orientation);
   free(file.image.pixels);
+}
+
+static void read_vectors(error_state *err, const char *path) {
+  word_vectors *file = word_vectors_open(err, path);
+  float *vector = file ? NEW(err, float, word_vectors_width(file)) : NULL;
+  while (vector && word_vectors_next(file) && word_vectors_read(file, vector)) continue;
+  free(vector);
+  word_vectors_close(file);
+}
+
+static void read_recording(error_state *err, const char *path) {
+  const mel_layout layout = {.rate = 2000, .window = 50, .hop = 500, .mels = 4};
+  sample_list samples;
+  if (audio_file_read(err, path, layout.rate, &samples)) free(log_mel_frames(err, layout, &samples));
+  free(samples.items);
+}
+
+static void read_photograph(error_state *err, const char *path, size_t variety) {
+  const image_settings settings = {.size = {3, 5}, .channels = COLOURS, .zoom = 1, .flip = true, .std = {1, 1, 1}};
+  float values[COLOURS * 3 * 5];
+  read_framed(err, &settings, path, variety % 2 ? &(distortion){.seed = variety} : NULL, values);
 }
 
 static void cut_lines(const page *described, const line_settings *settings) {
@@ -103,13 +127,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   switch (data[0] % 16) {
   case 0: read_array(err, path); break;
   case 1: read_saved(err, path); break;
-  case 2: read_table(&hostside, path, "kind", TARGET_CLASSES); break;
-  case 3: read_table(&hostside, path, "1", TARGET_QUANTITIES); break;
-  case 4: read_table(&hostside, path, "2", TARGET_PROBABILITIES); break;
+  case 2: read_entry(&hostside, "table", path, "target: kind", TARGET_CLASSES); break;
+  case 3: read_entry(&hostside, "table", path, "target: 1", TARGET_QUANTITIES); break;
+  case 4: read_entry(&hostside, "table", path, "target: 2", TARGET_PROBABILITIES); break;
   case 5: tree_destroy(yaml_read(err, path)); break;
   case 6: transcription_read(err, path, &(line_settings){0}, &text, &(bool){0}); break;
   case 8: read_page(err, path, size); break;
   case 9: read_kraken(err, path); break;
+  case 10: read_entry(&hostside, "texts", path, "{text: text, target: kind}", TARGET_CLASSES); break;
+  case 11: read_entry(&hostside, "corpus", path, size % 2 ? "window: 3" : "tokens: words", TARGET_CLASSES); break;
+  case 12: read_vectors(err, path); break;
+  case 13: read_recording(err, path); break;
+  case 14: read_photograph(err, path, size); break;
   default: read_image(err, path);
   }
   free(text.items);
