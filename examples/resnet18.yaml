@@ -1,5 +1,5 @@
-# ResNet-18 (He et al., 2016), here on Fashion-MNIST. Its tensors have torchvision's and timm's names, so with colour
-# images of your own, --init FILE --replace-head starts from their published weights. See docs/graphs.md.
+# ResNet-18 (He et al., 2016), here on Fashion-MNIST. Its tensors have torchvision's and timm's names.
+# photographs.yaml starts the same network from their published weights. See docs/graphs.md.
 #
 #   cleat train examples/resnet18.yaml --out runs/resnet18
 data:

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 
+install_packages imagemagick sox
 build release cleat_command
 root=$PWD cleat=$PWD/build/cleat
 work=$(mktemp -d)
@@ -44,6 +45,15 @@ printf 'species,mass,year\n' >penguins.csv
 printf 'a,1,7\nb,2,7\n%.0s' {1..10} >>penguins.csv
 printf '\0\0\10\2\0\0\0\24\0\0\0\1abababababababababab' >train-images.npy
 printf '\0\0\10\1\0\0\0\24\0\1\0\1\0\1\0\1\0\1\0\1\0\1\0\1\0\1\0\1' >train-labels.npy
+{ echo review,sentiment && printf 'a good film,+\na bad film,-\n%.0s' {1..10}; } >reviews.csv
+head -c 1500 "$root/README.md" >book.txt
+for class in 300 900; do
+  mkdir -p words/$class photos/$class
+  for take in {1..5}; do
+    sox -n -r 8000 words/$class/"$take".wav synth 0.1 sine $((class + take))
+    convert -size 40x40 "xc:#$class" photos/$class/"$take".png
+  done
+done
 cp "$root/examples/penguins.yaml" .
 for block in *.yaml; do
   if ! grep -q '^data:' "$block"; then
