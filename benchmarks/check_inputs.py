@@ -9,30 +9,30 @@ import argparse
 import json
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import librosa
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from safetensors.numpy import save_file
 
 CLEAT = Path(__file__).parents[1] / "build" / "cleat"
 
 
-def as_strings(value: Any) -> Any:
+def as_strings(value: object) -> object:
     if isinstance(value, dict):
         return {key: as_strings(item) for key, item in value.items()}
     return [as_strings(item) for item in value] if isinstance(value, list) else str(value)
 
 
-def read_by_cleat(description: dict[str, Any], paths: Sequence[str]) -> Any:
+def read_by_cleat(description: Mapping[str, object], paths: Sequence[str]) -> NDArray[np.float32]:
     with tempfile.TemporaryDirectory() as folder:
         model, out = f"{folder}/model.safetensors", f"{folder}/out.npy"
         save_file({}, model, {"cleat_format": "2", "cleat_model": json.dumps(as_strings(description))})
         subprocess.run([CLEAT, "predict", model, *paths, "--out", out], check=True)
-        return np.load(out)
+        return np.asarray(np.load(out), np.float32)
 
 
 def compare_frames(paths: Sequence[str], rate: int, mels: int) -> float:
@@ -73,11 +73,8 @@ def main() -> None:
     for rate, mels in [(8000, 40), (16000, 80)] if given.audio else []:
         print(f"{mels} mels at {rate} Hz: the largest difference is {compare_frames(given.audio, rate, mels):.2g}")
     if given.images:
-        print(
-            "pixels: the mean difference is {:.2g}, and the largest {:.2g}".format(
-                *compare_pixels(given.images, 48, 64)
-            )
-        )
+        mean, largest = compare_pixels(given.images, 48, 64)
+        print(f"pixels: the mean difference is {mean:.2g}, and the largest {largest:.2g}")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ Test(examples, the_models_of_text_learn_from_a_part_of_their_data) {
   succeeds(
       "'%s'/examples/make-texts.sh . && awk 'NR %% 25 == 1' verses.csv >few.csv && head -c 30000 bible.txt >few.txt",
       SOURCE_FOLDER);
-  cr_assert_lt(train_example("sentences", "--set data.train.texts=few.csv --set epochs=4", "loss"), 0.6);
+  cr_assert_lt(train_example("sentences", "--set data.train.texts=few.csv --set epochs=6", "loss"), 0.5);
   cr_assert_lt(train_example("characters", "--set data.train.corpus=few.txt --set epochs=3", "valid_bits_per_token"),
                4.2);
 }
