@@ -4,7 +4,6 @@
 #include "io/unicode.h"
 
 #include <csv.h>
-#include <utf8proc.h>
 
 /* Decimal commas can make the others look comma-separated, so they win a tie. */
 static const char delimiters[] = "\t;,|";
@@ -63,6 +62,7 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
   const unsigned char options = CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (sample ? 0 : CSV_STRICT_FINI);
   csv_init(&parser, options);
   csv_set_delim(&parser, (unsigned char)s->delimiter);
+  if (s->quotes_are_text) csv_set_quote(&parser, '\0');
   csv_set_space_func(&parser, s->delimiter == ' ' ? is_nothing : is_plain_space);
   csv_set_blk_size(&parser, SAMPLE_SIZE);
   for (size_t at = 0, length; at < size && !err->failed && !(sample && s->rows.count == SAMPLE_ROWS); at += length) {
@@ -71,6 +71,7 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
     reader.line++;
     /* A loose quote within a line is harmless, but one that closes a cell begun on another would swallow rows. */
     const bool continues = !sample && reader.row.line < reader.line;
+    if (continues && !s->open_line) s->open_line = reader.row.line;
     csv_set_opts(&parser, (unsigned char)(options | (continues ? CSV_STRICT : 0)));
     if (csv_parse(&parser, text + at, length, add_cell, end_row, &reader) == length) continue;
     if (csv_error(&parser) == CSV_EPARSE)
@@ -78,8 +79,10 @@ static void split(error_state *err, const char *text, size_t size, bool sample, 
     error_set(err, "out of host memory");
   }
   csv_set_opts(&parser, (unsigned char)(options | CSV_STRICT));
-  if (!err->failed && csv_fini(&parser, add_cell, end_row, &reader) != 0)
+  if (!err->failed && csv_fini(&parser, add_cell, end_row, &reader) != 0) {
+    if (!s->open_line) s->open_line = reader.row.line;
     error_set(err, "line %d opens a quotation that is never closed", reader.row.line);
+  }
   csv_free(&parser);
   while (s->rows.count > 0 && !s->rows.items[s->rows.count - 1].filled) s->rows.count--;
 }
@@ -126,12 +129,44 @@ static void try_delimiter(error_state *err, const char *utf8, size_t size, char 
   sheet_clear(&sample);
 }
 
-static bool find_cells(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s) {
+static bool lines_have_equal_tabs(const char *utf8) {
+  int wanted = 0;
+  for (const char *line = utf8; *line; line += strspn(line, "\r\n")) {
+    int tabs = 0;
+    for (; *line && *line != '\n'; line++) tabs += *line == '\t';
+    if (tabs == 0 || (wanted && tabs != wanted)) return false;
+    wanted = tabs;
+  }
+  return wanted > 0;
+}
+
+static bool first_line_is_quoted(const char *utf8) { return *utf8 == '"' && utf8[strcspn(utf8, "\r\n") - 1] == '"'; }
+
+/* Tab-separated files are often written without quoting. That shows where quoting would join lines that are whole rows.
+ * Returns the first such line, or 0. */
+static int find_stray_quote(const char *utf8, size_t size) {
+  if (!strchr(utf8, '"') || first_line_is_quoted(utf8) || !lines_have_equal_tabs(utf8)) return 0;
+  sheet quoted = {.delimiter = '\t'};
+  split(&(error_state){0}, utf8, size, false, &quoted);
+  const int line = quoted.open_line;
+  sheet_clear(&quoted);
+  return line;
+}
+
+static void find_delimiter(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s) {
   int best = 0;
   for (const char *delimiter = delimiters; *delimiter; delimiter++)
     try_delimiter(err, utf8, size, *delimiter, &best, s);
   /* One row with a delimiter may be a title. */
   if (spaces_may_separate && best <= 1) try_delimiter(err, utf8, size, ' ', &best, s);
+}
+
+static bool find_cells(error_state *err, const char *utf8, size_t size, bool spaces_may_separate, sheet *s) {
+  const int stray_quote = find_stray_quote(utf8, size);
+  if (stray_quote)
+    *s = (sheet){.delimiter = '\t', .open_line = stray_quote, .quotes_are_text = true};
+  else
+    find_delimiter(err, utf8, size, spaces_may_separate, s);
   split(err, utf8, size, false, s);
   find_width(s);
   return !err->failed && (s->rows.count > 0 || FAIL(err, "it is empty"));
@@ -143,9 +178,8 @@ bool sheet_from_text(error_state *err, const char *utf8, size_t size, bool space
   size_t plain = 0;
   while (plain < size && (uint8_t)utf8[plain] < 0xcc) plain++;
   if (plain == size) return find_cells(err, utf8, size, spaces_may_separate, s);
-  char *composed = (char *)utf8proc_NFC((const uint8_t *)utf8);
-  const bool found = composed ? find_cells(err, composed, strlen(composed), spaces_may_separate, s)
-                              : FAIL(err, "it is not UTF-8, or memory ran out");
+  char *composed = normalize_utf8(err, utf8, COMPOSED);
+  const bool found = composed && find_cells(err, composed, strlen(composed), spaces_may_separate, s);
   free(composed);
   return found;
 }

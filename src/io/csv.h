@@ -21,6 +21,8 @@ typedef struct {
   int width;      /* the commonest count of cells */
   int empty_rows; /* that had cells, all of them empty */
   int first_empty_line;
+  int open_line; /* the first that ends within a quotation, or 0 */
+  bool quotes_are_text;
   bool guessed_encoding;
 } sheet;
 

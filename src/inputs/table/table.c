@@ -27,6 +27,9 @@ bool table_open(table *t, error_state *err, const cleat_source *source, text_enc
     return FAIL_WITHIN(err, "%s", name);
   }
   if (t->cells.guessed_encoding) report_guessed_encoding(t->notices, name);
+  if (t->cells.quotes_are_text)
+    notify(t->notices, "%s:%d: this row leaves a quotation open, so all quotation marks are read as text", name,
+           t->cells.open_line);
   if (t->cells.empty_rows)
     notify(t->notices, "%s: left out %d rows in which every cell is empty, the first on line %d; write NA to keep one",
            name, t->cells.empty_rows, t->cells.first_empty_line);
