@@ -44,7 +44,7 @@ echo '{"u": {"codec": {"a": [1]}, "vgsl": "[1,9,0,1 Cr{C}3,3,2 Gn{G}1 Do0.1,2 Mp
 printf 'text,kind\n"A b, c\xe2\x80\x99d",x\ne f,y\n' | tee >(seed :) | seed ';'
 printf '2 2\na 1 2\nb c 3 4\n' | seed '<'
 for format in wav flac; do
-  sox -Rn -r 4000 -c 2 -b 16 -t $format - synth 0.02 sine 500 2>/dev/null | seed =
+  sox -Rn -r 4000 -c 2 -b 16 -t $format - synth 0.02 sine 500 2>/dev/null | seed '='
 done
 convert $released/line.png -resize 25% -type TrueColor jpg:- | seed '>'
 ./fuzz -runs="${1:-30000}" -seed="${2:-1}" -max_len=8192 -timeout=20 corpus 2>fuzz.log || { tail -40 fuzz.log && exit 1; }

@@ -129,7 +129,9 @@ class Model:
         options.report = encode_optional(report)
         if self._table and _sources.is_frame(inputs) and targets is not None:
             inputs, targets = _with_target_column(inputs, targets, self._table["target"]["name"]), None
-        if self._table and self._are_texts(inputs) and targets is not None:
+        if self._table and self._are_texts(inputs):
+            if targets is None:
+                raise Error("targets: a list of texts needs them")
             sources, targets = _sources.source_array([_sources.labelled_texts(inputs, targets, self._table)]), None
         else:
             sources = self._sources(inputs, may_be_images=targets is None)

@@ -132,13 +132,18 @@ def names_files_of_texts(value: object) -> bool:
     return all(not isinstance(item, str) or item.lower().endswith((".csv", ".tsv", ".txt")) for item in value)
 
 
+def _is_missing(item: object) -> bool:
+    """pandas need not be installed, so its NA goes by name."""
+    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and np.isnan(item))
+
+
 def _as_lines(name: str, texts: Any) -> list[str]:
     """From a list, an array or a series of strings. A missing one is empty."""
     items = np.array(texts, object)
     if items.ndim != 1:
         raise Error(f"{name}: its shape is {items.shape}, and a list of texts is needed")
     for position, item in enumerate(items):
-        if not isinstance(item, str) and str(item) not in ("None", "nan", "<NA>"):
+        if not isinstance(item, str) and not _is_missing(item):
             raise Error(f"{name}: element {position} is {item!r}, among texts")
     return [re.sub(r"[\0\r\n]", " ", item) if isinstance(item, str) else "" for item in items]
 

@@ -33,8 +33,10 @@ def test_texts_come_as_frames_lists_or_files():
         assert model.predict(given) == MOODS
     assert model.evaluate(TEXTS, MOODS[::-1])["accuracy"] == 0
     assert model.evaluate(FRAME) == model.evaluate(FRAME["text"], FRAME["mood"])
-    with pytest.warns(cleat.Notice, match="texts:1: the text is empty"):
-        assert model.predict([None, "good"], strict=False) == [None, "up"]
+    with pytest.warns(cleat.Notice, match=r"texts:\d: the text is empty"):
+        assert model.predict([None, "good", pd.NA, np.nan], strict=False) == [None, "up", None, None]
+    with pytest.raises(cleat.Error, match="a list of texts needs them"):
+        model.evaluate(TEXTS)
     with pytest.raises(cleat.Error, match="element 1 is 3"):
         model.predict(["good", 3])
 
@@ -67,6 +69,13 @@ def test_recordings_are_answered_by_their_class():
     model = train({"audio": "tones"}, ["global_avgpool", "dense"])
     assert model.predict(["tones/low/1.wav", "tones/high"]) == ["low", "high"]
     assert model.evaluate("tones")["accuracy"] == 1
+    with pytest.raises(cleat.Error, match="recordings are read from files"):
+        model.predict(np.zeros((1, 2000)))
+
+    frames = np.ones((2, 5, 40), np.float32)
+    frames[1, 3:] = np.nan
+    whole, padded = run_onnx(model, input=frames, lengths=np.array([5, 3]))
+    np.testing.assert_allclose(padded, whole, atol=1e-4, equal_nan=False)
 
 
 def test_photographs_are_normalised_as_the_description_says():

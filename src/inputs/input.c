@@ -154,6 +154,8 @@ static bool takes_form(const input_type *type, cleat_source_form form) {
 
 bool check_source_form(error_state *err, const encoding *input, const cleat_source *source) {
   if (takes_form(input->type, source->form)) return true;
+  if (!input->type->memory_forms)
+    return FAIL(err, "%s: %s are read from files, so give their paths", source_name(source), input->type->noun);
   int taker = 0;
   while (taker < DEFAULT_TYPE && !takes_form(input_types[taker], source->form)) taker++;
   return FAIL(err, "%s: the model was not trained on %s", source_name(source), input_types[taker]->noun);

@@ -37,6 +37,7 @@ typedef struct {
   int descriptor;
   SNDFILE *sound;
   SF_INFO info;
+  off_t size; /* of the file, or 0 for a pipe */
 } recording;
 
 static bool check_length(error_state *err, const recording *r, sf_count_t frames) {
@@ -45,6 +46,19 @@ static bool check_length(error_state *err, const recording *r, sf_count_t frames
 }
 
 static bool knows_length(const recording *r) { return r->info.seekable && r->info.frames != SF_COUNT_MAX; }
+
+/* Programs that write WAV or AIFF to a pipe cannot know its length, and claim about 2 GiB or more. */
+static bool claims_more_than_it_has(const recording *r) {
+  enum { LEAST_PLACEHOLDER = 0x7f000000 };
+  static const SF_CHUNK_INFO holders[] = {{.id = "data", .id_size = 4}, {.id = "SSND", .id_size = 4}};
+  for (int i = 0; i < COUNT_OF(holders); i++) {
+    SF_CHUNK_INFO chunk = holders[i];
+    const SF_CHUNK_ITERATOR *found = sf_get_chunk_iterator(r->sound, &chunk);
+    if (found && sf_get_chunk_size(found, &chunk) == SF_ERR_NO_ERROR)
+      return chunk.datalen > r->size && chunk.datalen < LEAST_PLACEHOLDER;
+  }
+  return false;
+}
 
 static bool check_header(error_state *err, const recording *r) {
   if (r->info.samplerate < LOWEST_SAMPLE_RATE || r->info.samplerate > HIGHEST_SAMPLE_RATE)
@@ -60,6 +74,7 @@ static bool open_recording(error_state *err, const char *path, recording *r) {
   struct stat status;
   if (r->descriptor < 0 || fstat(r->descriptor, &status) != 0) return FAIL(err, "cannot open it: %s", strerror(errno));
   if (S_ISREG(status.st_mode) && status.st_size == 0) return FAIL(err, "it is empty");
+  if (S_ISREG(status.st_mode)) r->size = status.st_size;
   pthread_mutex_lock(&opening);
   r->sound = sf_open_fd(r->descriptor, SFM_READ, &r->info, SF_TRUE);
   if (!r->sound && needs_converting(path))
@@ -120,12 +135,13 @@ static bool append_block(error_state *err, soxr_t resampler, const float *block,
   return true;
 }
 
-/* Only FLAC's header can be trusted: programs that write WAV to a pipe leave its length wrong. */
+/* libsndfile gives FLAC's length as its header has it, and the others' by the size of the file. */
 static bool check_is_whole(error_state *err, const recording *r, sf_count_t frames) {
   if (sf_error(r->sound)) return FAIL(err, "it is broken: %s", sf_strerror(r->sound));
-  if ((r->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC && knows_length(r) && frames < r->info.frames)
-    return FAIL(err, "it is truncated");
-  return frames > 0 || FAIL(err, "it holds no samples");
+  const bool is_flac = (r->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
+  const bool is_cut = is_flac ? knows_length(r) && frames < r->info.frames : r->size > 0 && claims_more_than_it_has(r);
+  if (frames == 0) return FAIL(err, "it holds no samples");
+  return !is_cut || FAIL(err, "it is truncated");
 }
 
 static void read_samples(error_state *err, const recording *r, soxr_t resampler, sample_list *samples) {

@@ -29,8 +29,11 @@ char *normalize_utf8(error_state *err, const char *utf8, normal_form form) {
   static utf8proc_uint8_t *(*const normalizers[])(const utf8proc_uint8_t *) = {utf8proc_NFC, utf8proc_NFD,
                                                                                utf8proc_NFKC, utf8proc_NFKD};
   char *normal = form == AS_WRITTEN ? strdup(utf8) : (char *)normalizers[form]((const uint8_t *)utf8);
-  if (!normal) error_set(err, "it is not UTF-8, or memory ran out");
-  return normal;
+  if (normal) return normal;
+  code_points text = {0};
+  if (decode_utf8(err, utf8, strlen(utf8), &text)) error_set(err, "out of host memory");
+  free(text.items);
+  return NULL;
 }
 
 char *lowercase_utf8(error_state *err, const char *utf8) {

@@ -36,11 +36,11 @@ static bool split_fields(word_vectors *file) {
 /* The next that is not blank. False at the end too. */
 static bool read_line(word_vectors *file) {
   do {
+    const bool has_line = gzgets(file->stream, file->text, sizeof file->text) != NULL;
     int status;
-    if (!gzgets(file->stream, file->text, sizeof file->text)) {
-      const char *cause = gzerror(file->stream, &status);
-      return status != Z_OK && FAIL(file->err, "%s", cause);
-    }
+    const char *cause = gzerror(file->stream, &status);
+    if (status != Z_OK) return FAIL(file->err, "%s", cause);
+    if (!has_line) return false;
     file->line++;
     if (strlen(file->text) > LONGEST_LINE_OF_VECTORS)
       return FAIL(file->err, "%s:%d: the line is longer than the limit of 1 MiB", file->path, file->line);

@@ -26,11 +26,11 @@ static bool read_needs(error_state *err, const tree *file, input_needs *needs) {
 }
 
 /* A resume compares descriptions as text, so `input` takes its place first, though it is filled in later. */
-static tree *begin_description(error_state *err, const tree *file) {
+static tree *begin_description(error_state *err, const tree *file, const tree *resumed) {
   tree *description = tree_create(err, TREE_MAPPING, NULL, file->origin);
   tree_add_branch(err, description, "input", TREE_MAPPING);
   tree_add(err, description, "model", tree_copy(err, tree_get(file, "model")));
-  describe_embeddings(err, tree_get(description, "model"));
+  describe_embeddings(err, tree_get(description, "model"), tree_get(resumed, "model"));
   tree_add(err, description, "loss", tree_copy(err, tree_get(file, "loss")));
   return description;
 }
@@ -46,7 +46,7 @@ static cleat_dataset *reload(job *j, const fit_request *request, const tree *res
 static bool load_training_set(job *j, fit_request request, const tree *resumed, const listener *notices) {
   error_state *err = &j->ctx->error;
   if (!read_needs(err, j->file, &request.needs)) return false;
-  tree *description = begin_description(err, j->file);
+  tree *description = begin_description(err, j->file, resumed);
   request.kept = tree_get(description, "input");
   cleat_dataset *train = NULL;
   if (!err->failed)

@@ -1,6 +1,7 @@
 /* The first values of a model's embeddings of tokens. */
 #include "job/job.h"
 
+#include "base/file.h"
 #include "inputs/vocabulary.h"
 #include "io/word_vectors.h"
 #include "model/token_layers.h"
@@ -9,7 +10,9 @@
 
 static bool size_by_vectors(error_state *err, tree *entry, const tree *vectors) {
   char *path = tree_path(err, vectors);
-  word_vectors *file = path ? word_vectors_open(err, path) : NULL;
+  if (path && file_exists(path) && !is_plain_file(path))
+    FAIL_AT(err, vectors, "%s: vectors must be in a file, not a pipe or a folder", path);
+  word_vectors *file = err->failed ? NULL : word_vectors_open(err, path);
   const tree *given = tree_get(entry, "units");
   int units;
   if (file && !given) tree_add_int(err, entry, "units", word_vectors_width(file));
@@ -20,11 +23,21 @@ static bool size_by_vectors(error_state *err, tree *entry, const tree *vectors) 
   return !err->failed;
 }
 
-bool describe_embeddings(error_state *err, tree *layers) {
+static const tree *resumed_units(const tree *layers, int position) {
+  return layers && position < layers->children.count ? tree_get(layers->children.items[position], "units") : NULL;
+}
+
+bool describe_embeddings(error_state *err, tree *layers, const tree *resumed) {
   for (int i = 0; layers && i < layers->children.count && !err->failed; i++) {
     tree *entry = layers->children.items[i];
     const tree *vectors = is_embedding_entry(entry) ? tree_get(entry, "vectors") : NULL;
-    if (vectors && size_by_vectors(err, entry, vectors)) tree_remove(entry, "vectors");
+    if (!vectors) continue;
+    const tree *units = resumed_units(resumed, i);
+    if (!units)
+      size_by_vectors(err, entry, vectors);
+    else if (!tree_get(entry, "units"))
+      tree_add(err, entry, "units", tree_copy(err, units));
+    tree_remove(entry, "vectors");
   }
   return !err->failed;
 }

@@ -56,6 +56,7 @@ static bool build_model_from(job *j, job_start given, const listener *notices) {
   starting_point start;
   const bool is_open = starting_point_open(err, given.init, layout, &start);
   start.replaces_head = given.replaces_head;
+  start.layers = tree_get(j->file, "model");
   const bool is_built = is_open && build_model(j, NULL, &start, notices);
   starting_point_close(&start);
   return is_built;

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   cleat_context *ctx;
-  const tree *file;      /* the caller's, with its blocks expanded */
+  const tree *file;      /* the caller's, with its blocks expanded, so that each layer is a node */
   source_list in_memory; /* which stand for files that it names */
   job_settings settings;
   selection train, valid; /* `valid.count` is 0 without validation data */
@@ -44,8 +44,9 @@ void job_close(job *j);
 /* The steps of job_open. This one also builds the model. Either of the two may be NULL. */
 bool job_load_data(job *j, const tree *resumed, const encoding *fine_tuned, const listener *notices);
 
-/* Takes each embedding's `vectors` out of a description's layers, and leaves their width as its `units`. */
-bool describe_embeddings(error_state *err, tree *layers);
+/* Takes each embedding's `vectors` out of a description's layers, and leaves their width as its `units`. The layers of
+ * a run that is resumed, which may be NULL, have that width already. */
+bool describe_embeddings(error_state *err, tree *layers, const tree *resumed);
 
 /* Gives embeddings of tokens their first values, from any `vectors` in the model file. */
 bool job_start_embeddings(const job *j, const listener *notices);

@@ -38,7 +38,7 @@ static bool follow_output_lengths(const target_needs *needs, cleat_dataset *data
 bool align_targets(const target_needs *needs, cleat_dataset *dataset, shape wanted, double ignored) {
   error_state *err = &dataset->ctx->error;
   field *targets = &dataset->targets;
-  const char *advice = "; for one answer an example, use flatten, or an lstm's `output: last`";
+  const char *advice = "; for one answer an example, use global_avgpool, flatten, or an lstm's `output: last`";
   if (!same_elements(targets->example, wanted))
     return FAIL(err, "%s: each target is %s, but %s on the model's output, %s, needs %s%s", targets->source,
                 SHAPE_TEXT(targets->example), needs->goal->type->name, SHAPE_TEXT(needs->output), SHAPE_TEXT(wanted),

@@ -109,8 +109,8 @@ static void carry_first_layers(carrier *c, const listener *notices) {
          c->start->file.metadata->origin);
 }
 
-/* A new token starts as the unknown one, which it has been so far. */
-static void carry_tokens(carrier *c, const parameter *p) {
+/* A new token starts as the unknown one, which it has been so far, unless the embedding starts from vectors. */
+static void carry_tokens(carrier *c, const parameter *p, bool has_vectors) {
   array *stored = stored_as(c, p);
   const shape s = p->tensor->shape;
   if (!stored || !same_shape(with_dim(stored->shape, 0, 0), with_dim(s, 0, 0))) return;
@@ -118,7 +118,9 @@ static void carry_tokens(carrier *c, const parameter *p) {
   if (!values) return;
   const size_t units = (size_t)s.dims[1];
   for (int token = 0; token < vocabulary_size(c->model->input.vocabulary); token++) {
-    const int earlier = c->plan.tokens[token] < 0 ? UNKNOWN_TOKEN : c->plan.tokens[token];
+    const bool is_new = c->plan.tokens[token] < 0;
+    if (is_new && has_vectors) continue;
+    const int earlier = is_new ? UNKNOWN_TOKEN : c->plan.tokens[token];
     if (earlier < stored->shape.dims[0])
       array_copy_floats(stored, (size_t)earlier * units, units, values + (size_t)token * units);
   }
@@ -127,8 +129,11 @@ static void carry_tokens(carrier *c, const parameter *p) {
 
 static void carry_embeddings(carrier *c, const listener *notices) {
   const graph *net = &c->model->net;
-  for (int i = 0; i < net->nodes.count; i++)
-    if (net->nodes.items[i].layer->type == &embedding_layer) carry_tokens(c, layer_param(net->nodes.items[i].layer, 0));
+  for (int i = 0; i < net->nodes.count; i++) {
+    const cleat_layer *layer = net->nodes.items[i].layer;
+    const tree *vectors = tree_get(c->start->layers->children.items[i], "vectors");
+    if (layer->type == &embedding_layer) carry_tokens(c, layer_param(layer, 0), vectors != NULL);
+  }
   const int tokens = vocabulary_size(c->model->input.vocabulary);
   int added = 0;
   for (int token = 0; token < tokens; token++) added += c->plan.tokens[token] < 0;

@@ -9,6 +9,7 @@ typedef struct {
   tree *description;  /* NULL for a file of weights alone */
   encoding input;     /* without a type in that case */
   bool replaces_head; /* the model's last layer with weights starts afresh */
+  const tree *layers; /* the new model's as they were written, with any `vectors` */
 } starting_point;
 
 /* `layout` is the new model's. Close it even after a failure. */

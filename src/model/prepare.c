@@ -62,7 +62,7 @@ static bool differs_only_in_length(const model *m, shape example) {
 
 static void pad_short_examples(const model *m, field *inputs) {
   int *longest = &inputs->example.dims[inputs->length_axis];
-  inputs->least_length = graph_least_length(&m->ctx->error, &m->net);
+  inputs->least_length = graph_least_length(&m->ctx->error, &m->net, inputs->length_axis);
   *longest = max_int(*longest, inputs->least_length);
 }
 

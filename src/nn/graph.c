@@ -128,10 +128,20 @@ static bool leaves_every_layer_a_frame(const graph *g, int *lengths) {
   return true;
 }
 
-int graph_least_length(error_state *err, const graph *g) {
+static bool flattens_frames(const graph *g) {
+  for (int i = 0; i < g->nodes.count; i++) {
+    const graph_node *node = &g->nodes.items[i];
+    const bool drops_length = g->values.items[node->inputs[0]].has_length && !g->values.items[i + 1].has_length;
+    if (drops_length && (node->layer->type == &flatten_layer || node->layer->type == &reshape_layer)) return true;
+  }
+  return false;
+}
+
+int graph_least_length(error_state *err, const graph *g, int length_axis) {
+  const int built_for = g->values.items[0].example.dims[length_axis];
+  if (flattens_frames(g)) return built_for;
   int *lengths = NEW(err, int, g->values.count);
   if (!lengths) return 0;
-  const int64_t built_for = shape_count(g->values.items[0].example);
   lengths[0] = 1;
   while (lengths[0] < built_for && !leaves_every_layer_a_frame(g, lengths)) lengths[0]++;
   const int least = lengths[0];

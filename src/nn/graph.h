@@ -83,8 +83,9 @@ tensor_list graph_inputs_of(const graph_node *node, cleat_tensor *const *values,
 /* The length of an example's output, or NO_LENGTH if that is no sequence. */
 int graph_map_length(const graph *g, int length);
 
-/* The shortest input that leaves every layer a frame; 0 after an error. */
-int graph_least_length(error_state *err, const graph *g);
+/* The shortest input that leaves every layer a frame, or the one that it was built for if a layer flattens the frames.
+ * 0 after an error. */
+int graph_least_length(error_state *err, const graph *g, int length_axis);
 
 static inline const graph_node *graph_output_node(const graph *g) { return &g->nodes.items[g->output - 1]; }
 

@@ -56,12 +56,24 @@ Test(audio, every_depth_rate_and_format_gives_the_same_samples) {
   free(clean.items);
 }
 
+Test(audio, a_length_that_a_pipe_left_open_is_no_truncation) {
+  const char *const formats[] = {"wav", "aiff"};
+  for (int i = 0; i < COUNT_OF(formats); i++) {
+    succeeds("sox -n -r 8000 -t %s - synth 0.5 sine | cat >piped", formats[i]);
+    sample_list read;
+    cr_assert(audio_file_read(&(error_state){0}, "piped", 8000, &read) && read.count == 4000);
+    free(read.items);
+  }
+}
+
 Test(audio, bad_files_are_named) {
   const char *const cases[][3] = {
       {": >a.wav", "a.wav", "it is empty"},
       {"echo words >a.mp3", "a.mp3", "it cannot be read as sound"},
       {"echo words >a.m4a", "a.m4a", "convert it"},
       {"head -c 44 tones/low/4.wav >b.wav", "b.wav", "it holds no samples"},
+      {"head -c 4000 tones/low/4.wav >c.wav", "c.wav", "it is truncated"},
+      {"sox tones/low/4.wav whole.aiff && head -c 4000 whole.aiff >a.aiff", "a.aiff", "it is truncated"},
       {"sox -n whole.flac synth 2 noise && head -c 90000 whole.flac >a.flac", "a.flac", "a.flac: it is "},
       {"sox -n -r 1000 -b 8 long.wav trim 0 31:00", "long.wav", "longer than the limit of 30 minutes"},
       {"sox -n -r 500 slow.wav trim 0 1", "slow.wav", "its sample rate, 500, is outside"},
@@ -79,11 +91,16 @@ Test(audio, bad_files_are_named) {
 }
 
 Test(audio, classes_are_learnt_and_predicted_from_other_formats) {
-  succeeds(": >tones/low/empty.wav && echo x >tones/low/Thumbs.db && sox tones/\u9ad8/2.wav -r 44100 -c 2 loud.MP3");
+  succeeds("mkdir tones/low2 && : >tones/low/empty.wav && echo x >tones/low/Thumbs.db && sox tones/\u9ad8/2.wav -r "
+           "44100 -c 2 loud.MP3");
   const outcome *run = succeeds("cleat train m.yaml --out run");
   cr_assert(strstr(run->err, "skipped tones/low/empty.wav") && strstr(run->err, "skipped 1 of 9 recordings") &&
                 strstr(run->err, "read at 8000 Hz") && !strstr(run->err, "Thumbs"),
             "%s", run->err);
+  cr_assert(strstr(run->err, "2 classes (low, \u9ad8)") && strstr(run->err, "tones/low2: it holds no recordings") &&
+                !strstr(run->err, "too narrow") && !strstr(run->err, "\u9ad8: it holds no"),
+            "%s", run->err);
+  cr_assert(strstr(succeeds("cleat summary m.yaml --set data.train.mels=256")->err, "too narrow"));
   const char *figures = succeeds("cleat eval run/model.safetensors tones --json")->out;
   cr_assert(json_field(figures, "accuracy") == 1 && json_field(figures, "skipped") == 1);
   cr_assert_str_eq(
@@ -92,9 +109,10 @@ Test(audio, classes_are_learnt_and_predicted_from_other_formats) {
   fails(1, "results go to a folder for lines", "cleat predict run/model.safetensors tones --out-dir out");
 }
 
-Test(audio, a_resumed_run_reads_as_it_began_in_either_layout) {
+Test(audio, a_resumed_run_reads_as_it_began_in_any_layout) {
   const char *const layers[] = {"[{type: dense, units: 4}, global_avgpool, dense]",
-                                "[{type: conv2d, filters: 2}, columns, global_avgpool, dense]"};
+                                "[{type: conv2d, filters: 2}, columns, global_avgpool, dense]",
+                                "[{type: conv2d, filters: 2}, flatten, dense]"};
   for (int i = 0; i < COUNT_OF(layers); i++) {
     succeeds("rm -rf run whole; t() { cleat train m.yaml --set data.valid=0.25 --set 'model=%s' \"$@\"; }; "
              "t --out run --set epochs=5 && t --out run --resume && t --out whole",

@@ -102,7 +102,7 @@ Test(photographs, broken_files_are_named_skipped_and_counted) {
                                "skipped pets/red/empty.png: it is empty",
                                "skipped pets/loose.jpg: it is in no class's subfolder",
                                "skipped pets/red/phone.HEIC",
-                               "pets/red/clip.mov is the first of 1 files",
+                               "pets/red/clip.mov: files that are not images are passed over, 1 in all",
                                "skipped 4 of 10 images"};
   for (int i = 0; i < COUNT_OF(parts); i++) cr_assert(strstr(notices, parts[i]), "%s", notices);
   const char *figures = succeeds("cleat eval run/model.safetensors pets --json")->out;
@@ -112,6 +112,9 @@ Test(photographs, broken_files_are_named_skipped_and_counted) {
             "cleat predict run/model.safetensors pets/bleu* pets/red/cut.jpg pets/red/1.JPG --batch-size 2")
           ->out,
       "bleu-cl\u00e9\nbleu-cl\u00e9\nbleu-cl\u00e9\n\nred\n");
+  fails(1, "not a pipe", "cat whole.jpg | cleat predict run/model.safetensors /dev/stdin");
+  fails(1, "the name of its folder: it is not UTF-8 text, from byte 3",
+        "cp -r pets/red \"$(printf 'pets/caf\\351')\" && cleat train m.yaml --out none");
 }
 
 Test(photographs, a_class_is_told_from_any_level) {

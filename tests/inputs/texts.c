@@ -40,6 +40,30 @@ Test(texts, a_model_takes_tables_and_plain_lines) {
   cr_assert_str_eq(gap->out, "up\n\ndown\n");
 }
 
+Test(texts, a_header_tells_a_table_from_plain_lines) {
+  succeeds("cleat train m.yaml --out run");
+  const char *const cases[][2] = {{"id,review\\ngood,bad\\nbad,good\\n", "down\nup\n"},
+                                  {"good, review, good\\nbad\\ngood\\n", "up\ndown\nup\n"},
+                                  {"good\\r\\nbad\\r\\n \\r\\n\\r\\n", "up\ndown\n"}};
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    cr_assert_str_eq(succeeds("printf '%s' | cleat predict run/model.safetensors /dev/stdin", cases[i][0])->out,
+                     cases[i][1]);
+}
+
+Test(texts, tabs_need_no_quoting) {
+  succeeds("cleat train m.yaml --out run");
+  const char *const files[] = {
+      "review\tmood\n\"good\tup\nbad\tdown\ngood\"\tup\n", "review\tmood\n\"good\" good\tup\n\nbad\tdown\ngood\tup\n",
+      "mood\treview\nup\tgood\ndown\tbad\nup\t\"good", "mood\treview\nup\t\"good\ngood\"\ndown\tbad\nup\tgood\n",
+      "\"mood\"\t\"review\"\nup\t\"good\ngood\tgood\"\ndown\tbad\nup\tgood\n"};
+  for (int i = 0; i < COUNT_OF(files); i++) {
+    write_text("new.tsv", files[i]);
+    const outcome *run = succeeds("cleat predict run/model.safetensors new.tsv");
+    cr_assert_str_eq(run->out, "up\ndown\nup\n", "%s", files[i]);
+    cr_assert_eq(strstr(run->err, "quotation marks are read as text") != NULL, i < 3, "%s", files[i]);
+  }
+}
+
 Test(texts, the_vocabulary_is_the_commonest_tokens) {
   expect_described("", "\"vocabulary\":[\"<unk>\",\"a\",\"film\",\"good\",\",\",\"bad\"]");
   expect_described("", "\"rows\":\"6\"");
@@ -53,12 +77,13 @@ Test(texts, the_vocabulary_is_the_commonest_tokens) {
 }
 
 Test(texts, held_out_rows_add_no_token) {
-  succeeds("{ echo review,mood; for i in $(seq 20); do echo w$i,$((i %% 2)); done; echo ,1; } >t.csv");
+  succeeds("{ echo review,mood; for i in $(seq 20); do echo w$i,$((i %% 2)); done; echo ,1; echo w,; } >t.csv");
   const outcome *run = succeeds("cleat train m.yaml --out run --set data.valid=0.25");
   cr_assert(strstr(run->err, "the vocabulary has 15 words") && strstr(run->err, "t.csv:22: skipped this row"));
+  cr_assert(strstr(run->err, "t.csv:23: from here on, skipped 1 rows that have no target"));
   /* A trained word tells its class, and a held-out one is unknown. */
   cr_assert_lt(json_field(succeeds("cat run/metrics.jsonl")->out, "loss"), 0.05);
-  cr_assert_eq(json_field(succeeds("cleat eval run/model.safetensors t.csv --json")->out, "skipped"), 1);
+  cr_assert_eq(json_field(succeeds("cleat eval run/model.safetensors t.csv --json")->out, "skipped"), 2);
 }
 
 Test(texts, targets_may_be_quantities_and_columns_numbered) {
@@ -81,6 +106,13 @@ Test(texts, a_text_shorter_than_a_window_is_padded) {
       "down\nup\n");
 }
 
+Test(texts, a_model_is_built_for_max_length_and_flatten_pads_to_it) {
+  succeeds("cleat train m.yaml --out run --set data.train.max_length=8 --set batch_size=1 --set optimizer.lr=0.02 "
+           "--set 'model=[{type: embedding, units: 4}, {type: conv1d, filters: 4, kernel: 7}, flatten, dense]'");
+  write_text("new.txt", "a bad film\na good, good film, and then some more words\n");
+  cr_assert_str_eq(succeeds("cleat predict run/model.safetensors new.txt --batch-size 1")->out, "down\nup\n");
+}
+
 Test(texts, an_embedding_starts_from_vectors) {
   write_text("v.txt", "3 2\nGood 9 9\ngood 3 4\nBAD -3 -4\nother 7 7\n");
   succeeds(
@@ -93,7 +125,12 @@ Test(texts, an_embedding_starts_from_vectors) {
   cr_assert_float_eq(others, 5 * sqrt(3), 1e-4);
   fails(1, "units is 3, but the vectors of v.txt have 2",
         "cleat train m.yaml --out none --set model.words.vectors=v.txt --set model.words.units=3");
+  fails(1, "not a pipe", "cat v.txt | cleat train m.yaml --out none --set model.words.vectors=/dev/stdin");
+  fails(1, "v.gz: unexpected end of file",
+        "gzip <v.txt | head -c 35 >v.gz; cleat train m.yaml --out none --set model.words.vectors=v.gz");
   succeeds("rm v.txt && cleat eval run/model.safetensors t.csv");
+  succeeds("cleat train m.yaml --out run --resume --set epochs=21 "
+           "--set 'model.words={type: embedding, name: words, vectors: v.txt, frozen: true}'");
 }
 
 Test(texts, fine_tuning_keeps_each_word_and_class) {
@@ -107,6 +144,12 @@ Test(texts, fine_tuning_keeps_each_word_and_class) {
   read_words("tuned/model.safetensors", after[0], 16);
   for (int row = 0; row < 8; row++) cr_assert_float_eq(after[row][1], before[row < 6 ? row : 0][1], 1e-6);
   cr_assert_eq(json_field(succeeds("cleat eval tuned/model.safetensors t.csv --json")->out, "accuracy"), 1);
+
+  write_text("v.txt", "good 9 9\nplot 3 4\n");
+  succeeds("cleat train run/model.safetensors --out seeded --set data.train.texts=more.csv --set data.valid=0 --set "
+           "model.words.vectors=v.txt --set model.words.frozen=true");
+  read_words("seeded/model.safetensors", after[0], 16);
+  cr_assert(after[3][1] == before[3][1] && after[6][1] == 4);
 }
 
 Test(texts, mistakes_are_named) {

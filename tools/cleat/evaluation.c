@@ -110,10 +110,12 @@ static void print_commonest_confusions(const cleat_evaluation *result) {
 }
 
 static void print_as_text(const cleat_evaluation *result) {
-  printf("examples  %d\nloss      %.6g\n%-8s  %.6g\n", result->examples, result->loss, result->metric_name,
-         result->metric);
-  if (!isnan(result->word_error_rate)) printf("wer       %.6g\n", result->word_error_rate);
-  if (result->skipped) printf("skipped   %d\n", result->skipped);
+  const int width = max_int((int)strlen("examples"), (int)strlen(result->metric_name));
+  printf("%-*s  %d\n", width, "examples", result->examples);
+  printf("%-*s  %.6g\n", width, "loss", result->loss);
+  printf("%-*s  %.6g\n", width, result->metric_name, result->metric);
+  if (!isnan(result->word_error_rate)) printf("%-*s  %.6g\n", width, "wer", result->word_error_rate);
+  if (result->skipped) printf("%-*s  %d\n", width, "skipped", result->skipped);
   if (result->classes) print_classes(result);
   if (!result->confusions) return;
   if (result->classes && result->class_count <= MOST_CLASSES_IN_A_SQUARE)

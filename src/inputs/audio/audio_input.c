@@ -83,7 +83,7 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
               : fit_classes(ctx, (file_format){&audio_files, &settings}, &list, request, notices);
   }
   if (set && (has_statistics || fit_statistics(set, request->held_out, &settings))) {
-    inform(notices, "%s: read at %d Hz, as frames of %d mels", list.name, settings.sample_rate, settings.mels);
+    describe_frames(&settings, list.name, notices);
     write_settings(err, &audio_option_table, &settings, *learnt);
     tree_add_reals(err, *learnt, "mean", settings.mean, settings.mels);
     tree_add_reals(err, *learnt, "deviation", settings.deviation, settings.mels);

@@ -19,6 +19,13 @@ static double hertz_of(double mels) {
   return mels < knee_mels ? mels * knee_hertz / knee_mels : knee_hertz * pow(6.4, (mels - knee_mels) / 27);
 }
 
+static double band_edge(mel_layout layout, int edge) {
+  const double step = mels_of(layout.rate / 2.0) / (layout.mels + 1);
+  return hertz_of(edge * step);
+}
+
+bool has_empty_band(mel_layout layout) { return band_edge(layout, 2) <= (double)layout.rate / layout.window; }
+
 typedef struct {
   mel_layout layout;
   int bins;
@@ -31,10 +38,9 @@ typedef struct {
 
 /* A triangle of unit area, between the centres of its neighbours. */
 static void make_band(const analyser *a, int band) {
-  const double step = mels_of(a->layout.rate / 2.0) / (a->layout.mels + 1);
-  const double low = hertz_of(band * step);
-  const double centre = hertz_of((band + 1) * step);
-  const double high = hertz_of((band + 2) * step);
+  const double low = band_edge(a->layout, band);
+  const double centre = band_edge(a->layout, band + 1);
+  const double high = band_edge(a->layout, band + 2);
   const double bin_width = (double)a->layout.rate / a->layout.window;
   const int first = (int)ceil(low / bin_width);
   const int end = min_int((int)(high / bin_width) + 1, a->bins);

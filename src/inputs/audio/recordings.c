@@ -11,6 +11,12 @@ static mel_layout layout_of(const audio_settings *settings) {
                       .mels = settings->mels};
 }
 
+void describe_frames(const audio_settings *settings, const char *source, const listener *notices) {
+  inform(notices, "%s: read at %d Hz, as frames of %d mels", source, settings->sample_rate, settings->mels);
+  if (has_empty_band(layout_of(settings)))
+    notify(notices, "%s: some bands are too narrow to hold anything; lower `mels`, or raise `window_ms`", source);
+}
+
 static bool read_recording(error_state *problem, const void *settings, const char *path, file_example *example) {
   const mel_layout layout = layout_of(settings);
   sample_list samples;

@@ -24,6 +24,8 @@ extern const augmentation audio_masking;
 /* The rate that most of the files reach, up to that which speech needs. */
 int choose_sample_rate(const path_list *paths);
 
+void describe_frames(const audio_settings *settings, const char *source, const listener *notices);
+
 /* Measures the bands of the examples that will not be held out, in a set that was read with a mean of 0 and a deviation
  * of 1, and then normalises the set. */
 bool fit_statistics(cleat_dataset *set, double held_out, audio_settings *settings);

@@ -16,7 +16,7 @@ typedef struct {
 
 /* The caller frees the path. */
 static char *find_transcription(error_state *problem, const char *recording) {
-  static const char *const endings[] = {".txt", ".TXT", ".gt.txt", ".lab"};
+  static const char *const endings[] = {".txt", ".TXT", ".gt.txt"};
   for (int i = 0; i < COUNT_OF(endings); i++) {
     char *path = new_text(problem, "%.*s%s", stem_length(recording), recording, endings[i]);
     if (!path || file_exists(path)) return path;

@@ -79,8 +79,16 @@ static bool check_classes(error_state *err, const cleat_dataset *set, const toke
     notify(notices,
            "%s: its subfolders \"%s\" and \"%s\" are taken for classes; if they hold the classes, name one of them",
            source, found->tokens.items[0], found->tokens.items[1]);
-  inform(notices, "%s: %d %s in %d classes", source, set->count, noun, count);
   return true;
+}
+
+static void describe_found(const cleat_dataset *set, const token_table *found, const char *noun,
+                           const listener *notices) {
+  enum { MOST_NAMED = 12 };
+  char names[ERROR_CAPACITY / 2] = "";
+  for (int i = 0; i < found->tokens.count && i <= MOST_NAMED; i++)
+    append_text(names, sizeof names, "%s%s", i ? ", " : "", i < MOST_NAMED ? found->tokens.items[i] : "...");
+  inform(notices, "%s: %d %s in %d classes (%s)", set->inputs.source, set->count, noun, found->tokens.count, names);
 }
 
 cleat_dataset *fit_classes(cleat_context *ctx, file_format format, const file_list *list, const fit_request *request,
@@ -89,6 +97,7 @@ cleat_dataset *fit_classes(cleat_context *ctx, file_format format, const file_li
   found_classes found;
   cleat_dataset *set = gather_classed(ctx, format, list, &found, notices);
   if (set && check_classes(err, set, &found.names, format.kind->noun, notices)) {
+    describe_found(set, &found.names, format.kind->noun, notices);
     tree *classes = tree_add_branch(err, request->kept, "classes", TREE_LIST);
     for (int i = 0; i < found.names.tokens.count; i++) tree_add_text(err, classes, NULL, found.names.tokens.items[i]);
     if (!err->failed) qsort(classes->children.items, (size_t)classes->children.count, sizeof(tree *), by_text);

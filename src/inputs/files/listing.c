@@ -29,8 +29,7 @@ static bool list_folder(error_state *err, const file_kind *kind, const char *fol
     else if (!is_expected_stray(path) && strays++ == 0)
       first_stray = path;
   }
-  if (strays)
-    notify(notices, "%s is the first of %d files that are passed over, not being %s", first_stray, strays, kind->noun);
+  if (strays) notify(notices, "%s: files that are not %s are passed over, %d in all", first_stray, kind->noun, strays);
   path_list_clear(&found);
   if (files->count == before) error_set(err, "%s: it holds no %s", folder, kind->noun);
   return !err->failed;
@@ -70,6 +69,10 @@ static const char *below(const char *folder, const char *path) {
   return path + strlen(folder) + !ends_with(folder, "/");
 }
 
+static bool is_or_lies_in(const char *path, const char *entry) {
+  return same_text(path, entry) || (starts_with(path, entry) && path[strlen(entry)] == '/');
+}
+
 static bool has_subfolders(const char *folder, const path_list *files) {
   for (int i = 0; i < files->count; i++)
     if (strchr(below(folder, files->items[i]), '/')) return true;
@@ -94,12 +97,28 @@ static void add_subfolders(error_state *err, const char *folder, const path_list
   }
 }
 
+/* The files are in the order of the folder's entries. */
+static void report_empty_subfolders(error_state *err, const file_kind *kind, const char *folder, const path_list *files,
+                                    const listener *notices) {
+  path_list entries = {0};
+  folder_entries(err, folder, &entries);
+  int next = 0;
+  for (int i = 0; i < entries.count; i++) {
+    const char *entry = entries.items[i];
+    const int first = next;
+    while (next < files->count && is_or_lies_in(files->items[next], entry)) next++;
+    if (next == first && is_folder(entry)) notify(notices, "%s: it holds no %s, so it is no class", entry, kind->noun);
+  }
+  path_list_clear(&entries);
+}
+
 static void add_by_class(error_state *err, const file_kind *kind, const char *path, const listener *notices,
                          file_list *list) {
   path_list files = {0};
   const bool is_listed = list_files_of(err, kind, path, notices, &files);
   if (is_listed && is_folder(path) && has_subfolders(path, &files)) {
     add_subfolders(err, path, &files, notices, list);
+    report_empty_subfolders(err, kind, path, &files, notices);
   } else if (is_listed) {
     char *folder = folder_of(err, files.items[0]);
     for (int i = 0; folder && i < files.count && !err->failed; i++)

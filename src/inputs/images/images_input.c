@@ -59,6 +59,8 @@ static bool has_image_extension(const char *path) {
 /* Only decoding shows whether a file is whole. The smallest size costs least. */
 static bool check_image(error_state *problem, const void *settings, const char *path, file_example *example) {
   (void)settings, (void)example;
+  if (file_exists(path) && !is_plain_file(path))
+    return FAIL(problem, "%s: a photograph is read more than once, so it must be a file and not a pipe", path);
   photograph photo;
   const bool is_read = photograph_read(problem, path, 1, 1, &photo);
   photograph_clear(&photo);

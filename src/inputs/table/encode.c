@@ -263,32 +263,39 @@ static void encode_inputs(const encoder *e) {
   }
 }
 
+/* `word` is one that was taken for a missing class, or "". */
+static void report_without_target(const table *t, occurrences rows, const char *word) {
+  char advice[ERROR_CAPACITY / 2] = "";
+  if (*word) format_text(advice, sizeof advice, "; if \"%s\" is a class, list it under `not_missing`", word);
+  notify(t->notices, "%s:%d: from here on, skipped %d rows that have no target%s", row_source(t, rows.first),
+         rows.first->line, rows.count, advice);
+}
+
 static void choose_rows_with_targets(encoder *e, int target) {
   const table *t = e->table;
   const bool is_text = e->schema->target.values != NULL;
   const char *word = "";
   occurrences without_text = {0};
+  occurrences without_target = {0};
   for (int i = 0; i < t->count && !t->err->failed; i++) {
     const char *cell = table_cell(t, i, target);
-    if (row_lacks_text(t, i))
+    if (row_lacks_text(t, i)) {
       note(&without_text, &t->rows[i]);
-    else if (!is_missing(&t->conventions, cell, is_text))
+    } else if (is_missing(&t->conventions, cell, is_text)) {
+      note(&without_target, &t->rows[i]);
+      if (*cell) word = cell;
+    } else {
       (void)APPEND(t->err, e->rows, &t->rows[i]);
-    else if (*cell)
-      word = cell;
+    }
   }
   e->dataset->unreadable = t->count - e->rows.count;
-  const int skipped = e->dataset->unreadable - without_text.count;
   if (without_text.count)
     notify(t->notices, "%s:%d: skipped this row, the first of %d that have no text", row_source(t, without_text.first),
            without_text.first->line, without_text.count);
   if (e->rows.count == 0)
     error_set(t->err, "%s: no row has a target%s", t->source, e->texts ? " and a text" : "");
-  else if (skipped && is_text && *word)
-    notify(t->notices, "%s: skipped %d rows that have no target; if \"%s\" is a class, list it under `not_missing`",
-           t->source, skipped, word);
-  else if (skipped)
-    notify(t->notices, "%s: skipped %d rows that have no target", t->source, skipped);
+  else if (without_target.count)
+    report_without_target(t, without_target, is_text ? word : "");
 }
 
 static void encode_with_targets(encoder *e) {

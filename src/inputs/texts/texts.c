@@ -24,21 +24,31 @@ void take_text(void *user, cleat_dataset *set, int example, const char *text, er
   for (int i = 0; stored && i < length; i++) stored[i] = has_tokens ? tokens->numbers.items[i] : UNKNOWN_TOKEN;
 }
 
-/* Spreadsheets save their tables as .txt too. */
-static bool has_header(const cleat_source *source, text_encoding saved_as, const table_schema *schema) {
-  table t;
-  const bool is_open = table_open(&t, &(error_state){0}, source, saved_as, false, NULL);
-  const sheet_row *header = is_open ? table_row_naming(&t, schema->inputs.items[0].name) : NULL;
-  const bool is_first = header && header == table_first_full_row(&t);
-  table_close(&t);
-  return is_first;
+bool is_declared_table(const cleat_source *source) {
+  if (source->form != CLEAT_FILE) return source->form != CLEAT_TEXT;
+  return has_extension(source->name, ".csv") || has_extension(source->name, ".tsv");
 }
 
-bool holds_plain_lines(const cleat_source *source, text_encoding saved_as, const table_schema *schema) {
-  if (source->form != CLEAT_FILE) return source->form == CLEAT_TEXT;
-  if (has_extension(source->name, ".csv") || has_extension(source->name, ".tsv")) return false;
-  /* A pipe cannot be read twice. */
-  return !schema->has_header || !is_plain_file(source->name) || !has_header(source, saved_as, schema);
+static bool heads_most_rows(const table *t, const sheet_row *header) {
+  const sheet_row *end = t->cells.rows.items + t->cells.rows.count;
+  int alike = 0;
+  for (const sheet_row *row = header + 1; row < end; row++) alike += row->count == header->count;
+  return alike > 0 && 2 * alike >= end - (header + 1);
+}
+
+bool begins_with_header(const cleat_source *source, const table_schema *schema) {
+  if (!schema->has_header) return false;
+  table t;
+  const bool is_open = table_open(&t, &(error_state){0}, source, (text_encoding){0}, false, NULL);
+  const sheet_row *header = is_open ? table_row_naming(&t, schema->inputs.items[0].name) : NULL;
+  const bool begins = header && header == table_first_full_row(&t) && heads_most_rows(&t, header);
+  table_close(&t);
+  return begins;
+}
+
+void drop_final_blank_lines(text_file *file) {
+  while (file->size > 0 && strchr(" \t\n", file->utf8[file->size - 1])) file->size--;
+  file->utf8[file->size] = '\0';
 }
 
 static int count_lines(const text_file *file) {
@@ -59,18 +69,13 @@ static void take_lines(cleat_dataset *set, char *line, text_reader *reader) {
   }
 }
 
-cleat_dataset *read_plain_lines(cleat_context *ctx, const cleat_source *source, text_encoding saved_as,
-                                text_reader *reader, const listener *notices) {
-  error_state *err = &ctx->error;
-  text_file file;
-  if (!source_read_text(err, source, LARGEST_CORPUS, saved_as, notices, &file)) return NULL;
-  const int count = count_lines(&file);
-  if (count == 0) error_set(err, "%s: it is empty", source_name(source));
+cleat_dataset *read_plain_lines(cleat_context *ctx, const char *name, text_file *file, text_reader *reader) {
+  const int count = count_lines(file);
+  if (count == 0) error_set(&ctx->error, "%s: it is empty", name);
   cleat_dataset *set = dataset_create(ctx);
-  if (set && field_begin_ragged(err, &set->inputs, source_name(source), HOLDS_INTEGERS, SHAPE(1), count)) {
+  if (set && field_begin_ragged(&ctx->error, &set->inputs, name, HOLDS_INTEGERS, SHAPE(1), count)) {
     set->count = count;
-    take_lines(set, file.utf8, reader);
+    take_lines(set, file->utf8, reader);
   }
-  free(file.utf8);
   return dataset_if_healthy(set);
 }

@@ -21,9 +21,14 @@ bool text_reader_open(error_state *err, const token_settings *settings, text_rea
 /* A text_consumer's function, whose user is a text_reader. The tokens have the reader's numbers. */
 void take_text(void *user, cleat_dataset *set, int example, const char *text, error_state *problem);
 
-/* Whether a source to predict from has a text on each line, and is no table. */
-bool holds_plain_lines(const cleat_source *source, text_encoding saved_as, const table_schema *schema);
+/* By its form or its extension. */
+bool is_declared_table(const cleat_source *source);
 
-/* A blank line is an example too, with a problem, so that answers line up with the lines. */
-cleat_dataset *read_plain_lines(cleat_context *ctx, const cleat_source *source, text_encoding saved_as,
-                                text_reader *reader, const listener *notices);
+/* Whether text in memory is a table too, as those that come through a pipe or that spreadsheets save as .txt. */
+bool begins_with_header(const cleat_source *source, const table_schema *schema);
+
+void drop_final_blank_lines(text_file *file);
+
+/* Overwrites the file's text. A blank line is an example too, with a problem, so that answers line up with the lines.
+ */
+cleat_dataset *read_plain_lines(cleat_context *ctx, const char *name, text_file *file, text_reader *reader);

@@ -69,6 +69,7 @@ static cleat_dataset *fit(cleat_context *ctx, const fit_request *request, tree *
   if (set && vocabulary_fit(&known, &reader.tokens, set, request, notices) &&
       vocabulary_translate_set(&known, &reader.tokens, set, notices))
     vocabulary_write(err, &known, &text_option_table, *learnt);
+  if (set && known.settings.max_length) set->inputs.example = SHAPE(known.settings.max_length);
   token_reader_close(&reader.tokens);
   vocabulary_clear(&known);
   return dataset_if_healthy(set);
@@ -110,17 +111,35 @@ static cleat_dataset *load_table(cleat_context *ctx, table_schema schema, input_
   return set;
 }
 
+static cleat_dataset *load_lines_or_table(cleat_context *ctx, const table_schema *schema, input_source source,
+                                          text_reader *reader, const listener *notices) {
+  const text_encoding saved_as = {source.encoding, schema->conventions.encoding};
+  text_file file;
+  if (!source_read_text(&ctx->error, source.inputs, LARGEST_CORPUS, saved_as, notices, &file)) return NULL;
+  const bool is_file = source.inputs->form == CLEAT_FILE;
+  const cleat_source as_table = {.name = source_name(source.inputs), .form = CLEAT_TABLE_TEXT, .data = file.utf8};
+  cleat_dataset *set;
+  if (is_file && begins_with_header(&as_table, schema)) {
+    source.inputs = &as_table;
+    set = load_table(ctx, *schema, source, reader, notices);
+  } else {
+    if (is_file) drop_final_blank_lines(&file);
+    set = read_plain_lines(ctx, as_table.name, &file, reader);
+  }
+  free(file.utf8);
+  return set;
+}
+
 static cleat_dataset *load(cleat_context *ctx, const encoding *input, input_source source, const listener *notices) {
   error_state *err = &ctx->error;
   const text_model *own = input->learnt;
   if (!check_same_settings(err, &text_option_table, &own->known.settings, source, other_keys)) return NULL;
-  const text_encoding saved_as = {source.encoding, own->schema.conventions.encoding};
-  const bool is_plain = !source.with_targets && holds_plain_lines(source.inputs, saved_as, &own->schema);
+  const bool is_table = source.with_targets || is_declared_table(source.inputs);
   text_reader reader;
   cleat_dataset *set = NULL;
   if (text_reader_open(err, &own->known.settings, &reader))
-    set = is_plain ? read_plain_lines(ctx, source.inputs, saved_as, &reader, notices)
-                   : load_table(ctx, own->schema, source, &reader, notices);
+    set = is_table ? load_table(ctx, own->schema, source, &reader, notices)
+                   : load_lines_or_table(ctx, &own->schema, source, &reader, notices);
   if (set) vocabulary_translate_set(&own->known, &reader.tokens, set, notices);
   token_reader_close(&reader.tokens);
   return dataset_if_healthy(set);
