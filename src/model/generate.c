@@ -116,7 +116,7 @@ static void generate(generator *g, const cleat_generate_options *options, cleat_
 
 bool cleat_generate(cleat_model *m, const char *prompt, const cleat_generate_options *given, cleat_token_function *take,
                     void *user) {
-  if (!m || !check_given(m->ctx, __func__, take ? prompt : NULL)) return false;
+  if (!m || !check_given(m->ctx, __func__, take ? prompt : NULL) || !take) return false;
   error_state *err = &m->ctx->error;
   const encoding *input = &m->model->input;
   if (!input->type->is_running_text)

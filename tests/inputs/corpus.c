@@ -15,8 +15,8 @@ TestSuite(corpus, .init = set_up, .fini = leave_scratch_folder);
 Test(corpus, each_kind_of_model_continues_the_text) {
   const char *const cores[] = {
       "{type: lstm, units: 16}", "{type: gru, units: 16, layers: 2}",
-      "{type: block, layers: [{type: positions, kind: learned, length: 20}, {type: gru, units: 16}, "
-      "{type: attention, name: a, causal: true}, {type: add, from: [a, input]}]}"};
+      ("{type: block, layers: [{type: positions, kind: learned, length: 20}, {type: gru, units: 16}, "
+       "{type: attention, name: a, causal: true}, {type: add, from: [a, input]}]}")};
   for (int i = 0; i < COUNT_OF(cores); i++) {
     succeeds("cleat train m.yaml --out run --overwrite --set 'model.core=%s'", cores[i]);
     cr_assert_str_eq(
@@ -70,7 +70,7 @@ Test(corpus, bits_are_the_loss_in_base_two_without_smoothing) {
            "run/metrics.jsonl");
   const char *plain = succeeds("cleat eval run/model.safetensors c.txt --json")->out;
   cr_assert_float_eq(json_field(plain, "bits_per_token"), json_field(plain, "loss") / log(2), 1e-5);
-  cr_assert_eq(json_field(plain, "examples"), (60 * 9 - 1 + 19) / 20);
+  cr_assert_eq(json_field(plain, "examples"), ceil((60 * 9 - 1) / 20.0));
   succeeds("cleat train m.yaml --out smooth --set 'loss={type: cross_entropy, label_smoothing: 0.2}'");
   const char *smooth = succeeds("cleat eval smooth/model.safetensors c.txt --json")->out;
   cr_assert_lt(json_field(smooth, "bits_per_token"), json_field(smooth, "loss"));
@@ -81,7 +81,7 @@ Test(corpus, a_seed_fixes_the_draws) {
   succeeds(
       "g() { cleat generate run/model.safetensors --count 30 \"$@\"; }; [ \"$(g --seed 1)\" = \"$(g --seed 1)\" ] && "
       "[ \"$(g --seed 1)\" != \"$(g --seed 2)\" ] && [ \"$(g --top-k 1)\" = \"$(g --temperature 0)\" ] && "
-      "! g --count 300 | grep unk");
+      "! cleat generate run/model.safetensors --count 300 | grep unk");
   const outcome *odd = succeeds("cleat generate run/model.safetensors --prompt 'green\033' --count 0");
   cr_assert(same_text(odd->out, "green\\x1b\n") && strstr(odd->err, "1 of the prompt's 1 tokens"));
   fails(2, "--temperature must be", "cleat generate run/model.safetensors --temperature -1");

@@ -57,7 +57,7 @@ Test(texts, tabs_need_no_quoting) {
       "mood\treview\nup\tgood\ndown\tbad\nup\t\"good", "mood\treview\nup\t\"good\ngood\"\ndown\tbad\nup\tgood\n",
       "\"mood\"\t\"review\"\nup\t\"good\ngood\tgood\"\ndown\tbad\nup\tgood\n"};
   for (int i = 0; i < COUNT_OF(files); i++) {
-    write_text("new.tsv", files[i]);
+    write_text("new.tsv", "%s", files[i]);
     const outcome *run = succeeds("cleat predict run/model.safetensors new.tsv");
     cr_assert_str_eq(run->out, "up\ndown\nup\n", "%s", files[i]);
     cr_assert_eq(strstr(run->err, "quotation marks are read as text") != NULL, i < 3, "%s", files[i]);
@@ -120,8 +120,10 @@ Test(texts, an_embedding_starts_from_vectors) {
   float weights[6][2];
   read_words("run/model.safetensors", weights[0], 12);
   cr_assert(weights[0][0] == 0 && weights[3][0] == 3 && weights[3][1] == 4 && weights[5][1] == -4);
-  const double others = hypot(hypot(hypotf(weights[1][0], weights[1][1]), hypotf(weights[2][0], weights[2][1])),
-                              hypotf(weights[4][0], weights[4][1]));
+  const int other_rows[] = {1, 2, 4};
+  float others = 0;
+  for (int i = 0; i < COUNT_OF(other_rows); i++)
+    others = hypotf(others, hypotf(weights[other_rows[i]][0], weights[other_rows[i]][1]));
   cr_assert_float_eq(others, 5 * sqrt(3), 1e-4);
   fails(1, "units is 3, but the vectors of v.txt have 2",
         "cleat train m.yaml --out none --set model.words.vectors=v.txt --set model.words.units=3");

@@ -119,7 +119,7 @@ static void add_by_class(error_state *err, const file_kind *kind, const char *pa
   if (is_listed && is_folder(path) && has_subfolders(path, &files)) {
     add_subfolders(err, path, &files, notices, list);
     report_empty_subfolders(err, kind, path, &files, notices);
-  } else if (is_listed) {
+  } else if (is_listed && files.count > 0) {
     char *folder = folder_of(err, files.items[0]);
     for (int i = 0; folder && i < files.count && !err->failed; i++)
       add_classed(err, list, files.items[i], class_of_folder(err, folder));

@@ -23,7 +23,7 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
 static void store_word(uint32_t word, photograph *photo, uint32_t position) {
   const uint8_t colours[COLOURS] = {(uint8_t)TIFFGetR(word), (uint8_t)TIFFGetG(word), (uint8_t)TIFFGetB(word)};
   const int paper = WHITE - (int)TIFFGetA(word);
-  for (int i = 0; i < photo->channels; i++)
+  for (int i = 0; i < photo->channels && i < COLOURS; i++)
     photo->planes[i].pixels[position] = (uint8_t)min_int(channel_of(photo, i, colours, 255) + paper, WHITE);
 }
 
