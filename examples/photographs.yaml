@@ -45,7 +45,7 @@ model:
   - {type: block, name: layer3, with: {filters: 256}, layers: *half_size}
   - {type: block, name: layer4, with: {filters: 512}, layers: *half_size}
   - global_avgpool
-  - {type: dense, name: fc}
+  - {type: dense, name: fc, optimizer: {lr_scale: 30}} # which alone starts from nothing
 loss: cross_entropy
 optimizer: {rule: adam, lr: 0.0003, cosine_steps: all}
 epochs: 5
