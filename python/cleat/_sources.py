@@ -134,7 +134,9 @@ def names_files_of_texts(value: object) -> bool:
 
 def _is_missing(item: object) -> bool:
     """pandas need not be installed, so its NA goes by name."""
-    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and np.isnan(item))
+    if isinstance(item, float | np.floating):
+        return bool(np.isnan(item))
+    return item is None or type(item).__name__ == "NAType"
 
 
 def _as_lines(name: str, texts: Any) -> list[str]:

@@ -33,8 +33,9 @@ def test_texts_come_as_frames_lists_or_files():
         assert model.predict(given) == MOODS
     assert model.evaluate(TEXTS, MOODS[::-1])["accuracy"] == 0
     assert model.evaluate(FRAME) == model.evaluate(FRAME["text"], FRAME["mood"])
-    with pytest.warns(cleat.Notice, match=r"texts:\d: the text is empty"):
-        assert model.predict([None, "good", pd.NA, np.nan], strict=False) == [None, "up", None, None]
+    for missing in None, pd.NA, np.nan, np.float32("nan"):
+        with pytest.warns(cleat.Notice, match="texts:1: the text is empty"):
+            assert model.predict([missing, "good"], strict=False) == [None, "up"]
     with pytest.raises(cleat.Error, match="a list of texts needs them"):
         model.evaluate(TEXTS)
     with pytest.raises(cleat.Error, match="element 1 is 3"):
