@@ -73,8 +73,10 @@ static bool open_recording(error_state *err, const char *path, recording *r) {
   *r = (recording){.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
   struct stat status;
   if (r->descriptor < 0 || fstat(r->descriptor, &status) != 0) return FAIL(err, "cannot open it: %s", strerror(errno));
-  if (S_ISREG(status.st_mode) && status.st_size == 0) return FAIL(err, "it is empty");
-  if (S_ISREG(status.st_mode)) r->size = status.st_size;
+  if (S_ISREG(status.st_mode)) {
+    if (status.st_size == 0) return FAIL(err, "it is empty");
+    r->size = status.st_size;
+  }
   pthread_mutex_lock(&opening);
   r->sound = sf_open_fd(r->descriptor, SFM_READ, &r->info, SF_TRUE);
   if (!r->sound && needs_converting(path))
@@ -136,12 +138,15 @@ static bool append_block(error_state *err, soxr_t resampler, const float *block,
 }
 
 /* libsndfile gives FLAC's length as its header has it, and the others' by the size of the file. */
+static bool is_truncated(const recording *r, sf_count_t frames) {
+  if ((r->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC) return knows_length(r) && frames < r->info.frames;
+  return r->size > 0 && claims_more_than_it_has(r);
+}
+
 static bool check_is_whole(error_state *err, const recording *r, sf_count_t frames) {
   if (sf_error(r->sound)) return FAIL(err, "it is broken: %s", sf_strerror(r->sound));
-  const bool is_flac = (r->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
-  const bool is_cut = is_flac ? knows_length(r) && frames < r->info.frames : r->size > 0 && claims_more_than_it_has(r);
   if (frames == 0) return FAIL(err, "it holds no samples");
-  return !is_cut || FAIL(err, "it is truncated");
+  return !is_truncated(r, frames) || FAIL(err, "it is truncated");
 }
 
 static void read_samples(error_state *err, const recording *r, soxr_t resampler, sample_list *samples) {
